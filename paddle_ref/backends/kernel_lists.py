@@ -1,0 +1,71 @@
+"""Which kernels the real cards have, and which of them the user has black-listed."""
+
+import csv
+import functools
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+from paddle_ref.plugin import op_names, suggestion
+
+# Paddle serves these before it consults any list: they compute nothing.
+_VIEWS = ("reshape", "flatten", "transpose", "slice", "squeeze", "unsqueeze")
+ALWAYS_AVAILABLE = frozenset(
+    [*_VIEWS, *(f"{view}_grad" for view in _VIEWS), "shape", "shape64", "empty", "empty_like"]
+)
+
+
+@functools.cache
+def _rows() -> list[dict[str, str]]:
+    lines = Path(__file__).with_name("kernels.tsv").read_text(encoding="utf-8").splitlines()
+    rows = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
+    return [row for row in rows if row["kernel"] != "-"]
+
+
+@functools.cache
+def kernel_list(device: str) -> dict[str, set[str]]:
+    """Each kernel's dtypes. Several rows may name one kernel; it has the dtypes of them all."""
+    dtypes = defaultdict(set)
+    for row in _rows():
+        if row["device"] == device:
+            dtypes[row["kernel"]].update(row["dtypes"].split(","))
+    return dict(dtypes)
+
+
+@functools.cache
+def legacy_names() -> dict[str, list[str]]:
+    """The names that kernels had before phi, such as ``matmul_v2`` for ``matmul``."""
+    names = defaultdict(set)
+    for row in _rows():
+        if row["op"] != row["kernel"]:
+            names[row["kernel"]].add(row["op"])
+    return {kernel: sorted(old) for kernel, old in names.items()}
+
+
+@functools.cache
+def black_listed(variable: str, value: str, needs_both_names: bool) -> frozenset[str]:
+    """The kernels that a black list names, by either name. The cache makes it warn only once."""
+    kernel_of = {old: kernel for kernel, names in legacy_names().items() for old in names}
+    # Where a name is both, as `sum` is, today's meaning wins.
+    kernel_of |= {name: name for name in [*op_names(), *(row["kernel"] for row in _rows())]}
+    kernels = []
+    for entry in filter(None, map(str.strip, value.split(","))):
+        kernel = kernel_of.get(entry.removesuffix("_"))
+        if kernel is None:
+            _warn(f"{variable}: no op is named {entry!r}.{suggestion(entry, kernel_of)}")
+        elif kernel in ALWAYS_AVAILABLE:
+            _warn(f"{variable}: {entry} computes nothing, so it never leaves the card.")
+        else:
+            kernels.append(kernel)
+
+    spelling = []
+    for kernel in kernels:
+        old = legacy_names().get(kernel, [])
+        spelling += [*old, kernel] if needs_both_names else old or [kernel]
+    if not set(spelling) <= set(value.split(",")):
+        _warn(f"Real Paddle needs this spelling: {variable}={','.join(dict.fromkeys(spelling))}")
+    return frozenset(kernels)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)

@@ -1,0 +1,71 @@
+"""The emulated Kunlun XPU, in three generations."""
+
+import os
+from typing import Any
+
+from paddle_ref.backends.emulated import EmulatedBackend, Model
+from paddle_ref.backends.rounding import ROUNDINGS
+from paddle_ref.plugin import InvalidArgument, unknown
+
+MODELS = {
+    "KUNLUN1": Model("K200 (KL1)", 8064, "xpu-kl1"),
+    "KUNLUN2": Model("R200 (KL2)", 16384, "xpu-kl2"),
+    "KUNLUN3": Model("P800 (KL3)", 98304, "xpu-kl3"),
+}
+
+# The ops that go through the card's matrix unit. `rnn` does not: it stays float32.
+GEMM_OPS = ("matmul", "matmul_grad", "conv2d", "conv2d_grad")
+
+# For each input dtype, the variables that choose another arithmetic. The first one set wins.
+_FULL_WIDTH = {"XPU_PADDLE_FC_FLOAT": "float", "XPU_PADDLE_FC_LOCAL_INT16": "float"}
+FC_OVERRIDES = {
+    "float32": _FULL_WIDTH
+    | {
+        "XPU_PADDLE_FC_TF32": "tf32",
+        "XPU_PADDLE_FC_INT16": "int16",
+        "XPU_PADDLE_FC_INT32": "int31",
+        "XPU_PADDLE_FC_INT32_WITH_LL": "int31",
+    },
+    "float16": {"XPU_PADDLE_FC_FLOAT16": "float", "XPU_PADDLE_FC_INT16": "int16"} | _FULL_WIDTH,
+}
+CONV_OVERRIDES = {
+    "XPU_PADDLE_CONV_FLOAT": "float",
+    "XPU_PADDLE_CONV_TF32": "tf32",
+    "XPU_PADDLE_CONV_INT16": "int16",
+    "XPU_PADDLE_CONV_INT32": "int31",
+    "XPU_PADDLE_CONV_INT32_WITH_LL": "int31",
+}
+
+
+class EmulatedXPU(EmulatedBackend):
+    name = "xpu"
+    visible_variable = "XPU_VISIBLE_DEVICES"
+    selected_variable = "FLAGS_selected_xpus"
+    black_list_variable = "XPU_BLACK_LIST"
+    black_list_needs_both_names = True
+
+    def model(self) -> Model:
+        name = os.environ.get("XPUSIM_DEVICE_MODEL", "").strip() or "KUNLUN2"
+        if name not in MODELS:
+            raise InvalidArgument(unknown("XPUSIM_DEVICE_MODEL", name, MODELS))
+        return MODELS[name]
+
+    def round_operands(self, op: str, arrays: list[Any]) -> list[Any]:
+        if op not in GEMM_OPS:
+            return arrays
+        rounding = ROUNDINGS[self.arithmetic(op, arrays)]
+        return [rounding(array) for array in arrays]
+
+    def arithmetic(self, op: str, arrays: list[Any]) -> str:
+        """As in Paddle, a variable counts when it is set to anything, and is read on every call."""
+        dtype = arrays[0].dtype.name
+        if dtype == "bfloat16":  # tf32 holds every bfloat16 exactly
+            return "float"
+        is_unbatched_backward = op == "matmul_grad" and arrays[1].ndim <= 2
+        if is_unbatched_backward and "XPU_PADDLE_FC_GRAD_LOCAL" in os.environ:
+            return "float"
+        for overrides in [CONV_OVERRIDES if op.startswith("conv") else {}, FC_OVERRIDES[dtype]]:
+            for variable, arithmetic in overrides.items():
+                if variable in os.environ:
+                    return arithmetic
+        return "tf32" if self.model() is MODELS["KUNLUN3"] else "int16"

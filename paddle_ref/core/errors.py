@@ -1,0 +1,63 @@
+"""Errors. Each subclasses the built-in type that Paddle raises for the same input."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Error(Exception):
+    """A fault that we diagnosed: its message says all, so no traceback is needed."""
+
+
+class InvalidArgument(Error, ValueError):
+    """A wrong shape, value or name."""
+
+
+class InvalidType(Error, TypeError):
+    """A Python type or a mix of dtypes that the op cannot take."""
+
+
+class Mismatch(InvalidArgument, AssertionError):
+    """A wrong shape or dtype, at a place where Paddle checks with ``assert``."""
+
+
+class OutOfRange(Error, IndexError):
+    """An index or label outside its range."""
+
+
+class NotFound(Error, RuntimeError):
+    """A missing kernel, transform or library."""
+
+
+class OutOfMemory(Error, MemoryError):
+    """A card is full."""
+
+
+class BrokenGraph(Error, RuntimeError, SystemError):
+    """What backward needs was freed or overwritten."""
+
+
+class Unimplemented(Error, NotImplementedError):
+    """An argument that Paddle honours and we do not."""
+
+
+class MissingAPI(Error, AttributeError):
+    """A name that a script expects from Paddle and we lack."""
+
+
+def suggestion(name: object, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or nothing if none is near."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.6)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """The message for a name that is not among ``choices``."""
+    choices = list(choices)
+    return f"Unknown {kind} {name!r}.{suggestion(name, choices)} Choices: {', '.join(choices)}."
+
+
+def missing_api(owner: str, name: str, names: Iterable[str]) -> MissingAPI:
+    """The error for ``owner.name``, which is either misspelt or a part of Paddle that we lack."""
+    public = [known for known in names if not known.startswith("_")]
+    return MissingAPI(f"paddle_ref does not implement {owner}.{name}.{suggestion(name, public)}")

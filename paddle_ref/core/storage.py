@@ -1,0 +1,21 @@
+"""What a tensor shares with its views."""
+
+from typing import Any
+
+from paddle_ref.core.place import Place
+
+
+class Storage:
+    """One allocation: where it is, how often it was written, and what was packed from it."""
+
+    __slots__ = ("packs", "place", "version")
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self.version = 0
+        self.packs: dict[Any, Any] = {}
+
+    def mark_written(self) -> None:
+        """Outdate everything that was derived from the old contents."""
+        self.version += 1
+        self.packs = {}

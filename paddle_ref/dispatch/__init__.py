@@ -1,0 +1,1 @@
+"""The one road to every computation: choose a kernel, transform its inputs, run it."""

@@ -1,0 +1,74 @@
+"""The contract between dispatch and a kind of device."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.dtype import DType
+from paddle_ref.dispatch.registry import Kernel, registered_kernels
+
+
+@dataclass
+class Card:
+    """One card, and the bytes of its memory: all of them, those in use, and the most ever used."""
+
+    model: str
+    physical_id: int
+    capacity: int
+    allocated: int = 0
+    peak: int = 0
+
+
+class Backend:
+    """Memory, copies and kernels of one kind of device. As it stands here, it is the CPU.
+
+    A subclass may keep data in any object that has NumPy's ``shape``, ``dtype`` and ``nbytes``.
+    """
+
+    name = "cpu"
+    emulated = False
+
+    def cards(self) -> Sequence[Card]:
+        """The visible cards. A card's position is its logical id."""
+        return [Card(self.name, physical_id=0, capacity=0)]
+
+    def default_card(self) -> int:
+        """The logical id that a device name without a number stands for."""
+        return 0
+
+    def upload(self, array: np.ndarray, card: int) -> Any:
+        """Copy a host array into new memory on a card."""
+        return np.array(array, order="C")
+
+    def download(self, data: Any) -> np.ndarray:
+        """Copy a card's data into a new host array."""
+        return np.array(data, order="C")
+
+    def write(self, target: Any, source: Any) -> None:
+        """Overwrite ``target``, which may be a view, with data from the same card."""
+        np.copyto(target, source)
+
+    def shares_memory(self, a: Any, b: Any) -> bool:
+        """Whether a view kernel's result ``a`` looks at the memory of its input ``b``."""
+        return np.may_share_memory(a, b)
+
+    def kernels(self, op: str) -> Sequence[Kernel]:
+        """The kernels that this device has for ``op``."""
+        return registered_kernels(op, self.name)
+
+    def refusal(self, op: str, dtype: DType) -> str | None:
+        """Why the device must not run ``op`` although it may have a kernel, or ``None``."""
+        return None
+
+    def launch(
+        self, kernel: Kernel, card: int, inputs: Sequence[Any], attrs: Mapping[str, Any]
+    ) -> list[Any]:
+        """Run a kernel and return its results, of which some may be ``None``."""
+        results = kernel.function(*inputs, **attrs)
+        # NumPy hands back a scalar for a 0-d result, and may keep an input's odd strides.
+        order: Any = None if kernel.is_view else "C"
+        if type(results) is not tuple:
+            return [np.asarray(results, order=order)]
+        return [result if result is None else np.asarray(result, order=order) for result in results]

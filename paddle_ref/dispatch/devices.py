@@ -1,0 +1,68 @@
+"""The known devices, the names that users give them, and the current one."""
+
+import functools
+import os
+import re
+import warnings
+
+from paddle_ref.core.errors import InvalidArgument, unknown
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.backend import Backend
+from paddle_ref.dispatch.registry import CHOICES
+
+BACKENDS: dict[str, Backend] = {"cpu": Backend()}
+_current: Place | None = None
+
+
+def register_backend(backend: Backend) -> None:
+    """Make ``backend.name`` a device that users can choose."""
+    BACKENDS[backend.name] = backend
+    CHOICES.clear()
+
+
+@functools.cache
+def load_plugins() -> None:
+    """Call each function that an installed package lists under ``paddle_ref.backends``."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group="paddle_ref.backends"):
+        try:
+            loaded = entry.load()
+            if callable(loaded):
+                loaded()
+        except Exception as error:  # one broken package must not take the other devices down
+            warnings.warn(f"The plug-in {entry.name!r} failed to load: {error!r}", stacklevel=2)
+
+
+def parse_place(device: object) -> Place:
+    """Turn ``"xpu:1"``, ``"mlu"`` or a place into a place that exists."""
+    load_plugins()
+    text = device.name if isinstance(device, Place) else str(device)
+    parts = re.fullmatch(r"(.+?)(?::([0-9]{1,9}))?", text.strip().lower())
+    if parts is None or parts[1] not in BACKENDS:
+        raise InvalidArgument(unknown("device", text, BACKENDS) + " Add :N to choose card N.")
+    backend = BACKENDS[parts[1]]
+    place = Place(backend.name, int(parts[2]) if parts[2] else backend.default_card())
+    cards = backend.cards()
+    if place.card >= len(cards):
+        mapping = [f"{backend.name}:{i} is card {card.physical_id}" for i, card in enumerate(cards)]
+        raise InvalidArgument(
+            f"There is no {place.device}:{place.card}. "
+            f"Visible{' (emulated)' if backend.emulated else ''}: {', '.join(mapping) or 'none'}."
+        )
+    return place
+
+
+def current_place() -> Place:
+    """Where new tensors go."""
+    global _current
+    if _current is None:
+        _current = parse_place(os.environ.get("PADDLE_REF_DEVICE", "").strip() or CPU)
+    return _current
+
+
+def set_current_place(place: Place | None) -> None:
+    """Choose where new tensors go, and read the settings in the environment afresh."""
+    global _current
+    _current = place
+    CHOICES.clear()

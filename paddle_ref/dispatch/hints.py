@@ -1,0 +1,41 @@
+"""Hints: the few words with which a program steers selection."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from paddle_ref.core.errors import InvalidArgument, unknown
+from paddle_ref.dispatch.devices import load_plugins
+from paddle_ref.dispatch.registry import LIBRARIES
+
+
+class Hint(NamedTuple):
+    force_cpu: bool = False
+    library: str | None = None
+
+
+NO_HINT = Hint()
+current_hint: ContextVar[Hint] = ContextVar("current_hint", default=NO_HINT)
+
+
+@contextmanager
+def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> Iterator[None]:
+    """Steer the ops inside, and later their gradients. What is left out keeps its outer value."""
+    outer = current_hint.get()
+    hint = Hint(
+        outer.force_cpu if force_cpu is None else bool(force_cpu),
+        outer.library if library is None else checked_library(library),
+    )
+    token = current_hint.set(hint)
+    try:
+        yield
+    finally:
+        current_hint.reset(token)
+
+
+def checked_library(name: str) -> str:
+    load_plugins()
+    if name not in LIBRARIES:
+        raise InvalidArgument(unknown("library", name, LIBRARIES))
+    return name

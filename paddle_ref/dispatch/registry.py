@@ -1,0 +1,84 @@
+"""The tables of ops, kernels and libraries, and the cache of the choices made from them."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from paddle_ref.core.dtype import DType, as_dtype
+from paddle_ref.core.errors import InvalidArgument, suggestion
+from paddle_ref.core.layout import Layout
+
+
+@dataclass(frozen=True)
+class Op:
+    """What all kernels of one name have in common."""
+
+    name: str
+    inputs: tuple[str, ...]
+    attrs: frozenset[str]
+    outputs: tuple[str, ...] = ("out",)
+    variadic: bool = False  # the last input stands for any number of tensors
+    as_is: tuple[str, ...] = ()  # labels, indices, masks: they keep their dtype and get no gradient
+    is_view: bool = False  # the result shares the first input's storage
+
+    def input_name(self, position: int) -> str:
+        return self.inputs[min(position, len(self.inputs) - 1)]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One implementation of an op. ``layout`` is that of its images and of its first result."""
+
+    op: str
+    function: Callable[..., Any]
+    device: str
+    dtypes: tuple[DType, ...]
+    layout: Layout
+    library: str
+    is_view: bool
+    packs: bool  # it takes a `pack` argument, through which it caches packed weights
+
+
+OPS: dict[str, Op] = {}
+KERNELS: dict[str, list[Kernel]] = {}
+
+# Each library, the most preferred first, with a function that says why it cannot be used, if so.
+LIBRARIES: dict[str, Callable[[], str | None]] = {"plain": lambda: None}
+
+# Whoever changes a table or a setting that selection reads must clear this.
+CHOICES: dict[tuple[Any, ...], Any] = {}
+
+
+def register_library(name: str, why_unavailable: Callable[[], str | None]) -> None:
+    """Add a library, which is then preferred to those that came before it."""
+    earlier = dict(LIBRARIES)
+    LIBRARIES.clear()
+    LIBRARIES.update({name: why_unavailable} | earlier)
+    CHOICES.clear()
+
+
+def register_kernel(
+    op: str,
+    function: Callable[..., Any],
+    *,
+    device: str = "cpu",
+    dtypes: Iterable[DType | str] = ("float32",),
+    layout: str = Layout.ANY,
+    library: str = "plain",
+) -> None:
+    """Offer ``function`` for ``op``. Among kernels with the same key, the newest wins."""
+    if op not in OPS:
+        raise InvalidArgument(f"There is no op named {op!r}.{suggestion(op, OPS)}")
+    if library not in LIBRARIES:
+        register_library(library, lambda: None)
+    packs = "pack" in inspect.signature(function).parameters
+    taken = tuple(map(as_dtype, dtypes))
+    kernel = Kernel(op, function, device, taken, Layout(layout), library, OPS[op].is_view, packs)
+    KERNELS.setdefault(op, []).insert(0, kernel)
+    CHOICES.clear()
+
+
+def registered_kernels(op: str, device: str) -> list[Kernel]:
+    """The kernels that ``op`` has on one kind of device."""
+    return [kernel for kernel in KERNELS.get(op, []) if kernel.device == device]

@@ -1,0 +1,168 @@
+"""Choosing a kernel: from the key that an op expects to the best one that exists."""
+
+import functools
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from paddle_ref.core import flags
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.dtype import ALL_DTYPES, promote
+from paddle_ref.core.errors import InvalidArgument, NotFound
+from paddle_ref.core.layout import Layout
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.hints import Hint, checked_library
+from paddle_ref.dispatch.key import KernelKey, actual_key
+from paddle_ref.dispatch.registry import LIBRARIES, Kernel, Op
+
+Inputs = Sequence[DenseTensor | None]
+
+
+class Rejection(NamedTuple):
+    key: KernelKey
+    reason: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """All that selection decided for one op and one set of input keys, and why."""
+
+    op: Op
+    kernel: Kernel
+    expected: KernelKey
+    key: KernelKey
+    actual: tuple[KernelKey | None, ...]  # what each input is
+    needed: tuple[KernelKey | None, ...]  # what the kernel needs it to be
+    home: Place  # where the results belong
+    rejected: tuple[Rejection, ...]
+    fallback: str | None  # why the op left the place where it was expected
+    library_reason: str
+
+    @functools.cached_property
+    def is_direct(self) -> bool:
+        """Whether the kernel takes the inputs, and gives the results, as they are wanted."""
+        return self.actual == self.needed and self.key.place == self.home
+
+
+def select(op: Op, inputs: Inputs, attrs: Mapping[str, Any], hint: Hint, home: Place) -> Choice:
+    """Take the first candidate that has a kernel, and note why each earlier one had none."""
+    libraries, library_reason = library_order(op, hint)
+    # A view computes nothing, and on another device it would stop being a view.
+    place = CPU if hint.force_cpu and not op.is_view else home
+    expected = expected_key(op, inputs, attrs, place, libraries[0])
+    rejected: list[Rejection] = []
+    for key in candidates(expected, libraries):
+        found = find_kernel(op, key)
+        if isinstance(found, Kernel):
+            break
+        rejected.append(Rejection(key, found))
+    else:
+        raise NotFound(_no_kernel_message(op, expected, rejected))
+
+    key = key._replace(layout=found.layout)
+    actual = tuple(tensor and actual_key(tensor) for tensor in inputs)
+    needed = tuple(has and needed_key(op, i, has, key) for i, has in enumerate(actual))
+    on_card = [reason for tried, reason in rejected if tried.place != key.place]
+    fallback = on_card[-1] if on_card else None
+    return Choice(
+        op, found, expected, key, actual, needed, home, tuple(rejected), fallback, library_reason
+    )
+
+
+def home_place(op: Op, inputs: Inputs) -> Place:
+    """An op belongs to the card that its inputs are on. A card beats the CPU."""
+    cards = sorted({tensor.place for tensor in inputs if tensor} - {CPU})
+    if len(cards) > 1:
+        raise InvalidArgument(
+            f"{op.name}: the inputs are on different cards, {cards[0].name} and {cards[1].name}. "
+            f"Move one with tensor.to({cards[0].name!r})."
+        )
+    return cards[0] if cards else CPU
+
+
+def expected_key(
+    op: Op, inputs: Inputs, attrs: Mapping[str, Any], place: Place, library: str
+) -> KernelKey:
+    """The one key that the op would like. Labels and indices have no say in its dtype."""
+    main = [t for i, t in enumerate(inputs) if t and op.input_name(i) not in op.as_is]
+    dtype = functools.reduce(promote, [t.dtype for t in main]) if main else attrs["dtype"]
+    layout = next((t.layout for t in main if t.layout != Layout.ANY), Layout.ANY)
+    return KernelKey(place, dtype, layout, library)
+
+
+def candidates(expected: KernelKey, libraries: Sequence[str]) -> Iterator[KernelKey]:
+    """Give way in the cheapest part first: layout, then library, then place. Never in dtype."""
+    may_fall_back = flags.get("FLAGS_enable_api_kernel_fallback") and expected.place != CPU
+    layouts = [expected.layout]
+    if expected.layout != Layout.ANY:
+        layouts += [layout for layout in Layout if layout not in (Layout.ANY, expected.layout)]
+    for place in [expected.place, CPU] if may_fall_back else [expected.place]:
+        for library in libraries:
+            for layout in layouts:
+                yield KernelKey(place, expected.dtype, layout, library)
+
+
+def find_kernel(op: Op, key: KernelKey) -> Kernel | str:
+    """The kernel for exactly this key, or the reason why there is none."""
+    backend = BACKENDS[key.place.device]
+    if refusal := backend.refusal(op.name, key.dtype):
+        return refusal
+    kernels = [kernel for kernel in backend.kernels(op.name) if kernel.library == key.library]
+    if not kernels:
+        return f"no {key.library} kernel on {backend.name}"
+    kernels = [kernel for kernel in kernels if key.dtype in kernel.dtypes]
+    if not kernels:
+        return f"no {key.dtype.name} kernel"
+    kernels = [kernel for kernel in kernels if kernel.layout in (key.layout, Layout.ANY)]
+    if not kernels:
+        return f"no {key.layout} kernel"
+    return LIBRARIES[key.library]() or kernels[0]
+
+
+def needed_key(op: Op, position: int, actual: KernelKey, chosen: KernelKey) -> KernelKey:
+    """What one input has to become before the chosen kernel can read it."""
+    keeps_dtype = op.input_name(position) in op.as_is
+    keeps_layout = Layout.ANY in (actual.layout, chosen.layout)
+    return KernelKey(
+        chosen.place,
+        actual.dtype if keeps_dtype else chosen.dtype,
+        actual.layout if keeps_layout else chosen.layout,
+    )
+
+
+def library_order(op: Op, hint: Hint) -> tuple[list[str], str]:
+    """The libraries to try, among those that have this op at all, and the reason for the order."""
+    offered = {k.library for backend in BACKENDS.values() for k in backend.kernels(op.name)}
+    order = [library for library in LIBRARIES if library in offered]
+    use_mkl = flags.get("FLAGS_use_mkl_packed")
+    if hint.library:
+        asked, reason = hint.library, "kernel_hint"
+    elif in_environment := os.environ.get("PADDLE_REF_LIBRARY", "").strip():
+        asked, reason = checked_library(in_environment), "PADDLE_REF_LIBRARY"
+    elif use_mkl:
+        asked, reason = "mkl", "FLAGS_use_mkl_packed"
+    elif use_mkl is False and "mkl" in order:
+        return [library for library in order if library != "mkl"], "FLAGS_use_mkl_packed"
+    else:
+        return order, "the default order"
+    if asked not in order:
+        return order, "the default order"
+    if problem := LIBRARIES[asked]():
+        raise NotFound(f"{reason} asks for the {asked} library, but {problem}.")
+    return sorted(order, key=lambda library: library != asked), reason
+
+
+def _no_kernel_message(op: Op, expected: KernelKey, rejected: Sequence[Rejection]) -> str:
+    last_reasons = {key.place: reason for key, reason in rejected}
+    message = f"{op.name} has no kernel for {expected.dtype.name}."
+    for place, reason in last_reasons.items():
+        backend = BACKENDS[place.device]
+        offered = {dtype for kernel in backend.kernels(op.name) for dtype in kernel.dtypes}
+        names = [d.name for d in ALL_DTYPES if d in offered and not backend.refusal(op.name, d)]
+        message += f" On {place.name}{' (emulated)' if backend.emulated else ''}: {reason}"
+        message += f"; it has {', '.join(names)}." if names else "."
+    if CPU not in last_reasons:
+        message += " The cpu was not tried, because FLAGS_enable_api_kernel_fallback is false."
+    return message

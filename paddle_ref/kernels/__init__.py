@@ -1,0 +1,22 @@
+"""The specification: every op in plain NumPy, each gradient beside its forward.
+
+A kernel is pure: arrays in, new arrays out. Importing a module registers its kernels.
+"""
+
+from paddle_ref.kernels import (
+    activation,
+    arithmetic,
+    comparison,
+    conv,
+    creation,
+    indexing,
+    joining,
+    loss,
+    matmul,
+    optimizers,
+    reduction,
+    rnn,
+    transforms,
+    views,
+    viterbi,
+)

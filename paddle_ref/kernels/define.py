@@ -1,0 +1,120 @@
+"""The decorators that turn a NumPy function into an op.
+
+A function's signature is the op's: tensors are positional, attributes are keyword-only.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_ref.core.dtype import FLOATS, HALVES, DType
+from paddle_ref.core.layout import Layout
+from paddle_ref.dispatch.registry import KERNELS, OPS, Op, register_kernel
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Gradient(NamedTuple):
+    """How an op's gradient is computed: by which op, from which tensors, with which attributes."""
+
+    op: str
+    inputs: tuple[str, ...]
+    attrs: Callable[[Mapping[str, Any]], dict[str, Any]]
+
+
+GRADIENTS: dict[str, Gradient] = {}
+
+
+def kernel(
+    dtypes: Sequence[DType] = FLOATS,
+    *,
+    as_is: tuple[str, ...] = (),
+    outputs: tuple[str, ...] = ("out",),
+    layout: Layout = Layout.ANY,
+    view: bool = False,
+    only_moves: bool = False,
+) -> Callable[[Function], Function]:
+    """Define an op, with this function as its ``plain`` kernel on the CPU."""
+
+    def define(function: Function) -> Function:
+        name = function.__name__.removesuffix("_")  # `sum_` is `sum`, without hiding the built-in
+        parameters = inspect.signature(function).parameters.values()
+        OPS[name] = Op(
+            name,
+            inputs=tuple(p.name for p in parameters if p.kind is not p.KEYWORD_ONLY),
+            attrs=frozenset(p.name for p in parameters if p.kind is p.KEYWORD_ONLY),
+            outputs=outputs,
+            variadic=any(p.kind is p.VAR_POSITIONAL for p in parameters),
+            as_is=as_is,
+            is_view=view,
+        )
+        narrow = [] if view or only_moves else [dtype for dtype in dtypes if dtype in HALVES]
+        register_kernel(name, function, dtypes=set(dtypes) - set(narrow), layout=layout)
+        for dtype in narrow:
+            register_kernel(name, widened(function, dtype), dtypes=[dtype], layout=layout)
+        return function
+
+    return define
+
+
+def gradient(forward: Callable[..., Any], *, view: bool = False) -> Callable[[Function], Function]:
+    """Define the gradient of ``forward``. Its parameters' names say what backward has to keep.
+
+    They may name an input, an output, an output's gradient (``out_grad``), an attribute, an
+    input's shape (``x_shape``), or ``wanted``, which says which gradients anyone will read. It
+    returns one gradient for each input that is not ``as_is``.
+    """
+    op = OPS[forward.__name__.removesuffix("_")]
+    kernels = KERNELS[op.name]
+    dtypes = [dtype for dtype in FLOATS if any(dtype in k.dtypes for k in kernels)]
+    results = tuple(f"{name}_grad" for name in op.inputs if name not in op.as_is)
+
+    def define(function: Function) -> Function:
+        layout = kernels[0].layout
+        kernel(dtypes, as_is=op.as_is, outputs=results, layout=layout, view=view)(function)
+        backward = OPS[function.__name__]
+        GRADIENTS[op.name] = Gradient(
+            backward.name, backward.inputs, lambda known: {a: known[a] for a in backward.attrs}
+        )
+        return function
+
+    return define
+
+
+def own_gradient(op: str, attrs: Callable[[Mapping[str, Any]], dict[str, Any]]) -> None:
+    """Say that an op's gradient is the op itself, run on ``out_grad`` with other attributes."""
+    GRADIENTS[op] = Gradient(op, ("out_grad",), attrs)
+
+
+def widened(function: Callable[..., Any], dtype: DType) -> Callable[..., Any]:
+    """Low precision, for every kernel: widen to float32, run, and round the results once."""
+
+    def widen(array: Any) -> Any:
+        is_narrow = array is not None and array.dtype == dtype.numpy
+        return array.astype(np.float32) if is_narrow else array
+
+    def round_back(array: Any) -> Any:
+        is_wide = array is not None and array.dtype.kind == "f"
+        return array.astype(dtype.numpy) if is_wide else array
+
+    @functools.wraps(function)
+    def run_widened(*arrays: Any, **attrs: Any) -> Any:
+        results = function(*map(widen, arrays), **attrs)
+        return tuple(map(round_back, results)) if type(results) is tuple else round_back(results)
+
+    return run_widened
+
+
+def unbroadcast(grad: Array, shape: Shape) -> Array:
+    """Undo broadcasting: an element that was used many times gets the sum of their gradients."""
+    if grad.shape == shape:
+        return grad.copy()
+    padded = (1,) * (grad.ndim - len(shape)) + shape
+    stretched = tuple(axis for axis, size in enumerate(padded) if size != grad.shape[axis])
+    return grad.sum(axis=stretched, keepdims=True).reshape(shape)

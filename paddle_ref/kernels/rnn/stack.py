@@ -1,0 +1,136 @@
+"""Layers and directions: what every library shares around its sweeps."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.indexing import first_outside
+from paddle_ref.kernels.rnn.cells import CELLS
+from paddle_ref.kernels.rnn.schedule import Schedule, one_at_a_time, sequence_to_batch
+from paddle_ref.kernels.rnn.sweep import Tape
+
+
+class Spec(NamedTuple):
+    """The attributes of ``rnn``. Sizes and the number of layers follow from the weights."""
+
+    mode: str
+    directions: int = 1
+    use_batch: bool = True
+    for_backward: bool = False
+    dropout: float = 0.0
+    seed: int = 0
+
+
+def forward(
+    sweep: Callable[..., None], x: Array, h0: Any, c0: Any, lengths: Any, *weights: Array, spec: Spec
+) -> tuple[Any, ...]:
+    schedules = _schedules(x, lengths, spec)
+    reserve, tapes = _tapes(x, weights, schedules[0], spec)
+    batch, hidden = x.shape[1], weights[1].shape[1]
+    h = np.empty((len(tapes), batch, hidden), x.dtype)
+    c = np.empty((len(tapes), batch, tapes[0].c.shape[1]), x.dtype)
+    for layer in range(len(tapes) // spec.directions):
+        x = _drop(x, layer, spec)
+        for index, schedule in enumerate(schedules, layer * spec.directions):
+            tape = tapes[index]
+            tape.h[:batch] = 0 if h0 is None else h0[index, schedule.order]
+            tape.c[:batch] = 0 if c0 is None else c0[index, schedule.order]
+            sweep(spec.mode, schedule, _rows(x, schedule), weights[4 * index : 4 * index + 4], tape)
+            h[index], c[index] = tape.h[schedule.finals], tape.c[schedule.finals]
+        x = _layer_output(layer, tapes, schedules, len(x))
+    return x, h, c if CELLS[spec.mode].has_c else None, reserve if spec.for_backward else None
+
+
+def backward(
+    sweep: Callable[..., tuple[Any, list[Array]]], *tensors: Any, spec: Spec, wanted: Sequence[bool]
+) -> tuple[Any, ...]:
+    x, lengths, reserve, out_grad, h_grad, c_grad, *weights = tensors
+    schedules = _schedules(x, lengths, spec)
+    _, tapes = _tapes(x, weights, schedules[0], spec, reserve)
+    batch, hidden = x.shape[1], weights[1].shape[1]
+    h0_grad = np.empty((len(tapes), batch, hidden), x.dtype)
+    c0_grad = np.empty((len(tapes), batch, tapes[0].c.shape[1]), x.dtype)
+    weight_grads: list[Any] = [None] * len(weights)
+    for layer in reversed(range(len(tapes) // spec.directions)):
+        below = _drop(_layer_output(layer - 1, tapes, schedules, len(x)), layer, spec) if layer else x
+        wants_below = layer > 0 or wanted[0]
+        below_grad = np.zeros(below.shape, x.dtype)
+        for direction, schedule in enumerate(schedules):
+            index = layer * spec.directions + direction
+            tape, own = tapes[index], slice(4 * index, 4 * index + 4)
+            hs_grad, cs_grad = np.zeros_like(tape.h), np.zeros_like(tape.c)
+            if out_grad is not None:
+                hs_grad[batch:] = _rows(out_grad[..., _columns(direction, hidden)], schedule)
+            hs_grad[schedule.finals] += 0 if h_grad is None else h_grad[index]
+            cs_grad[schedule.finals] += 0 if c_grad is None else c_grad[index]
+            rows = _rows(below, schedule)
+            rows_grad, weight_grads[own] = sweep(
+                spec.mode, schedule, rows, weights[own], tape, hs_grad, cs_grad, wants_below
+            )
+            h0_grad[index, schedule.order] = hs_grad[:batch]
+            c0_grad[index, schedule.order] = cs_grad[:batch]
+            if wants_below:
+                below_grad[schedule.times, schedule.sequences] += rows_grad
+        out_grad = _drop(below_grad, layer, spec)
+    grads = (out_grad, h0_grad, c0_grad, *weight_grads)
+    return tuple(grad if is_wanted else None for grad, is_wanted in zip(grads, wanted, strict=True))
+
+
+def _schedules(x: Array, lengths: Array | None, spec: Spec) -> list[Schedule]:
+    """One schedule for each direction."""
+    steps, batch, _ = x.shape
+    lengths = np.full(batch, steps) if lengths is None else lengths.astype(np.int64)
+    if (bad := first_outside(lengths, 0, steps + 1)) is not None:
+        raise InvalidArgument(f"rnn: sequence_length {bad} is not between 0 and {steps} steps.")
+    schedule = sequence_to_batch(lengths) if spec.use_batch else one_at_a_time(lengths)
+    return [schedule, schedule.reversed(lengths)] if spec.directions == 2 else [schedule]
+
+
+def _tapes(
+    x: Array, weights: Sequence[Array], schedule: Schedule, spec: Spec, reserve: Array | None = None
+) -> tuple[Array, list[Tape]]:
+    """The reserve has one line for each sweep: its h, its c and its gates, in every library."""
+    cell, hidden, rows = CELLS[spec.mode], weights[1].shape[1], len(schedule.times)
+    states = x.shape[1] + rows
+    h_end = states * hidden
+    c_end = h_end * (1 + cell.has_c)
+    gate_rows, gate_width = rows * spec.for_backward, cell.saved * hidden
+    if reserve is None:
+        reserve = np.empty((len(weights) // 4, c_end + gate_rows * gate_width), x.dtype)
+    return reserve, [
+        Tape(
+            line[:h_end].reshape(states, hidden),
+            line[h_end:c_end].reshape(states, hidden * cell.has_c),
+            line[c_end:].reshape(gate_rows, gate_width),
+        )
+        for line in reserve
+    ]
+
+
+def _rows(x: Array, schedule: Schedule) -> Array:
+    return x[schedule.times, schedule.sequences]
+
+
+def _columns(direction: int, hidden: int) -> slice:
+    return slice(direction * hidden, (direction + 1) * hidden)
+
+
+def _layer_output(layer: int, tapes: list[Tape], schedules: list[Schedule], steps: int) -> Array:
+    """Put the rows back in time order, the directions side by side. Padding is zero."""
+    batch, hidden = len(schedules[0].order), tapes[0].h.shape[1]
+    out = np.zeros((steps, batch, len(schedules) * hidden), tapes[0].h.dtype)
+    for direction, schedule in enumerate(schedules):
+        tape = tapes[layer * len(schedules) + direction]
+        out[schedule.times, schedule.sequences, _columns(direction, hidden)] = tape.h[batch:]
+    return out
+
+
+def _drop(x: Array, layer: int, spec: Spec) -> Array:
+    """Dropout before every layer but the first. The seed gives backward the same mask."""
+    if layer == 0 or spec.dropout == 0:
+        return x
+    kept = np.random.default_rng([spec.seed, layer]).random(x.shape, np.float32) >= spec.dropout
+    return x * kept / (1 - spec.dropout if spec.dropout < 1 else 1)
