@@ -88,7 +88,12 @@ class EmulatedBackend(Backend):
             owner = self.cards()[card]
             require_room(owner, math.prod(attrs.get("shape", ())) * attrs["dtype"].itemsize)
         arrays = self.round_operands(kernel.op, [data and data._values for data in inputs])
-        results = super().launch(kernel, card, arrays, attrs)
+        try:
+            results = super().launch(kernel, card, arrays, attrs)
+        except MemoryError as error:  # NumPy says what the host could not hold; could the card?
+            itemsize = getattr(error, "dtype", np.dtype(np.uint8)).itemsize
+            require_room(owner, math.prod(getattr(error, "shape", ())) * itemsize)
+            raise
         if kernel.is_view and np.may_share_memory(results[0], arrays[0]):
             return [CardArray(results[0], inputs[0].block)]
         return [r if r is None else CardArray(r, Block(owner, r.nbytes)) for r in results]

@@ -1,7 +1,8 @@
 """Errors. Each subclasses the built-in type that Paddle raises for the same input."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 
 class Error(Exception):
@@ -14,6 +15,10 @@ class InvalidArgument(Error, ValueError):
 
 class InvalidType(Error, TypeError):
     """A Python type or a mix of dtypes that the op cannot take."""
+
+
+class NotATensor(InvalidArgument, TypeError):
+    """Something else where a tensor belongs."""
 
 
 class Mismatch(InvalidArgument, AssertionError):
@@ -61,3 +66,12 @@ def missing_api(owner: str, name: str, names: Iterable[str]) -> MissingAPI:
     """The error for ``owner.name``, which is either misspelt or a part of Paddle that we lack."""
     public = [known for known in names if not known.startswith("_")]
     return MissingAPI(f"paddle_ref does not implement {owner}.{name}.{suggestion(name, public)}")
+
+
+def missing_names(namespace: Mapping[str, Any]) -> Callable[[str], Any]:
+    """A module's ``__getattr__``, which names what a script wanted under Paddle's spelling."""
+
+    def refuse(name: str) -> Any:
+        raise missing_api(namespace["__name__"].replace("paddle_ref", "paddle"), name, namespace)
+
+    return refuse

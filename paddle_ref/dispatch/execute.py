@@ -52,7 +52,9 @@ def choose(name: str, inputs: Inputs, attrs: Mapping[str, Any], place: Place | N
     choice = CHOICES.get(question)
     if choice is None:
         op = OPS[name]
-        choice = CHOICES[question] = select(op, inputs, attrs, hint, place or home_place(op, inputs))
+        choice = CHOICES[question] = select(
+            op, inputs, attrs, hint, place or home_place(op, inputs)
+        )
     return choice
 
 
@@ -88,7 +90,9 @@ def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
         if tensor:
             layout = Layout.ANY if tensor.layout == Layout.ANY else choice.expected.layout
             wanted = actual_key(tensor)._replace(place=choice.home, layout=layout)
-            tensor = transform(tensor, wanted, op.name, op.outputs[min(position, len(op.outputs) - 1)])
+            tensor = transform(
+                tensor, wanted, op.name, op.outputs[min(position, len(op.outputs) - 1)]
+            )
         returned.append(tensor)
     return returned
 

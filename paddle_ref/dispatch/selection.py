@@ -62,7 +62,7 @@ def select(op: Op, inputs: Inputs, attrs: Mapping[str, Any], hint: Hint, home: P
         raise NotFound(_no_kernel_message(op, expected, rejected))
 
     key = key._replace(layout=found.layout)
-    actual = tuple(tensor and actual_key(tensor) for tensor in inputs)
+    actual = tuple(actual_key(tensor) if tensor else None for tensor in inputs)
     needed = tuple(has and needed_key(op, i, has, key) for i, has in enumerate(actual))
     on_card = [reason for tried, reason in rejected if tried.place != key.place]
     fallback = on_card[-1] if on_card else None

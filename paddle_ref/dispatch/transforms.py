@@ -21,7 +21,7 @@ TRANSFORMS: dict[tuple[str, object, object], Transform] = {}
 def register_transform(
     part: str, function: Transform, *, source: object = None, target: object = None
 ) -> None:
-    """Let ``function(tensor, target)`` change one part of a key: for one pair, or for every pair."""
+    """Let ``function(tensor, target)`` change one part of a key, for one pair or for all."""
     if part not in PARTS:
         raise InvalidArgument(unknown("part of a key", part, PARTS))
     TRANSFORMS[part, source, target] = function

@@ -8,6 +8,8 @@ from paddle_ref.kernels.define import Array, Shape, kernel, own_gradient
 
 @kernel(ALL_DTYPES, only_moves=True)
 def full(*, shape: Shape, value: float, dtype: DType) -> Array:
+    if value == 0:  # the system hands out zeroed memory without touching it
+        return np.zeros(shape, dtype.numpy)
     return np.full(shape, np.asarray(value).astype(dtype.numpy))
 
 

@@ -54,12 +54,12 @@ def min_grad(x: Array, out: Array, out_grad: Array, *, axes: Shape, keepdim: boo
 
 @kernel(NUMBERS)
 def argmax(x: Array, *, axis: int | None, keepdim: bool, dtype: DType) -> Array:
-    return x.argmax(axis, keepdims=keepdim).astype(dtype.numpy)
+    return np.argmax(x, axis, keepdims=keepdim).astype(dtype.numpy)
 
 
 @kernel(NUMBERS)
 def argmin(x: Array, *, axis: int | None, keepdim: bool, dtype: DType) -> Array:
-    return x.argmin(axis, keepdims=keepdim).astype(dtype.numpy)
+    return np.argmin(x, axis, keepdims=keepdim).astype(dtype.numpy)
 
 
 @kernel(ALL_DTYPES)

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 from ctypes import c_float, c_int, c_size_t, c_void_p
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def _load() -> ctypes.CDLL | str:
         mkl = ctypes.CDLL(str(found[0].locate()))
     except OSError as error:
         return f"oneMKL does not load ({error}); {HOW_TO_INSTALL}"
-    matrix = [c_void_p, c_int]  # its address, and the distance between its rows
+    matrix: list[Any] = [c_void_p, c_int]  # its address, and the distance between its rows
     mkl.cblas_sgemm_pack_get_size.argtypes = [c_int] * 4
     mkl.cblas_sgemm_pack_get_size.restype = c_size_t
     mkl.cblas_sgemm_pack.argtypes = [*[c_int] * 6, c_float, *matrix, c_void_p]

@@ -16,7 +16,7 @@ from paddle_ref.kernels.rnn.stack import Spec
 def rnn(
     x: Array, h0: Array | None, c0: Array | None, lengths: Array | None, *weights: Array, spec: Spec
 ) -> tuple[Any, ...]:
-    """``x`` is (steps, batch, features). Each sweep has four ``weights``: W_ih, W_hh, b_ih, b_hh."""
+    """``x`` is (steps, batch, features). ``weights`` has W_ih, W_hh, b_ih, b_hh per sweep."""
     return stack.forward(sweep.forward, x, h0, c0, lengths, *weights, spec=spec)
 
 

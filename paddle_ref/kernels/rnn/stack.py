@@ -25,7 +25,13 @@ class Spec(NamedTuple):
 
 
 def forward(
-    sweep: Callable[..., None], x: Array, h0: Any, c0: Any, lengths: Any, *weights: Array, spec: Spec
+    sweep: Callable[..., None],
+    x: Array,
+    h0: Any,
+    c0: Any,
+    lengths: Any,
+    *weights: Array,
+    spec: Spec,
 ) -> tuple[Any, ...]:
     schedules = _schedules(x, lengths, spec)
     reserve, tapes = _tapes(x, weights, schedules[0], spec)
@@ -55,7 +61,9 @@ def backward(
     c0_grad = np.empty((len(tapes), batch, tapes[0].c.shape[1]), x.dtype)
     weight_grads: list[Any] = [None] * len(weights)
     for layer in reversed(range(len(tapes) // spec.directions)):
-        below = _drop(_layer_output(layer - 1, tapes, schedules, len(x)), layer, spec) if layer else x
+        below = (
+            _drop(_layer_output(layer - 1, tapes, schedules, len(x)), layer, spec) if layer else x
+        )
         wants_below = layer > 0 or wanted[0]
         below_grad = np.zeros(below.shape, x.dtype)
         for direction, schedule in enumerate(schedules):

@@ -1,0 +1,100 @@
+"""PaddlePaddle's multi-device runtime as a readable reference: ``import paddle_ref as paddle``."""
+
+from paddle_ref import device, nn, optimizer, plugin, regularizer, text
+from paddle_ref.core.dtype import DType as dtype
+from paddle_ref.core.dtype import (
+    bfloat16,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+)
+from paddle_ref.core.dtype import bool_ as bool
+from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.device import (
+    get_device,
+    is_compiled_with_cuda,
+    is_compiled_with_custom_device,
+    is_compiled_with_xpu,
+    set_device,
+)
+from paddle_ref.dispatch.explain import explain
+from paddle_ref.dispatch.hints import kernel_hint
+from paddle_ref.eager.grad_mode import enable_grad, is_grad_enabled, no_grad
+from paddle_ref.eager.ops.arithmetic import (
+    abs,
+    add,
+    clip,
+    cos,
+    divide,
+    exp,
+    floor_divide,
+    log,
+    matmul,
+    maximum,
+    minimum,
+    multiply,
+    neg,
+    pow,
+    remainder,
+    scale,
+    sigmoid,
+    sin,
+    sqrt,
+    square,
+    subtract,
+    tanh,
+    where,
+)
+from paddle_ref.eager.ops.comparison import (
+    allclose,
+    equal,
+    equal_all,
+    greater_equal,
+    greater_than,
+    less_equal,
+    less_than,
+    logical_and,
+    logical_not,
+    logical_or,
+    not_equal,
+)
+from paddle_ref.eager.ops.creation import (
+    arange,
+    cast,
+    clone,
+    empty,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    to_tensor,
+    zeros,
+    zeros_like,
+)
+from paddle_ref.eager.ops.indexing import gather
+from paddle_ref.eager.ops.inplace import assign
+from paddle_ref.eager.ops.manipulation import (
+    concat,
+    flatten,
+    reshape,
+    split,
+    squeeze,
+    stack,
+    transpose,
+    unsqueeze,
+)
+from paddle_ref.eager.ops.random import normal, rand, randint, randn, randperm, seed, uniform
+from paddle_ref.eager.ops.reduction import all, any, argmax, argmin, max, mean, min, sum
+from paddle_ref.eager.parameter import ParamAttr
+from paddle_ref.eager.places import CPUPlace, CUDAPlace, CustomPlace, XPUPlace
+from paddle_ref.eager.settings import get_default_dtype, get_flags, set_default_dtype, set_flags
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.nn.initializer import create_parameter
+
+__version__ = "0.1.0"
+__getattr__ = _missing_names(globals())

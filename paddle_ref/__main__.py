@@ -1,0 +1,3 @@
+from paddle_ref.tools.cli import main
+
+main()

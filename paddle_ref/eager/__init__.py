@@ -1,0 +1,4 @@
+"""Tensors, autograd, and one function for each op: check, dispatch, record the gradient."""
+
+from paddle_ref import backends, kernels, packed
+from paddle_ref.eager import methods

@@ -1,0 +1,130 @@
+"""Reverse-mode differentiation. The engine knows no op: ``GRADIENTS`` says what each one needs."""
+
+import heapq
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.errors import BrokenGraph
+from paddle_ref.core.layout import Layout
+from paddle_ref.dispatch.execute import run
+from paddle_ref.dispatch.hints import Hint, current_hint
+from paddle_ref.dispatch.key import KernelKey
+from paddle_ref.dispatch.registry import Op
+from paddle_ref.dispatch.transforms import transform
+from paddle_ref.eager.tensor import Tensor, Vertex
+from paddle_ref.kernels.define import GRADIENTS
+
+_clock = itertools.count()
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """One call of an op, with all that its gradient will need."""
+
+    op: Op
+    # The gradient kernel's inputs. A number stands for the gradient of that result.
+    arguments: list[DenseTensor | int | None] | None
+    versions: list[int | None]
+    attrs: dict[str, Any]
+    sources: list[Vertex | None]  # where each of the gradient kernel's results goes
+    layout: Layout
+    hint: Hint
+    time: int = field(default_factory=_clock.__next__)
+
+
+def record(
+    op: Op, inputs: Sequence[Tensor | None], attrs: Mapping[str, Any], results: Sequence[Any]
+) -> None:
+    """Link ``results`` to ``inputs``, keeping only the tensors that the gradient kernel names."""
+    sources = [
+        None if tensor is None or tensor.stop_gradient else tensor._vertex
+        for position, tensor in enumerate(inputs)
+        if op.input_name(position) not in op.as_is
+    ]
+    if not any(sources):
+        return
+    known: dict[str, Any] = {**attrs, "wanted": tuple(source is not None for source in sources)}
+    groups: dict[str, list[Any]] = {name: [] for name in op.inputs}
+    for position, tensor in enumerate(inputs):
+        groups[op.input_name(position)].append(None if tensor is None else tensor._dense)
+    for name, group in groups.items():
+        if group[0] is not None:
+            is_list = op.variadic and name == op.inputs[-1]
+            known[f"{name}_shape"] = [t.shape for t in group] if is_list else group[0].shape
+            known[f"{name}_dtype"] = group[0].dtype
+    for position, (name, result) in enumerate(zip(op.outputs, results, strict=True)):
+        groups[name] = [None if result is None else result._dense]
+        groups[f"{name}_grad"] = [position]
+
+    gradient = GRADIENTS[op.name]
+    arguments = [argument for name in gradient.inputs for argument in groups[name]]
+    layout, hint = results[0]._dense.layout, current_hint.get()
+    node = Node(op, arguments, _versions(arguments), gradient.attrs(known), sources, layout, hint)
+    for position, result in enumerate(results):
+        if result is not None and result.dtype.kind == "float":
+            result._vertex = Vertex(result.dtype, result.place, node, position)
+
+
+def backward(root: Vertex, seed: DenseTensor, retain_graph: bool) -> None:
+    """Visit the nodes newest first. All users of a result are newer than the node that made it."""
+    queue: list[tuple[int, Node]] = []
+    arrived: dict[Node, dict[int, DenseTensor]] = {}
+
+    def send(vertex: Vertex, grad: DenseTensor) -> None:
+        grad = transform(grad.read_as(Layout.ANY), KernelKey(vertex.place, vertex.dtype))
+        if vertex.node is None:
+            return accumulate(vertex, grad)
+        if vertex.keeps_grad:
+            accumulate(vertex, run("assign", [grad], {})[0])
+        if vertex.node not in arrived:
+            heapq.heappush(queue, (-vertex.node.time, vertex.node))
+        grads = arrived.setdefault(vertex.node, {})
+        earlier = grads.get(vertex.output)
+        grads[vertex.output] = run("add", [earlier, grad], {})[0] if earlier else grad
+        return None
+
+    send(root, seed)
+    while queue:
+        _, node = heapq.heappop(queue)
+        for source, grad in zip(node.sources, differentiate(node, arrived.pop(node)), strict=True):
+            if source and not source.stop_gradient:
+                send(source, grad)
+        if not retain_graph:
+            node.arguments, node.sources = None, []
+
+
+def differentiate(node: Node, grads: Mapping[int, DenseTensor]) -> list[Any]:
+    """Run one gradient kernel, under the hint that its forward had."""
+    if node.arguments is None:
+        raise BrokenGraph(
+            f"backward has already freed what {node.op.name} saved. "
+            "To go through a graph twice, pass retain_graph=True the first time."
+        )
+    if node.versions != _versions(node.arguments):
+        raise BrokenGraph(
+            f"The gradient of {node.op.name} needs a tensor that was since modified in place."
+        )
+    tagged = {position: grad.read_as(node.layout) for position, grad in grads.items()}
+    inputs = [tagged.get(a) if isinstance(a, int) else a for a in node.arguments]
+    token = current_hint.set(node.hint)
+    try:
+        return run(GRADIENTS[node.op.name].op, inputs, node.attrs)
+    finally:
+        current_hint.reset(token)
+
+
+def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
+    """Add to ``.grad``, unless that only holds the zeros that clearing left there."""
+    if vertex.grad is None:
+        vertex.grad = Tensor(grad)
+        return
+    held = vertex.grad._dense
+    is_cleared = held.storage is vertex.zeros and held.storage.version == 0
+    vertex.grad._dense = grad if is_cleared else run("add", [held, grad], {})[0]
+
+
+def _versions(arguments: Sequence[Any]) -> list[int | None]:
+    return [a.storage.version if isinstance(a, DenseTensor) else None for a in arguments]

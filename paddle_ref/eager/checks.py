@@ -1,0 +1,121 @@
+"""Checks that many ops share. They speak in the op's terms, before NumPy could complain."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.errors import InvalidArgument, NotATensor, Unimplemented, unknown
+from paddle_ref.eager.tensor import Tensor, shape_of
+
+Shape = tuple[int, ...]
+MOST_ELEMENTS = 2**59  # beyond this, a size in bytes no longer fits 63 bits
+
+
+def integer(op: str, name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise NotATensor(f"{op}: {name} must be an integer, but it is {value!r}.") from None
+
+
+def integers(op: str, name: str, values: Any) -> Shape:
+    """One integer or several, each of which may be a tensor."""
+    if isinstance(values, Tensor | np.ndarray):
+        values = values.tolist()
+    if not isinstance(values, list | tuple | range):
+        values = [values]
+    return tuple(integer(op, name, value) for value in values)
+
+
+def number(op: str, name: str, value: Any) -> Any:
+    """A Python number, from one of NumPy's or from a tensor with one element."""
+    if isinstance(value, Tensor | np.ndarray | np.generic) and value.size == 1:
+        value = value.item()
+    if not isinstance(value, int | float):
+        raise NotATensor(f"{op}: {name} must be a number, but it is {value!r}.")
+    return value
+
+
+def new_shape(op: str, shape: Any) -> Shape:
+    sizes = integers(op, "shape", shape)
+    if min(sizes, default=0) < 0:
+        raise InvalidArgument(f"{op}: the shape {list(sizes)} has a negative size.")
+    if math.prod(sizes) > MOST_ELEMENTS:
+        raise InvalidArgument(f"{op}: the shape {list(sizes)} has too many elements.")
+    return sizes
+
+
+def axis_of(op: str, axis: Any, ndim: int) -> int:
+    """``axis``, counted from the front. As in Paddle, a 0-d tensor accepts 0 and -1."""
+    axis, count = integer(op, "axis", axis), max(ndim, 1)
+    if not -count <= axis < count:
+        raise InvalidArgument(f"{op}: axis {axis} is outside a tensor with {ndim} dimensions.")
+    return axis % count
+
+
+def axes_of(op: str, axis: Any, ndim: int) -> Shape:
+    """The axes of a reduction. None, or an empty list, means all."""
+    given = () if axis is None else integers(op, "axis", axis)
+    axes = tuple(axis_of(op, each, ndim) for each in given)
+    if len(set(axes)) < len(axes):
+        raise InvalidArgument(f"{op}: axis {list(given)} names a dimension twice.")
+    return axes if axes and ndim else tuple(range(ndim))
+
+
+def broadcast(op: str, *shapes: Shape) -> Shape:
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = " and ".join(str(list(shape)) for shape in shapes)
+        raise InvalidArgument(f"{op}: the shapes {listed} cannot be broadcast together.") from None
+
+
+def same_dtype(op: str, tensors: Sequence[Tensor]) -> None:
+    names = dict.fromkeys(tensor.dtype.name for tensor in tensors)
+    if len(names) > 1:
+        raise InvalidArgument(
+            f"{op}: the inputs must have one dtype, but are {' and '.join(names)}. Use astype."
+        )
+
+
+def require_integers(op: str, name: str, x: Tensor) -> None:
+    shape_of(op, x)
+    if x.dtype.kind != "int":
+        raise InvalidArgument(f"{op}: {name} must hold integers, but it is {x.dtype.name}.")
+
+
+def require_rank(op: str, name: str, x: Tensor, axes: Sequence[str]) -> Shape:
+    shape = shape_of(op, x)
+    if len(shape) != len(axes):
+        raise InvalidArgument(
+            f"{op}: {name} must have the shape [{', '.join(axes)}], but it has {list(shape)}."
+        )
+    return shape
+
+
+def require_shape(op: str, name: str, x: Tensor, shape: Shape) -> None:
+    if shape_of(op, x) != shape:
+        raise InvalidArgument(
+            f"{op}: {name} must have the shape {list(shape)}, but it has {x.shape}."
+        )
+
+
+def positive(op: str, name: str, value: Any) -> int:
+    if integer(op, name, value) < 1:
+        raise InvalidArgument(f"{op}: {name} must be at least 1, but it is {value}.")
+    return int(value)
+
+
+def one_of(op: str, name: str, value: Any, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise InvalidArgument(f"{op}: {unknown(name, value, choices)}")
+    return value
+
+
+def left_at_default(op: str, **is_default: bool) -> None:
+    """Refuse each argument that would change the result and that we do not implement."""
+    if changed := [name for name, unchanged in is_default.items() if not unchanged]:
+        raise Unimplemented(f"{op}: paddle_ref does not implement the argument {changed[0]}.")

@@ -1,0 +1,131 @@
+"""Tensor's methods and operators. They are the op functions themselves, so they are added here."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.dtype import as_dtype, bool_
+from paddle_ref.core.errors import Unimplemented
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.eager import gradients
+from paddle_ref.eager.ops import (
+    arithmetic,
+    comparison,
+    creation,
+    indexing,
+    inplace,
+    manipulation,
+    reduction,
+)
+from paddle_ref.eager.promotion import is_number
+from paddle_ref.eager.tensor import Tensor
+
+METHODS = {
+    arithmetic: "abs add clip cos divide exp floor_divide log matmul maximum minimum multiply neg "
+    "pow remainder scale sigmoid sin sqrt square subtract tanh where",
+    comparison: "allclose equal equal_all greater_equal greater_than less_equal less_than "
+    "logical_and logical_not logical_or not_equal",
+    creation: "cast clone to",
+    gradients: "backward clear_gradient",
+    indexing: "gather",
+    inplace: "copy_ fill_ set_value zero_",
+    manipulation: "flatten reshape split squeeze transpose unsqueeze",
+    reduction: "all any argmax argmin max mean min sum",
+}
+IN_PLACE = "abs add clip divide exp multiply pow remainder scale sigmoid sqrt subtract tanh"
+ARITHMETIC = {
+    "add": arithmetic.add,
+    "sub": arithmetic.subtract,
+    "mul": arithmetic.multiply,
+    "truediv": arithmetic.divide,
+    "floordiv": arithmetic.floor_divide,
+    "mod": arithmetic.remainder,
+    "pow": arithmetic.pow,
+}
+
+
+def _reflected(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda x, other: function(other, x)
+
+
+def _equality(function: Callable[..., Tensor]) -> Callable[..., Any]:
+    """``tensor == None`` is False, as Python has it for any two unrelated things."""
+
+    def compare(x: Tensor, other: Any) -> Any:
+        is_comparable = isinstance(other, Tensor | np.ndarray) or is_number(other)
+        return function(x, other) if is_comparable else NotImplemented
+
+    return compare
+
+
+def _on_masks(symbol: str, function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def operate(x: Tensor, *other: Any) -> Tensor:
+        if x.dtype is not bool_:
+            raise Unimplemented(f"{symbol} is implemented for bool tensors, not {x.dtype.name}.")
+        return function(x, *other)
+
+    return operate
+
+
+def _deepcopy(x: Tensor, memo: dict[int, Any]) -> Tensor:
+    """New memory on the same device, without the history."""
+    twin = object.__new__(type(x))
+    Tensor.__init__(twin, creation.clone(x.detach())._dense)
+    twin.__dict__.update(copy.deepcopy(x.__dict__, memo))
+    if "name" in x.__dict__:
+        twin.name = f"{x.name}_deepcopy"
+    twin.stop_gradient = x.stop_gradient
+    return twin
+
+
+def _getstate(x: Tensor) -> tuple[Any, ...]:
+    """A pickle holds host values: no card memory, no packs and no history."""
+    return x.numpy(), x.place.name, x.stop_gradient, x.__dict__
+
+
+def _setstate(x: Tensor, state: tuple[Any, ...]) -> None:
+    values, place, stop_gradient, attributes = state
+    Tensor.__init__(x, creation.to_tensor(values, place=place)._dense)
+    x.__dict__.update(attributes)
+    x.stop_gradient = stop_gradient
+
+
+def _cuda(x: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
+    return creation.to(x, Place("gpu", device_id or 0))
+
+
+_members: dict[str, Any] = {
+    **{name: getattr(module, name) for module, names in METHODS.items() for name in names.split()},
+    **{f"{name}_": inplace.in_place(getattr(arithmetic, name)) for name in IN_PLACE.split()},
+    **{f"__{name}__": function for name, function in ARITHMETIC.items()},
+    **{f"__r{name}__": _reflected(function) for name, function in ARITHMETIC.items()},
+    "__radd__": arithmetic.add,
+    "__rmul__": arithmetic.multiply,
+    "__matmul__": arithmetic.matmul,
+    "__neg__": arithmetic.neg,
+    "__abs__": arithmetic.abs,
+    "__eq__": _equality(comparison.equal),
+    "__ne__": _equality(comparison.not_equal),
+    "__lt__": comparison.less_than,
+    "__le__": comparison.less_equal,
+    "__gt__": comparison.greater_than,
+    "__ge__": comparison.greater_equal,
+    "__and__": _on_masks("&", comparison.logical_and),
+    "__or__": _on_masks("|", comparison.logical_or),
+    "__invert__": _on_masks("~", comparison.logical_not),
+    "__getitem__": indexing.getitem,
+    "__setitem__": indexing.setitem,
+    "__deepcopy__": _deepcopy,
+    "__getstate__": _getstate,
+    "__setstate__": _setstate,
+    "astype": lambda x, dtype: creation.as_type(x, as_dtype(dtype)),
+    "clear_grad": gradients.clear_gradient,
+    "cpu": lambda x: creation.moved(x, CPU),
+    "cuda": _cuda,
+    "numel": lambda x: creation.to_tensor(x.size, place=x.place),
+    "T": property(lambda x: manipulation.transpose(x, list(reversed(range(x.ndim))))),
+}
+for _name, _member in _members.items():
+    setattr(Tensor, _name, _member)

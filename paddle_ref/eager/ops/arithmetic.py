@@ -1,0 +1,157 @@
+"""Element-wise arithmetic, and the matrix product."""
+
+from collections.abc import Callable
+from typing import Any
+
+from paddle_ref.core.dtype import bool_
+from paddle_ref.core.errors import InvalidArgument, Unimplemented
+from paddle_ref.eager import checks
+from paddle_ref.eager.apply import apply
+from paddle_ref.eager.ops.creation import as_type, to_tensor
+from paddle_ref.eager.ops.manipulation import matrix_transpose
+from paddle_ref.eager.promotion import as_float, is_number, operands, with_number
+from paddle_ref.eager.tensor import Tensor, shape_of
+
+
+def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+    if type(y) is not Tensor and _scales(x, y):
+        return _scale(x, 1, y)
+    return apply("add", *operands("add", x, y))
+
+
+def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
+    if _scales(x, y):
+        return _scale(x, 1, -y)
+    if _scales(y, x):
+        return _scale(y, -1, x)
+    return apply("subtract", *operands("subtract", x, y))
+
+
+def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
+    if _scales(x, y):
+        return _scale(x, y, 0)
+    return apply("multiply", *operands("multiply", x, y))
+
+
+def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """True division: integers give floats."""
+    return apply("divide", *map(as_float, operands("divide", x, y)))
+
+
+def floor_divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    return apply("floor_divide", *operands("floor_divide", x, y))
+
+
+def remainder(x: Any, y: Any, name: str | None = None) -> Tensor:
+    return apply("remainder", *operands("remainder", x, y))
+
+
+def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
+    if isinstance(x, Tensor) and is_number(y):
+        exponent = checks.number("pow", "y", y)
+        return apply("pow", as_type(x, with_number(x.dtype, y)), exponent=exponent)
+    return apply("elementwise_pow", *operands("pow", x, y))
+
+
+def maximum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return apply("maximum", *operands("maximum", x, y))
+
+
+def minimum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return apply("minimum", *operands("minimum", x, y))
+
+
+def neg(x: Tensor, name: str | None = None) -> Tensor:
+    return scale(x, -1)
+
+
+def scale(
+    x: Tensor,
+    scale: Any = 1.0,
+    bias: float = 0.0,
+    bias_after_scale: bool = True,
+    act: str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    if act is not None:
+        raise Unimplemented("scale: act is not implemented. Apply the activation to the result.")
+    shape_of("scale", x)
+    factor, bias = checks.number("scale", "scale", scale), checks.number("scale", "bias", bias)
+    return apply("scale", x, factor=factor, bias=bias if bias_after_scale else bias * factor)
+
+
+def _scales(x: Any, number: Any) -> bool:
+    """As in Paddle, a tensor and a number need only the ``scale`` kernel."""
+    return isinstance(x, Tensor) and type(number) in (int, float)
+
+
+def _scale(x: Tensor, factor: float, bias: float) -> Tensor:
+    x = as_type(x, with_number(x.dtype, factor + bias))
+    return apply("scale", x, factor=factor, bias=bias)
+
+
+def clip(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -> Tensor:
+    shape_of("clip", x)
+    low, high = (b if b is None else checks.number("clip", "a bound", b) for b in (min, max))
+    if low is not None and high is not None and low > high:
+        raise InvalidArgument(f"clip: min, {low}, must not be above max, {high}.")
+    x = as_type(x, with_number(x.dtype, (low or 0) + (high or 0)))
+    return apply("clip", x, low=low, high=high)
+
+
+def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+    shape = shape_of("where", condition)
+    if x is None or y is None:
+        raise Unimplemented("where: both x and y must be given.")
+    if condition.dtype is not bool_:
+        raise InvalidArgument(f"where: the condition must be bool, not {condition.dtype.name}.")
+    if is_number(x) and is_number(y):
+        x = to_tensor(x, place=condition.place)
+    x, y = operands("where", x, y)
+    checks.broadcast("where", shape, x._dense.shape, y._dense.shape)
+    return apply("where", condition, x, y)
+
+
+def matmul(
+    x: Tensor,
+    y: Tensor,
+    transpose_x: bool = False,
+    transpose_y: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    if not shape_of("matmul", x) or not shape_of("matmul", y):
+        raise InvalidArgument("matmul: a 0-d tensor is neither a vector nor a matrix.")
+    x = matrix_transpose(x) if transpose_x and x.ndim > 1 else x
+    y = matrix_transpose(y) if transpose_y and y.ndim > 1 else y
+    left, right = x._dense.shape, y._dense.shape
+    columns, rows = left[-1], right[-2:][0]
+    if columns != rows:
+        raise InvalidArgument(
+            f"matmul: x of shape {x.shape} has {columns} columns, "
+            f"but y of shape {y.shape} has {rows} rows."
+        )
+    if len(left) > 2 and len(right) > 2:
+        checks.broadcast("matmul", left[:-2], right[:-2])
+    checks.same_dtype("matmul", [x, y])
+    return apply("matmul", x, y)
+
+
+def _unary(op: str, floats_only: bool) -> Callable[..., Tensor]:
+    def function(x: Tensor, name: str | None = None) -> Tensor:
+        shape_of(op, x)
+        return apply(op, as_float(x) if floats_only else x)
+
+    function.__name__ = function.__qualname__ = op
+    return function
+
+
+abs = _unary("abs", floats_only=False)
+square = _unary("square", floats_only=False)
+relu = _unary("relu", floats_only=False)
+cos = _unary("cos", floats_only=True)
+exp = _unary("exp", floats_only=True)
+log = _unary("log", floats_only=True)
+sigmoid = _unary("sigmoid", floats_only=True)
+sin = _unary("sin", floats_only=True)
+sqrt = _unary("sqrt", floats_only=True)
+tanh = _unary("tanh", floats_only=True)

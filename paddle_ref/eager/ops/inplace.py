@@ -1,0 +1,81 @@
+"""Ops that change a tensor's memory. Each computes a new result, and dispatch writes it back."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.dtype import float32, float64
+from paddle_ref.core.errors import Mismatch
+from paddle_ref.dispatch.execute import write_back
+from paddle_ref.eager.apply import overwrite
+from paddle_ref.eager.ops.creation import as_type, clone, full_like, to_tensor
+from paddle_ref.eager.ops.indexing import setitem
+from paddle_ref.eager.tensor import Tensor, Vertex, shape_of
+
+
+def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The form of an op whose name ends in an underscore."""
+    op = f"{function.__name__}_"
+
+    def changes_x(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        result = function(x, *args, **kwargs)
+        is_widened = x.dtype.kind == result.dtype.kind == "float"
+        return overwrite(op, x, as_type(result, x.dtype) if is_widened else result)
+
+    changes_x.__name__ = changes_x.__qualname__ = op
+    return changes_x
+
+
+def set_value(x: Tensor, value: Any) -> None:
+    """Replace the values, unseen by autograd. The shape and dtype must be the tensor's own."""
+    if not isinstance(value, Tensor):
+        value = to_tensor(value, None if isinstance(value, np.ndarray) else x.dtype, x.place)
+    if value.shape != x.shape or value.dtype is not x.dtype:
+        raise Mismatch(
+            f"set_value: {x.name} is {x.dtype.name} {x.shape}, "
+            f"but the value is {value.dtype.name} {value.shape}."
+        )
+    write_back(x._dense, value._dense)
+
+
+def assign(x: Any, output: Tensor | None = None) -> Tensor:
+    """A copy of ``x``, which is written into ``output`` if that is given."""
+    result = clone(x) if isinstance(x, Tensor) else to_tensor(x)
+    if output is None:
+        return result
+    if result.dtype is float64 and output.dtype is float32 and not isinstance(x, Tensor):
+        result = as_type(result, float32)
+    if shape_of("assign", output) != result._dense.shape or output.dtype is not result.dtype:
+        rebind(output, result)  # as Paddle does
+    elif output.is_leaf and not output.stop_gradient:
+        set_value(output, result)
+    else:
+        overwrite("assign", output, result)
+    return output
+
+
+def rebind(x: Tensor, values: Tensor) -> None:
+    """Point ``x`` at other memory, perhaps on another device. Its old views keep the old."""
+    x._dense = values._dense
+    if values._vertex is not None:
+        x._vertex = values._vertex
+    elif x._vertex is not None:
+        x._vertex = Vertex(x.dtype, x.place, stop_gradient=x.stop_gradient)
+
+
+def fill_(x: Tensor, value: float) -> Tensor:
+    if x.is_leaf:
+        set_value(x, full_like(x, value))
+    else:
+        setitem(x, ..., value)
+    return x
+
+
+def zero_(x: Tensor) -> Tensor:
+    return fill_(x, 0)
+
+
+def copy_(x: Tensor, source: Tensor, blocking: bool = True) -> Tensor:
+    set_value(x, source)
+    return x

@@ -1,0 +1,86 @@
+"""Choosing a device, under Paddle's names."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.devices import current_place, parse_place, set_current_place
+
+
+class CPUPlace(Place):
+    def __new__(cls) -> Self:
+        return super().__new__(cls, "cpu")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Place, tuple(self)
+
+
+class CustomPlace(Place):
+    def __new__(cls, device_type: str, device_id: int = 0) -> Self:
+        return super().__new__(cls, *place_for(Place(device_type, device_id)))
+
+
+class XPUPlace(Place):
+    def __new__(cls, device_id: int) -> Self:
+        return super().__new__(cls, *place_for(Place("xpu", device_id)))
+
+    __reduce__ = CPUPlace.__reduce__
+
+
+class CUDAPlace(Place):
+    """There is no such device here, but ``paddle-ref run`` redirects scripts that ask for one."""
+
+    def __new__(cls, device_id: int) -> Self:
+        return super().__new__(cls, *place_for(Place("gpu", device_id)))
+
+    __reduce__ = CPUPlace.__reduce__
+
+
+class _Pin(NamedTuple):
+    place: Place
+    on_override: Callable[[str], None]
+
+
+_pin: _Pin | None = None
+
+
+@contextmanager
+def pinned(place: Place, on_override: Callable[[str], None]) -> Iterator[None]:
+    """Make ``place`` win over the devices that a script asks for, and report each of those."""
+    global _pin
+    before = _pin
+    _pin = _Pin(place, on_override)
+    set_current_place(place)
+    try:
+        yield
+    finally:
+        _pin = before
+        set_current_place(None)
+
+
+def place_for(device: Any) -> Place:
+    """The place that a user's device name stands for. ``None`` is the current one."""
+    if device is None:
+        return current_place()
+    if _pin and _name(device).partition(":")[0] not in (CPU.device, _pin.place.device):
+        _pin.on_override(_name(device))
+        return _pin.place
+    return _pin.place if _pin and _name(device) == _pin.place.device else parse_place(device)
+
+
+def set_device(device: Any) -> Place:
+    """Choose where new tensors go: ``cpu``, ``mlu``, ``xpu``, or one card, as in ``xpu:1``."""
+    if _pin and _name(device) not in (_pin.place.name, _pin.place.device):
+        _pin.on_override(_name(device))
+    place = _pin.place if _pin else parse_place(device)
+    set_current_place(place)
+    return place
+
+
+def get_device() -> str:
+    return current_place().name
+
+
+def _name(device: Any) -> str:
+    return device.name if isinstance(device, Place) else str(device).strip().lower()

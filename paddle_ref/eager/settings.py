@@ -1,0 +1,39 @@
+"""What a program sets once: flags and the default dtype."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from paddle_ref.core import flags
+from paddle_ref.core.dtype import DType, as_dtype, float32
+from paddle_ref.core.errors import InvalidType
+from paddle_ref.dispatch.registry import CHOICES
+
+_default_dtype = float32
+
+
+def set_flags(values: Mapping[str, object]) -> None:
+    """Set ``FLAGS_*`` switches. They win over the environment."""
+    if not isinstance(values, Mapping):
+        raise InvalidType(f"set_flags takes a dict of flags, not {type(values).__name__}.")
+    flags.update(values)
+    CHOICES.clear()
+
+
+def get_flags(names: str | Iterable[str]) -> dict[str, object]:
+    return {name: flags.get(name) for name in ([names] if isinstance(names, str) else names)}
+
+
+def set_default_dtype(d: Any) -> None:
+    global _default_dtype
+    dtype = as_dtype(d)
+    if dtype.kind != "float":
+        raise InvalidType(f"The default dtype must be a float type, not {dtype.name}.")
+    _default_dtype = dtype
+
+
+def get_default_dtype() -> str:
+    return _default_dtype.name
+
+
+def dtype_or_default(dtype: Any) -> DType:
+    return _default_dtype if dtype is None else as_dtype(dtype)

@@ -1,0 +1,196 @@
+"""The tensor that users hold: data, plus its place in the graph of gradients."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.dtype import DType
+from paddle_ref.core.errors import InvalidArgument, Mismatch, NotATensor, missing_api
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.core.storage import Storage
+from paddle_ref.dispatch.key import actual_key
+from paddle_ref.dispatch.transforms import transform
+
+_serial = itertools.count()
+
+
+@dataclass(slots=True, eq=False)
+class Vertex:
+    """A tensor as the graph knows it. It has no data, so the graph keeps none alive by chance."""
+
+    dtype: DType
+    place: Place
+    node: Any = None  # the op that made it, or None for a leaf
+    output: int = 0  # which of that op's results it is
+    stop_gradient: bool = False
+    keeps_grad: bool = False
+    grad: "Tensor | None" = None
+    zeros: Storage | None = None  # the storage of `grad` after it was cleared
+
+
+class Tensor:
+    """An n-dimensional array on one device. ``methods.py`` adds the ops and operators."""
+
+    __slots__ = ("__dict__", "__weakref__", "_dense", "_vertex")
+    __array_priority__ = 100  # so that `ndarray + tensor` comes to us
+
+    __add__: Callable[..., "Tensor"]
+    __sub__: Callable[..., "Tensor"]
+    __mul__: Callable[..., "Tensor"]
+    __truediv__: Callable[..., "Tensor"]
+    __getitem__: Callable[..., "Tensor"]
+
+    def __init__(self, data: Any, _vertex: Vertex | None = None) -> None:
+        if type(data) is not DenseTensor:
+            from paddle_ref.eager.ops.creation import to_tensor
+
+            data = to_tensor(data)._dense
+        self._dense: DenseTensor = data
+        self._vertex = _vertex
+
+    @property
+    def shape(self) -> list[int]:
+        return list(self._dense.data.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._dense.data.shape)
+
+    @property
+    def size(self) -> int:
+        return self._dense.nbytes // self._dense.dtype.itemsize
+
+    @property
+    def dtype(self) -> DType:
+        return self._dense.dtype
+
+    @property
+    def place(self) -> Place:
+        return self._dense.place
+
+    @property
+    def name(self) -> str:
+        if "name" not in self.__dict__:
+            self.__dict__["name"] = f"generated_tensor_{next(_serial)}"
+        return self.__dict__["name"]
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self.__dict__["name"] = name
+
+    @property
+    def stop_gradient(self) -> bool:
+        return self._vertex is None or self._vertex.stop_gradient
+
+    @stop_gradient.setter
+    def stop_gradient(self, stop: bool) -> None:
+        self._own_vertex().stop_gradient = bool(stop)
+
+    @property
+    def is_leaf(self) -> bool:
+        return self._vertex is None or self._vertex.node is None
+
+    @property
+    def grad(self) -> "Tensor | None":
+        return None if self._vertex is None else self._vertex.grad
+
+    @grad.setter
+    def grad(self, grad: "Tensor | None") -> None:
+        if grad is not None and shape_of("grad", grad) != self._dense.shape:
+            raise InvalidArgument(f"grad: shape {grad.shape} is not the tensor's, {self.shape}.")
+        self._own_vertex().grad = None if grad is None else grad.detach()
+
+    def retain_grads(self) -> None:
+        """Keep ``grad`` although this tensor is not a leaf."""
+        self._own_vertex().keeps_grad = True
+
+    def detach(self) -> "Tensor":
+        """The same memory, outside the graph."""
+        return Tensor(self._dense)
+
+    def dim(self) -> int:
+        return self.ndim
+
+    def numpy(self) -> np.ndarray:
+        """A copy on the host. Writing to it never changes the tensor."""
+        if self.place == CPU:
+            return np.array(self._dense.data, order="C")
+        return transform(self._dense, actual_key(self._dense)._replace(place=CPU)).data
+
+    def tolist(self) -> Any:
+        return self.numpy().tolist()
+
+    def item(self, *index: int) -> Any:
+        if not index and self.size != 1:
+            raise Mismatch(f"A tensor of shape {self.shape} is not one number.")
+        return self.numpy().item(*index)
+
+    def _own_vertex(self) -> Vertex:
+        if self._vertex is None:
+            self._vertex = Vertex(self.dtype, self.place, stop_gradient=True)
+        return self._vertex
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.numpy(), dtype)
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        if self.dtype.kind == "float" or self.size != 1:
+            raise NotATensor(f"A {self.dtype.name} tensor of shape {self.shape} is not an index.")
+        return int(self)
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise Mismatch("A 0-d tensor has no length.")
+        return self._dense.shape[0]
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        return (self[row] for row in range(len(self)))
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if self.ndim == 0 or spec else repr(self)
+
+    def __repr__(self) -> str:
+        values = self.numpy()
+        if self.dtype.kind == "float":
+            values = values.astype(np.float64)
+        text = np.array2string(values, 80, separator=", ", prefix=" " * 7, formatter=_FORMATS)
+        return (
+            f"Tensor(shape={self.shape}, dtype={self.dtype.name}, place={self.place}, "
+            f"stop_gradient={self.stop_gradient},\n       {text})"
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        raise missing_api("Tensor", name, dir(type(self)))
+
+
+_FORMATS: Any = {
+    "bool": str,
+    "float": lambda value: f"{value:.0f}." if float(value).is_integer() else f"{value:.8f}",
+}
+
+
+def shape_of(op: str, x: Any) -> tuple[int, ...]:
+    """The shape of an argument that has to be a tensor."""
+    if not isinstance(x, Tensor):
+        refuse_non_tensor(op, x)
+    return x._dense.data.shape
+
+
+def refuse_non_tensor(op: str, x: Any) -> NoReturn:
+    raise NotATensor(f"{op}: expected a Tensor, got {type(x).__name__}. Use to_tensor first.")

@@ -1,0 +1,80 @@
+"""The everyday layers."""
+
+from typing import Any
+
+from paddle_ref.eager import checks
+from paddle_ref.eager.grad_mode import no_grad
+from paddle_ref.eager.ops.manipulation import flatten
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.nn.functional.common import embedding, linear, padding_row
+from paddle_ref.nn.layer import Layer
+
+
+class Identity(Layer):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+
+    def forward(self, input: Any) -> Any:
+        return input
+
+
+class Flatten(Layer):
+    def __init__(self, start_axis: int = 1, stop_axis: int = -1) -> None:
+        super().__init__()
+        self.start_axis, self.stop_axis = start_axis, stop_axis
+
+    def forward(self, input: Tensor) -> Tensor:
+        return flatten(input, self.start_axis, self.stop_axis)
+
+
+class Linear(Layer):
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.weight = self.create_parameter([in_features, out_features], weight_attr)
+        self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        rows, columns = self.weight.shape
+        return f"in_features={rows}, out_features={columns}, dtype={self.weight.dtype.name}"
+
+
+class Embedding(Layer):
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        padding_idx: int | None = None,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        *,
+        scale_grad_by_freq: bool = False,
+        sparse: bool = False,
+        dtype: Any = None,
+        weight_attr: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        rows = checks.positive("Embedding", "num_embeddings", num_embeddings)
+        width = checks.positive("Embedding", "embedding_dim", embedding_dim)
+        self._padding_idx = padding_row(padding_idx, rows)
+        self._options = (max_norm, norm_type, sparse, scale_grad_by_freq)
+        self.weight = self.create_parameter([rows, width], weight_attr, dtype)
+        if self._padding_idx is not None:
+            with no_grad():
+                self.weight[self._padding_idx] = 0
+
+    def forward(self, x: Tensor) -> Tensor:
+        return embedding(x, self.weight, self._padding_idx, *self._options)
+
+    def extra_repr(self) -> str:
+        return ", ".join(map(str, self.weight.shape))

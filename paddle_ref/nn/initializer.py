@@ -1,0 +1,162 @@
+"""``paddle.nn.initializer``: the values that a parameter starts with."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from paddle_ref.core.dtype import DType
+from paddle_ref.core.errors import InvalidType
+from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.eager import checks
+from paddle_ref.eager.ops import creation, random
+from paddle_ref.eager.parameter import ParamAttr, Parameter, unique_name
+from paddle_ref.eager.settings import dtype_or_default
+from paddle_ref.eager.tensor import Tensor
+
+__all__ = [
+    "Assign",
+    "Constant",
+    "Initializer",
+    "KaimingNormal",
+    "KaimingUniform",
+    "Normal",
+    "Uniform",
+    "XavierNormal",
+    "XavierUniform",
+]
+
+
+class Initializer:
+    """Calling one on a parameter overwrites that parameter."""
+
+    def __call__(self, param: Tensor, block: None = None) -> None:
+        param.set_value(self._values(param.shape, param.dtype))
+
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        raise NotImplementedError
+
+
+@dataclass
+class Constant(Initializer):
+    value: float = 0.0
+
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return creation.full(shape, self.value, dtype)
+
+
+@dataclass
+class Assign(Initializer):
+    value: Any
+    name: str | None = None
+
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return creation.to_tensor(self.value, dtype).reshape(shape)
+
+
+@dataclass
+class Uniform(Initializer):
+    low: float = -1.0
+    high: float = 1.0
+    name: str | None = None
+
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return random.uniform(shape, dtype, self.low, self.high)
+
+
+@dataclass
+class Normal(Initializer):
+    mean: float = 0.0
+    std: float = 1.0
+    name: str | None = None
+
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return random.gaussian(shape, self.mean, self.std, dtype)
+
+
+@dataclass
+class _Xavier(Initializer):
+    fan_in: float | None = None
+    fan_out: float | None = None
+    gain: float = 1.0
+    name: str | None = None
+
+    def _std(self, shape: list[int]) -> float:
+        fan_in, fan_out = _fans(shape)
+        return self.gain * math.sqrt(2 / ((self.fan_in or fan_in) + (self.fan_out or fan_out)))
+
+
+@dataclass
+class _Kaiming(Initializer):
+    fan_in: float | None = None
+    negative_slope: float = 0.0
+    nonlinearity: str = "relu"
+    mode: str = "fan_in"
+
+    def _std(self, shape: list[int]) -> float:
+        gains = dict.fromkeys(["linear", "sigmoid", "conv1d", "conv2d", "conv3d"], 1.0)
+        gains |= {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4}
+        gains["leaky_relu"] = math.sqrt(2 / (1 + self.negative_slope**2))
+        gain = gains[checks.one_of("Kaiming", "nonlinearity", self.nonlinearity, list(gains))]
+        mode = checks.one_of("Kaiming", "mode", self.mode, ["fan_in", "fan_out"])
+        return gain / math.sqrt(self.fan_in or _fans(shape)[mode == "fan_out"])
+
+
+class XavierUniform(_Xavier):
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return _uniform_with_std(shape, dtype, self._std(shape))
+
+
+class XavierNormal(_Xavier):
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return random.gaussian(shape, 0.0, self._std(shape), dtype)
+
+
+class KaimingUniform(_Kaiming):
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return _uniform_with_std(shape, dtype, self._std(shape))
+
+
+class KaimingNormal(_Kaiming):
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        return random.gaussian(shape, 0.0, self._std(shape), dtype)
+
+
+def _uniform_with_std(shape: list[int], dtype: DType, std: float) -> Tensor:
+    return random.uniform(shape, dtype, -math.sqrt(3) * std, math.sqrt(3) * std)
+
+
+def _fans(shape: list[int]) -> tuple[int, int]:
+    """How many inputs feed one output, and the reverse. Filters are [out, in, height, width]."""
+    if len(shape) > 2:
+        shape = [shape[1] * math.prod(shape[2:]), shape[0] * math.prod(shape[2:])]
+    sizes = [max(size, 1) for size in shape] or [1]
+    return sizes[0], sizes[-1]
+
+
+def create_parameter(
+    shape: Any,
+    dtype: Any,
+    name: str | None = None,
+    attr: Any = None,
+    is_bias: bool = False,
+    default_initializer: Any = None,
+) -> Any:
+    """A new parameter, or None if ``attr`` is False. ``attr`` may also be a name or initializer."""
+    if attr is False:
+        return None
+    if not isinstance(attr, ParamAttr):
+        if not (attr is None or attr is True or isinstance(attr, str) or callable(attr)):
+            raise InvalidType(f"A parameter's attr must be a ParamAttr, not {attr!r}.")
+        attr = ParamAttr(attr if isinstance(attr, str) else None, attr if callable(attr) else None)
+    shape, dtype = list(checks.new_shape("create_parameter", shape)), dtype_or_default(dtype)
+    initializer = attr.initializer or default_initializer
+    initializer = initializer or (Constant() if is_bias else XavierUniform())
+    name = name or unique_name(f"{unique_name('create_parameter')}.{'b' if is_bias else 'w'}")
+    if type(initializer).__call__ is Initializer.__call__:
+        return Parameter(initializer._values(shape, dtype), name, attr)
+    parameter = Parameter(creation.zeros(shape, dtype), name, attr)
+    initializer(parameter)  # the user's own
+    return parameter
+
+
+__getattr__ = _missing_names(globals())

@@ -1,0 +1,1 @@
+"""Commands and the site: what is built on top of the runtime."""

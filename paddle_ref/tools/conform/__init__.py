@@ -1,0 +1,1 @@
+"""The cases that every check of a kernel uses."""

@@ -1,0 +1,200 @@
+"""The table of cases. Each kernel, and each gradient kernel, is reached by at least one."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.tools.conform.case import Case, floats, positive
+
+MATRIX, ROW, CUBE = floats(3, 4), floats(4), floats(2, 3, 4)
+WHOLE = np.array([[7, -3, 2, 0], [5, 5, -8, 1]])
+DIVISORS = np.array([2, -2, 3, 5])
+MASK = np.array([[True, False, True, True], [False, False, True, False], [True, True, False, True]])
+
+
+def calling(name: str, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+    """Call ``paddle.<name>`` with the case's tensors, then these arguments."""
+    return lambda paddle, *tensors: operator.attrgetter(name)(paddle)(*tensors, *args, **kwargs)
+
+
+def api(name: str, inputs: list[Any], *args: Any, **kwargs: Any) -> Case:
+    shapes = [f"{list(np.shape(i) if isinstance(i, np.ndarray) else i.shape)}" for i in inputs]
+    arguments = [*shapes, *map(repr, args), *(f"{k}={v!r}" for k, v in kwargs.items())]
+    return Case(f"{name}({', '.join(arguments)})", calling(name, *args, **kwargs), inputs)
+
+
+def assigned(index: Any) -> Callable[..., Any]:
+    def call(paddle: Any, x: Any, value: Any) -> Any:
+        x = x * 1
+        x[index] = value
+        return x
+
+    return call
+
+
+def trained(optimizer: str, **options: Any) -> Callable[..., Any]:
+    def call(paddle: Any, start: Any) -> Any:
+        weight = paddle.create_parameter(start.shape, start.dtype)
+        weight.set_value(start)
+        descent = getattr(paddle.optimizer, optimizer)(0.125, parameters=[weight], **options)
+        for _ in range(3):
+            (weight * weight * weight).sum().backward()
+            descent.step()
+            descent.clear_grad()
+        return weight.detach()
+
+    return call
+
+
+def viterbi(with_ends: bool) -> Case:
+    random = np.random.default_rng(2)
+    inputs = [random.normal(size=(3, 6, 5)), random.normal(size=(5, 5)), np.array([6, 1, 4])]
+    return api("text.viterbi_decode", inputs, with_ends)
+
+
+def recurrent(kind: str, **options: Any) -> Case:
+    """The weights are fixed here; the tests of the layers check their gradients."""
+
+    def call(paddle: Any, x: Any, lengths: Any) -> Any:
+        before = paddle.get_default_dtype()
+        paddle.set_default_dtype(str(x.dtype).removeprefix("paddle."))
+        try:
+            layer = getattr(paddle.nn, kind)(4, 3, **options)
+        finally:
+            paddle.set_default_dtype(before)
+        random = np.random.default_rng(3)
+        for weight in layer.parameters():
+            weight.set_value(random.uniform(-0.7, 0.7, weight.shape).astype(weight.numpy().dtype))
+        return layer(x, sequence_length=lengths)
+
+    return Case(f"{kind}({options})", call, [floats(3, 5, 4), np.array([2, 5, 3])])
+
+
+CREATION = [
+    api("full", [], [2, 3], 1.5),
+    api("zeros", [], [2], "int32"),
+    api("ones_like", [WHOLE]),
+    api("arange", [], 1, 10, 3),
+    api("arange", [], 0.0, 1.0, 0.25),
+    api("assign", [MATRIX]),
+    api("cast", [MATRIX], "float64"),
+    api("cast", [MATRIX], "int32"),
+    api("cast", [WHOLE], "bool"),
+]
+
+ARITHMETIC = [
+    *(api(op, [MATRIX]) for op in ("tanh", "exp", "square", "abs", "sin", "cos")),
+    *(api(op, [positive(3, 4)]) for op in ("log", "sqrt")),
+    *(api(f"nn.functional.{op}", [MATRIX]) for op in ("relu", "sigmoid")),
+    *(api(f"nn.functional.{op}", [CUBE], 1) for op in ("softmax", "log_softmax")),
+    *(api(op, [CUBE, floats(3, 1)]) for op in ("add", "subtract", "multiply")),
+    *(api(op, [MATRIX, ROW]) for op in ("maximum", "minimum")),
+    *(api(op, [WHOLE, DIVISORS]) for op in ("add", "multiply", "floor_divide", "remainder")),
+    api("divide", [MATRIX, positive(4)]),
+    api("remainder", [floats(3, 4, high=9), positive(3, 4)]),
+    api("pow", [positive(3, 4), ROW]),
+    api("pow", [MATRIX], 3),
+    api("scale", [MATRIX], 2.0, 0.5),
+    api("scale", [MATRIX], 2.0, 0.5, False),
+    api("clip", [MATRIX], -1.0, 0.5),
+    api("where", [MASK, MATRIX, ROW]),
+    Case("numbers", lambda p, x: (x + 1, 2 - x, x * 3, x / 4, 5 / x, -x, 2**x), [positive(3)]),
+    Case("numbers and integers", lambda p, x: (x + 1, x * 1.5, x / 2, x // 2, x % 3), [WHOLE]),
+]
+
+COMPARISON = [
+    *(
+        api(op, [WHOLE, DIVISORS])
+        for op in ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
+    ),
+    *(api(op, [MASK, MASK[0]]) for op in ("logical_and", "logical_or")),
+    api("logical_not", [MASK]),
+    Case("equal_all", lambda p, x: (p.equal_all(x, x), p.equal_all(x, x + 1)), [WHOLE]),
+    Case("allclose", lambda p, x: (p.allclose(x, x + 1e-9), p.allclose(x, x + 1)), [MATRIX]),
+]
+
+REDUCTION = [
+    *(api(op, [CUBE]) for op in ("sum", "mean", "max", "min", "argmax", "argmin")),
+    *(api(op, [CUBE], [0, -1], keepdim=True) for op in ("sum", "mean", "max", "min")),
+    *(api(op, [CUBE], 1) for op in ("sum", "mean", "max", "min", "argmax", "argmin")),
+    *(api(op, [MASK], 0) for op in ("all", "any", "sum")),
+]
+
+SHAPES = [
+    api("reshape", [CUBE], [0, -1, 2]),
+    api("flatten", [CUBE], 1),
+    api("squeeze", [floats(1, 3, 1)], [0, 1]),
+    api("unsqueeze", [MATRIX], [0, -1]),
+    api("transpose", [CUBE], [2, 0, 1]),
+    api("split", [CUBE], [1, -1], 2),
+    Case("concat", lambda p, x, y: p.concat([x, y, x], -2), [MATRIX, floats(2, 4)]),
+    Case("stack", lambda p, x, y: p.stack([x, y], 1), [MATRIX, MATRIX]),
+]
+
+INDEXING = [
+    api("gather", [CUBE, np.array([2, 0, 2])], 1),
+    api("nn.functional.embedding", [np.array([[0, 2], [2, 1]]), MATRIX], 1),
+    Case("x[1, ::-1, None, 1:3]", lambda p, x: x[1, ::-1, None, 1:3], [CUBE]),
+    Case("x[:, [0, 2], [1, 1]]", lambda p, x: x[:, [0, 2], [1, 1]], [CUBE]),
+    Case("x[mask]", lambda p, x, mask: x[mask], [MATRIX, MASK]),
+    Case("x[1:] = row", assigned(slice(1, None)), [MATRIX, ROW]),
+    Case("x[[2, 0], [1, 3]] = values", assigned(([2, 0], [1, 3])), [MATRIX, floats(2)]),
+]
+
+PRODUCTS = [
+    api("matmul", [MATRIX, floats(4, 2)]),
+    api("matmul", [CUBE, floats(4, 2)]),
+    api("matmul", [floats(2, 1, 3, 4), floats(1, 3, 4, 2)]),
+    api("matmul", [ROW, floats(2, 4, 3)]),
+    api("matmul", [CUBE, ROW]),
+    api("matmul", [ROW, ROW]),
+    api("matmul", [MATRIX, floats(2, 3)], True, True),
+    api("nn.functional.linear", [CUBE, floats(4, 2), floats(2)]),
+    api("nn.functional.conv2d", [floats(2, 3, 5, 6), floats(4, 3, 3, 2), floats(4)], 2, 1),
+    api("nn.functional.conv2d", [floats(1, 4, 7, 7), floats(6, 2, 3, 3)], dilation=2, groups=2),
+    api("nn.functional.conv2d", [floats(1, 2, 6, 5), floats(3, 2, 3, 2)], stride=2, padding="SAME"),
+    api("nn.functional.conv2d", [floats(1, 2, 4, 4), floats(3, 2, 3, 3)], padding=[0, 1, 2, 0]),
+    api("nn.functional.conv2d", [floats(2, 5, 6, 3), floats(4, 3, 3, 2), ROW], data_format="NHWC"),
+]
+
+LOSSES = [
+    api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1])]),
+    api("nn.functional.cross_entropy", [MATRIX, np.array([[3], [-100], [1]])]),
+    api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1])], ignore_index=0),
+    api("nn.functional.cross_entropy", [CUBE, WHOLE % 3], axis=1, reduction="none"),
+    api("nn.functional.cross_entropy", [MATRIX, np.full((3, 4), 0.25)], soft_label=True),
+    api("nn.functional.mse_loss", [MATRIX, MATRIX]),
+]
+
+TRAINING = [
+    Case("SGD", trained("SGD", weight_decay=0.25), [np.array([0.5, -0.25])]),
+    Case("Momentum", trained("Momentum", momentum=0.5), [np.array([0.5, -0.25])]),
+    Case("Nesterov", trained("Momentum", use_nesterov=True), [np.array([0.5, -0.25])]),
+]
+
+SEQUENCES = [
+    *(viterbi(with_ends) for with_ends in (False, True)),
+    *(recurrent(kind, num_layers=2, direction="bidirect") for kind in ("LSTM", "GRU", "SimpleRNN")),
+    recurrent("SimpleRNN", activation="relu"),
+]
+
+CASES = [
+    *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES),
+    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES),
+]
+
+# Paddle 3.3.1 raises on the first one's gradient, and returns unwritten memory for the second's.
+BEYOND_PADDLE = [
+    api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
+    Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
+]
+
+# No two frameworks share a random stream, so these are compared by their distributions.
+RANDOM_CASES = [
+    api("uniform", [], [20000], min=-3.0, max=1.0),
+    api("normal", [], 2.0, 0.5, [20000]),
+    api("randint", [], -2, 5, [20000]),
+    api("randperm", [], 20000),
+]

@@ -1,0 +1,1 @@
+"""``paddle-ref run``: an unchanged Paddle script, and a report of where each op ran."""

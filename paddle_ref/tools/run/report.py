@@ -1,0 +1,126 @@
+"""The listener that counts where each op ran. It keeps totals only, so its memory stays flat."""
+
+import threading
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, TransformEvent
+from paddle_ref.tools.run.source import calling_line
+from paddle_ref.tools.tables import counted, table
+
+FORMAT = 1
+
+
+class Row(NamedTuple):
+    op: str
+    dtype: str
+    place: str
+    library: str
+    fallback: str | None
+    source: str
+
+
+class Recorder:
+    def __init__(self, place: Place, folder: Path) -> None:
+        self.place, self.folder = place, folder
+        self.rows: defaultdict[Row, Counter[str]] = defaultdict(Counter)
+        self.copies: Counter[str] = Counter()  # made by dispatch, for an op
+        self.transfers: Counter[str] = Counter()  # asked for by the script
+        self.packs = self.steps = 0
+        self._lock = threading.Lock()
+        # A transform is announced before the op that it served, on the same thread.
+        self._pending: defaultdict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            if isinstance(event, KernelEvent):
+                place, dtype, _, library = event.key
+                source = calling_line(self.folder)
+                row = Row(event.op, dtype.name, place.name, library, event.fallback, source)
+                self.rows[row].update(self._pending.pop((threading.get_ident(), event.op), {}))
+                self.rows[row]["calls"] += 1
+            elif isinstance(event, TransformEvent) and event.part == "place":
+                way = "bytes_to_host" if event.target.place == CPU else "bytes_to_card"
+                totals = self.copies if event.op else self.transfers
+                totals.update({"count": 1, "bytes": event.nbytes, way: event.nbytes})
+                if event.op:
+                    self._pending[threading.get_ident(), event.op][way] += event.nbytes
+            self.packs += isinstance(event, PackEvent)
+            self.steps += isinstance(event, StepEvent)
+
+    def report(self, outcome: str) -> dict[str, Any]:
+        ways = ("bytes_to_host", "bytes_to_card")
+        with self._lock:
+            return {
+                "format": FORMAT,
+                "device": self.place.name,
+                "emulated": BACKENDS[self.place.device].emulated,
+                "outcome": outcome,
+                "steps": self.steps,
+                "copies": {key: self.copies[key] for key in ("count", "bytes", *ways)},
+                "transfers": {key: self.transfers[key] for key in ("count", "bytes", *ways)},
+                "packs": self.packs,
+                "memory": self._memory(),
+                "ops": [
+                    row._asdict() | {key: totals[key] for key in ("calls", *ways)}
+                    for row, totals in self.rows.items()
+                ],
+            }
+
+    def _memory(self) -> list[dict[str, Any]]:
+        """The chosen card, and any other of its kind that the script used."""
+        cards = [] if self.place == CPU else BACKENDS[self.place.device].cards()
+        return [
+            {
+                "place": f"{self.place.device}:{logical}",
+                "model": card.model,
+                "peak_bytes": card.peak,
+                "capacity_bytes": card.capacity,
+            }
+            for logical, card in enumerate(cards)
+            if card.peak or logical == self.place.card
+        ]
+
+
+def as_text(report: dict[str, Any]) -> str:
+    """One line for each kernel, then one for each line of the script that fell back."""
+    emulated = " (emulated)" if report["emulated"] else ""
+    ending = "" if report["outcome"] == "finished" else f", until the script {report['outcome']}"
+    sections = [f"Where each op ran on {report['device']}{emulated}{ending}:"]
+    sections.append(_kernel_table(report["ops"]) if report["ops"] else "No op ran.")
+    fallen = [row for row in report["ops"] if row["fallback"]]
+    if fallen:
+        keys = ("op", "calls", "bytes_to_host", "bytes_to_card", "source", "fallback")
+        header = ["fell back", "calls", "bytes to host", "bytes to card", "source", "why"]
+        sections.append(table(header, [[row[key] for key in keys] for row in fallen]))
+
+    copies = report["copies"]
+    totals = [
+        f"{counted(sum(row['calls'] for row in report['ops']), 'kernel call')}, "
+        f"{counted(sum(row['calls'] for row in fallen), 'fallback')}, "
+        f"{counted(report['packs'], 'pack')}.",
+        f"Copied for ops: {copies['bytes_to_host']:,} bytes to the host, "
+        f"{copies['bytes_to_card']:,} bytes to the card. "
+        f"Moved by the script: {report['transfers']['bytes']:,} bytes.",
+    ]
+    totals += [
+        f"Peak memory on {card['place']}, {card['model']}{emulated}: "
+        f"{card['peak_bytes']:,} bytes of {card['capacity_bytes'] >> 20:,} MiB."
+        for card in report["memory"]
+    ]
+    return "\n\n".join([*sections, "\n".join(totals)])
+
+
+def _kernel_table(rows: list[dict[str, Any]]) -> str:
+    header = ["op", "dtype", "place", "library"]
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[key] for key in header)].append(row)
+    lines = []
+    for key, group in groups.items():
+        others = f" and {len(group) - 1} more" if len(group) > 1 else ""
+        lines.append([*key, sum(row["calls"] for row in group), group[0]["source"] + others])
+    return table([*header, "calls", "source"], lines)

@@ -1,0 +1,82 @@
+"""Running the user's script or module as Python itself would, with ``paddle`` meaning us."""
+
+import importlib.util
+import runpy
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from paddle_ref.core.errors import Error, InvalidArgument
+from paddle_ref.tools.run.alias import as_paddle, missing_import
+from paddle_ref.tools.run.source import is_ours
+
+
+class StepLimit(BaseException):
+    """Ends the script. It is no ``Exception``, so that the script's own handlers let it pass."""
+
+
+class Outcome(NamedTuple):
+    verb: str  # completes "the script ..."
+    status: int
+
+
+class Script(NamedTuple):
+    target: str
+    is_module: bool
+    arguments: Sequence[str]
+
+    @property
+    def folder(self) -> Path:
+        return Path.cwd() if self.is_module else Path(self.target).resolve().parent
+
+    def check(self) -> None:
+        if not self.is_module:
+            if not Path(self.target).is_file():
+                raise InvalidArgument(f"There is no script {self.target}.")
+            return
+        sys.path.insert(0, str(self.folder))
+        package = self.target.partition(".")[0]
+        if not package or importlib.util.find_spec(package) is None:
+            raise InvalidArgument(f"There is no module {self.target}.")
+
+    def run(self) -> Outcome:
+        sys.argv = [self.target, *self.arguments]
+        sys.path.insert(0, str(self.folder))
+        try:
+            with as_paddle():
+                if self.is_module:
+                    runpy.run_module(self.target, run_name="__main__", alter_sys=True)
+                else:
+                    runpy.run_path(str(Path(self.target).absolute()), run_name="__main__")
+        except StepLimit:
+            return Outcome("reached --max-steps", 0)
+        except KeyboardInterrupt:
+            return Outcome("was interrupted", 130)
+        except SystemExit as request:
+            if isinstance(request.code, int | None):
+                return Outcome("failed", request.code) if request.code else Outcome("finished", 0)
+            print(request.code, file=sys.stderr)
+            return Outcome("failed", 1)
+        except Exception as error:
+            _print_traceback(error)
+            return Outcome("failed", 1)
+        return Outcome("finished", 0)
+
+
+def _print_traceback(error: Exception) -> None:
+    """Leave out our frames, but keep the innermost ones if the fault is one we did not foresee."""
+    shown = traceback.TracebackException.from_exception(error)
+    frames = list(shown.stack)
+    last_users = max((i for i, f in enumerate(frames) if not is_ours(f.filename)), default=-1)
+    is_diagnosed = isinstance(error, Error | ImportError | SyntaxError)
+    shown.stack[:] = [
+        frame
+        for position, frame in enumerate(frames)
+        if not is_ours(frame.filename) or (position > last_users and not is_diagnosed)
+    ]
+    sys.stdout.flush()
+    print("".join(shown.format()), end="", file=sys.stderr)
+    if note := missing_import(error):
+        print(note, file=sys.stderr)

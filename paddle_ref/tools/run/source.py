@@ -1,0 +1,38 @@
+"""Telling the user's code from ours."""
+
+import functools
+import sys
+import sysconfig
+from pathlib import Path
+from types import FrameType
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+
+
+@functools.cache
+def is_ours(filename: str) -> bool:
+    path = Path(filename).resolve()
+    is_runtime = path.is_relative_to(_PACKAGE) and not path.is_relative_to(_PACKAGE / "_pages")
+    return is_runtime or filename == "<frozen runpy>" or filename.startswith("<frozen importlib")
+
+
+@functools.cache
+def _users_name(filename: str, folder: Path) -> str | None:
+    """A short name for one of the user's files, or None for ours and Python's own."""
+    path = Path(filename).resolve()
+    is_python = (
+        path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in filename
+    )
+    if is_ours(filename) or is_python or filename.startswith("<frozen"):
+        return None
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+
+
+def calling_line(folder: Path) -> str:
+    """The innermost line of the user's code that is running, such as ``tag.py:41``."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if name := _users_name(frame.f_code.co_filename, folder):
+            return f"{name}:{frame.f_lineno}"
+        frame = frame.f_back
+    return "unknown"

@@ -1,0 +1,1 @@
+"""The site: reading its pages, executing them, building them and checking them."""

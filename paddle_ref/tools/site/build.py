@@ -1,0 +1,151 @@
+"""Building the site. Sphinx writes into its source folder, so it works on a staged copy."""
+
+import importlib.util
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from paddle_ref.core.errors import InvalidArgument, NotFound
+from paddle_ref.tools.files import read_text, replace_folder, replacing
+from paddle_ref.tools.site.finding import Finding
+from paddle_ref.tools.site.project import GENERATED, Project
+
+LANGUAGES = {"en": "en", "zh": "zh_CN"}  # each folder, and Sphinx's name for its language
+_TEXT = (".md", ".po", ".py", ".rst", ".svg", ".txt")
+_FRONT_DOOR = Path(__file__).with_name("templates") / "front_door.html"
+
+
+class Built(NamedTuple):
+    findings: list[Finding]
+    is_complete: bool  # despite any findings, Sphinx wrote every page
+
+
+def require_sphinx() -> None:
+    needed = ("sphinx", "myst_parser", "sphinx_gallery", "pydata_sphinx_theme", "matplotlib")
+    if missing := [
+        name for name in (*needed, "latex2mathml") if not importlib.util.find_spec(name)
+    ]:
+        raise NotFound(
+            f"The site needs {', '.join(missing)}. Install paddle-ref with its `docs` extra: "
+            'in a checkout, pip install ".[docs]".'
+        )
+
+
+class Stage:
+    """A copy of the pages, with all that Sphinx makes of them. Building again is incremental."""
+
+    def __init__(self, project: Project, folder: Path) -> None:
+        self.project, self.folder = project, folder
+        self.source, self.html = folder / "source", folder / "html"
+        self._copied: dict[str, bytes] = {}
+
+    def refresh(self) -> None:
+        """Copy what has changed, without BOMs and with Unix line endings."""
+        names = self.project.files()
+        for name in self._copied.keys() - names:
+            del self._copied[name]
+            for stale in (self.source / name, (self.source / name).with_suffix(".mo")):
+                stale.unlink(missing_ok=True)
+            if name.startswith("gallery/"):
+                shutil.rmtree(self.source / GENERATED, ignore_errors=True)
+        for name in names:
+            path = self.project.root / name
+            content = read_text(path).encode() if path.suffix in _TEXT else path.read_bytes()
+            if self._copied.get(name) != content:
+                self._copied[name] = content
+                (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.source / name).write_bytes(content)
+
+    def sphinx(self, builder: str, out: Path, **settings: object) -> Built:
+        command = [sys.executable, "-P", "-m", "sphinx", "-q", "--no-color", "-b", builder]
+        command += ["-d", str(self.folder / "doctrees" / out.name)]
+        command += [f"-D{name}={value}" for name, value in settings.items()]
+        done = subprocess.run(
+            [*command, str(self.source), str(out)],
+            cwd=self.folder,
+            env=self.project.environment() | {"PADDLE_REF_DEVICE": "cpu"},
+            capture_output=True,
+            encoding="utf-8",
+        )
+        return Built(self._findings(done.stderr, done.returncode != 0), done.returncode == 0)
+
+    def build(self, banner: Mapping[str, Any] | None = None, **settings: object) -> Built:
+        """Both languages, one after the other, so that each example is executed once."""
+        settings["site_banner"] = json.dumps(banner or {})
+        findings: list[Finding] = []
+        for folder, language in LANGUAGES.items():
+            built = self.sphinx("html", self.html / folder, language=language, **settings)
+            findings += [finding for finding in built.findings if finding not in findings]
+            if not built.is_complete:
+                return Built(findings, False)
+        shutil.copyfile(_FRONT_DOOR, self.html / "index.html")
+        return Built(findings, True)
+
+    def deliver(self, out: Path) -> None:
+        """Replace the site in ``out``. Whatever else is there stays."""
+        for folder in LANGUAGES:
+            replace_folder(out / folder, self.html / folder)
+        with replacing(out / "index.html") as file:
+            file.write(read_text(_FRONT_DOOR))
+
+    def _findings(self, log: str, has_failed: bool) -> list[Finding]:
+        """Sphinx's warnings, with the paths that the author knows."""
+        log = log.replace(f"{self.source}/", "")
+        log = re.sub(rf"{GENERATED}/([\w/-]+)\.rst", r"gallery/\1.py", log)
+        start = r"^(?:(\S.*?):(\d*):(?:<translated>:\d*:)? |(\S.*?): )?(?:WARNING|ERROR|CRITICAL): "
+        _, *parts = re.split(start, log, flags=re.MULTILINE)
+        findings = [
+            Finding(path or bare or "conf.py", int(line or 1), "sphinx", _with_advice(text.strip()))
+            for path, line, bare, text in zip(*[iter(parts)] * 4, strict=True)
+        ]
+        if has_failed:
+            cause = re.findall(r"^\s*([\w.]+(?:Error|Exception)\b.*)$", log, re.MULTILINE)
+            message = f"Sphinx stopped: {cause[-1] if cause else log.strip()[-1000:]}"
+            findings.append(Finding("conf.py", 1, "sphinx", message))
+        return findings
+
+
+def _with_advice(warning: str) -> str:
+    if "isn't included in any toctree" in warning:
+        return "This page is an orphan. Add it to a toctree, such as one in index.md."
+    if "xref_missing" in warning or "[ref." in warning:
+        return f"Dead link: {warning} Point it at a page or heading that exists."
+    return warning
+
+
+@contextmanager
+def staged(project: Project) -> Iterator[Stage]:
+    require_sphinx()
+    with tempfile.TemporaryDirectory(prefix="paddle-ref-site-") as folder:
+        stage = Stage(project, Path(folder).resolve())
+        stage.refresh()
+        yield stage
+
+
+def require_replaceable(out: Path) -> None:
+    """Refuse to overwrite anything that an earlier build did not write."""
+    if out.exists() and not out.is_dir():
+        raise InvalidArgument(f"Cannot build into {out}: it is not a folder.")
+    taken = [out / name for name in LANGUAGES if not (out / name / "searchindex.js").exists()]
+    taken = [path for path in taken if path.is_file() or any(path.glob("*"))]
+    if (out / "index.html").exists() and b"paddle_ref" not in (out / "index.html").read_bytes():
+        taken.append(out / "index.html")
+    if taken:
+        raise InvalidArgument(f"{taken[0]} is not part of a built site. Choose another --out.")
+
+
+def build_site(project: Project, out: Path, version: str | None = None) -> list[Finding]:
+    """Warnings are errors: if there is any, ``out`` stays as it was."""
+    require_replaceable(out)
+    with staged(project) as stage:
+        findings, _ = stage.build({"version": version} if version else None)
+        if not findings:
+            stage.deliver(out)
+    return findings

@@ -1,0 +1,13 @@
+"""The Sphinx extension that ``conf.py`` loads."""
+
+from typing import Any
+
+from sphinx.application import Sphinx
+
+from paddle_ref.tools.site.extension import bilingual, diagrams, examples, maths, search, source
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    for part in (bilingual, diagrams, examples, maths, search, source):
+        part.setup(app)
+    return {"parallel_read_safe": True}

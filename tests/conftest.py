@@ -1,0 +1,38 @@
+import os
+import re
+
+import pytest
+from hypothesis import settings
+
+import paddle_ref
+from paddle_ref.core import flags
+from paddle_ref.dispatch.devices import set_current_place
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def default_settings(monkeypatch):
+    for name in os.environ:
+        if re.match(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_", name):
+            monkeypatch.delenv(name)
+    paddle_ref.set_flags(dict.fromkeys(flags.DEFAULTS))
+    paddle_ref.set_default_dtype("float32")
+    paddle_ref.seed(0)
+    set_current_place(None)
+
+
+@pytest.fixture(params=["cpu", "mlu", "xpu"])
+def device(request):
+    paddle_ref.set_device(request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def oracle():
+    """Real Paddle."""
+    import paddle
+
+    return paddle
