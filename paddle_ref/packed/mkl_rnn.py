@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from paddle_ref.dispatch.registry import register_kernel, register_library
 from paddle_ref.kernels.define import Array
 from paddle_ref.kernels.rnn import stack, sweep
-from paddle_ref.packed.mkl import PackedMatrix, why_unavailable
+from paddle_ref.packed.mkl import PackedMatrix
 
 # A pack is cached under the function that made it, so each orientation has one of its own.
 PACKERS = {transposed: partial(PackedMatrix, transposed=transposed) for transposed in (False, True)}
@@ -25,8 +24,3 @@ def rnn(*tensors: Array, pack: Callable[..., PackedMatrix], **attrs: Any) -> tup
 def rnn_grad(*tensors: Array, pack: Callable[..., PackedMatrix], **attrs: Any) -> tuple[Any, ...]:
     packed_sweep = partial(sweep.backward, multiplier=packed_multiplier(pack))
     return stack.backward(packed_sweep, *tensors, **attrs)
-
-
-register_library("mkl", why_unavailable)
-register_kernel("rnn", rnn, library="mkl")
-register_kernel("rnn_grad", rnn_grad, library="mkl")

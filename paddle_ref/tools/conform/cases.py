@@ -140,7 +140,7 @@ INDEXING = [
     Case("x[:, [0, 2], [1, 1]]", lambda p, x: x[:, [0, 2], [1, 1]], [CUBE]),
     Case("x[mask]", lambda p, x, mask: x[mask], [MATRIX, MASK]),
     Case("x[1:] = row", assigned(slice(1, None)), [MATRIX, ROW]),
-    Case("x[[2, 0], [1, 3]] = values", assigned(([2, 0], [1, 3])), [MATRIX, floats(2)]),
+    Case("x[[2, 0], [1, 3]] = values", assigned(([2, 0], [1, 3])), [MATRIX, np.array([5.0, 6.0])]),
 ]
 
 PRODUCTS = [

@@ -1,0 +1,36 @@
+"""Our own packed kernels, compiled by Numba. Numba is loaded when the first of them runs.
+
+From the bottom up: ``target``, ``vectors``, ``micro_kernel``, ``panels``, ``team``, ``gemm``,
+``cells``, and the sweeps ``forward`` and ``backward``.
+"""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.rnn import stack
+
+
+@functools.cache
+def why_unavailable() -> str | None:
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+        return "NUMBA_DISABLE_JIT is set"
+    try:
+        import numba
+    except ImportError as error:
+        return f"Numba does not load ({error}); install it with `pip install numba`"
+    return None
+
+
+def rnn(*tensors: Array, pack: Callable[..., Array], **attrs: Any) -> tuple[Any, ...]:
+    from paddle_ref.packed.simd.forward import sweep
+
+    return stack.forward(functools.partial(sweep, pack), *tensors, **attrs)
+
+
+def rnn_grad(*tensors: Array, pack: Callable[..., Array], **attrs: Any) -> tuple[Any, ...]:
+    from paddle_ref.packed.simd.backward import sweep
+
+    return stack.backward(functools.partial(sweep, pack), *tensors, **attrs)

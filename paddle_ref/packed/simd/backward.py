@@ -1,0 +1,123 @@
+"""The backward sweep: the time loop in reverse, then one large product for each gradient."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.rnn.schedule import Schedule
+from paddle_ref.kernels.rnn.sweep import Tape
+from paddle_ref.packed.simd import cells, gemm, team
+from paddle_ref.packed.simd.cells import add_gates, load_gates, store_gates
+from paddle_ref.packed.simd.micro_kernel import PANEL_WIDTH, TILE_ROWS, share
+from paddle_ref.packed.simd.panels import aligned, pack_columns
+from paddle_ref.packed.simd.target import LANES, entry_point, inlined
+from paddle_ref.packed.simd.vectors import load_first, store_first, zeros
+
+
+def sweep(
+    pack: Callable[..., Array],
+    mode: str,
+    schedule: Schedule,
+    x: Array,
+    weights: Sequence[Array],
+    tape: Tape,
+    h_grad: Array,
+    c_grad: Array,
+    wants_x_grad: bool,
+) -> tuple[Array | None, list[Array]]:
+    w_ih, w_hh, _, _ = weights
+    packed_hh, width = pack(w_hh, pack_columns), len(w_hh)
+    # Only in a GRU do the two differ. An odd number of cache lines in a row keeps the elements
+    # of a column out of each other's cache set.
+    grads = aligned(1 + (mode == "GRU"), len(x), (-(-width // 16) | 1) * 16)
+    bias_grads = np.zeros((len(grads), width), np.float32)
+    team.run_together(
+        time_loop,
+        *(len(x) * w_hh.size, len(schedule.reads), len(packed_hh)),
+        *(cells.MODES[mode], schedule.starts, schedule.reads, packed_hh, *tape, h_grad, c_grad),
+        *(grads, bias_grads, aligned(len(packed_hh), TILE_ROWS, PANEL_WIDTH)),
+    )
+    from_x_grad, from_h_grad = grads[0, :, :width], grads[-1, :, :width]
+    w_ih_grad = gemm.product(from_x_grad.T, pack_columns(x), x.shape[1])
+    w_hh_grad = gemm.product(from_h_grad.T, pack_columns(tape.h[schedule.previous()]), w_hh.shape[1])
+    x_grad = gemm.product(from_x_grad, pack(w_ih, pack_columns), x.shape[1]) if wants_x_grad else None
+    return x_grad, [w_ih_grad, w_hh_grad, bias_grads[0].copy(), bias_grads[-1].copy()]
+
+
+@entry_point
+def time_loop(
+    board: Array,
+    me: int,
+    mode: int,
+    starts: Array,
+    reads: Array,
+    packed_hh: Array,
+    h: Array,
+    c: Array,
+    gates: Array,
+    h_grad: Array,
+    c_grad: Array,
+    grads: Array,
+    bias_grads: Array,
+    tiles: Array,
+) -> None:
+    """A part is some hidden units. Their gates need only their own columns of the product."""
+    parts, steps, batch = len(board) - 1, len(reads), len(h) - len(gates)
+    for phase in range(steps + 1):
+        later, step = steps - phase, steps - phase - 1
+        for turn in range(parts):
+            part = (me + turn) % parts
+            if not team.claim(board, part, phase):
+                continue
+            first, last = share(len(packed_hh), part, parts)
+            if later < steps:
+                from_h_grad = grads[-1, starts[later] : starts[later + 1], : packed_hh.shape[1]]
+                into = h_grad[reads[later] : reads[later] + len(from_h_grad)]
+                panels = range(first, last) if phase % 2 else range(last - 1, first - 1, -1)
+                gemm.multiply(from_h_grad, packed_hh, into, panels, tiles[part], True)
+            if step >= 0:
+                units = range(first * PANEL_WIDTH, min(last * PANEL_WIDTH, h.shape[1]), LANES)
+                for row in range(starts[step], starts[step + 1]):
+                    rows = (reads[step] + row - starts[step], batch + row, row)
+                    row_grad(mode, rows, units, h, c, gates, h_grad, c_grad, grads, bias_grads)
+            team.finish(board)
+        team.wait_for_all(board, phase)
+
+
+@inlined
+def row_grad(
+    mode: int,
+    rows: tuple[int, int, int],
+    units: range,
+    h: Array,
+    c: Array,
+    saved: Array,
+    h_grad: Array,
+    c_grad: Array,
+    grads: Array,
+    bias_grads: Array,
+) -> None:
+    """From the gradient of one row's new state, those of its gates and of its old state."""
+    old, new, row = rows
+    hidden, has_c = h.shape[1], mode == cells.LSTM
+    gates = 4 if mode == cells.LSTM else 3 if mode == cells.GRU else 1
+    for unit in units:
+        count = hidden - unit
+        from_x_grad, from_h_grad, direct, old_c_grad = cells.step_grad(
+            mode,
+            load_gates(saved, row, unit, hidden, 4 if gates > 1 else 1, count),
+            load_first(h, old, unit, count),
+            load_first(c, old, unit, count) if has_c else zeros(),
+            load_first(h_grad, new, unit, count),
+            load_first(c_grad, new, unit, count) if has_c else zeros(),
+        )
+        if has_c:
+            store_first(c_grad, old, unit, count, old_c_grad)
+        if mode == cells.GRU:
+            store_first(h_grad, old, unit, count, load_first(h_grad, old, unit, count) + direct)
+        for side in range(len(grads)):
+            grad = from_h_grad if side else from_x_grad
+            store_gates(grads[side], row, unit, hidden, gates, count, grad)
+            total = add_gates(load_gates(bias_grads, side, unit, hidden, gates, count), grad)
+            store_gates(bias_grads, side, unit, hidden, gates, count, total)

@@ -1,0 +1,106 @@
+"""The innermost loop: a few rows times one panel, with all the sums held in registers."""
+
+
+from paddle_ref.kernels.define import Array
+from paddle_ref.packed.simd.target import LANES, REGISTERS, compiled, inlined
+from paddle_ref.packed.simd.vectors import Four, Vector, broadcast, load, multiply_add, store, zeros
+
+TILE_ROWS, PANEL_VECTORS = 6, 4
+PANEL_WIDTH = PANEL_VECTORS * LANES
+
+
+@inlined
+def add_scaled(sums: Four, a: Vector, b: Four) -> Four:
+    return (
+        multiply_add(a, b[0], sums[0]),
+        multiply_add(a, b[1], sums[1]),
+        multiply_add(a, b[2], sums[2]),
+        multiply_add(a, b[3], sums[3]),
+    )
+
+
+@inlined
+def load_four(array: Array, row: int, column: int) -> Four:
+    return (
+        load(array, row, column),
+        load(array, row, column + LANES),
+        load(array, row, column + 2 * LANES),
+        load(array, row, column + 3 * LANES),
+    )
+
+
+@inlined
+def keep(tile: Array, row: int, column: int, sums: Four, vectors: int) -> None:
+    if vectors > 0:
+        store(tile, row, column, sums[0])
+    if vectors > 1:
+        store(tile, row, column + LANES, sums[1])
+    if vectors > 2:
+        store(tile, row, column + 2 * LANES, sums[2])
+    if vectors > 3:
+        store(tile, row, column + 3 * LANES, sums[3])
+
+
+@inlined
+def six_by_four(a: Array, panel: Array, tile: Array, column: int, rows: int, vectors: int) -> None:
+    """``rows`` and ``vectors`` are constants, so LLVM deletes all work on sums that are not kept."""
+    s0 = s1 = s2 = s3 = s4 = s5 = (zeros(), zeros(), zeros(), zeros())
+    for k in range(len(panel)):
+        b = load_four(panel, k, column)
+        s0 = add_scaled(s0, broadcast(a, 0, k), b)
+        s1 = add_scaled(s1, broadcast(a, 1, k), b)
+        s2 = add_scaled(s2, broadcast(a, 2, k), b)
+        s3 = add_scaled(s3, broadcast(a, 3, k), b)
+        s4 = add_scaled(s4, broadcast(a, 4, k), b)
+        s5 = add_scaled(s5, broadcast(a, 5, k), b)
+    keep(tile, 0, column, s0, vectors)
+    keep(tile, 1, column, s1, vectors * (rows > 1))
+    keep(tile, 2, column, s2, vectors * (rows > 2))
+    keep(tile, 3, column, s3, vectors * (rows > 3))
+    keep(tile, 4, column, s4, vectors * (rows > 4))
+    keep(tile, 5, column, s5, vectors * (rows > 5))
+
+
+@inlined
+def _for_these_rows(a: Array, panel: Array, tile: Array, column: int, vectors: int) -> None:
+    if len(a) == 6:
+        six_by_four(a, panel, tile, column, 6, vectors)
+    elif len(a) == 5:
+        six_by_four(a, panel, tile, column, 5, vectors)
+    elif len(a) == 4:
+        six_by_four(a, panel, tile, column, 4, vectors)
+    elif len(a) == 3:
+        six_by_four(a, panel, tile, column, 3, vectors)
+    elif len(a) == 2:
+        six_by_four(a, panel, tile, column, 2, vectors)
+    else:
+        six_by_four(a, panel, tile, column, 1, vectors)
+
+
+@compiled
+def multiply_tile(a: Array, panel: Array, tile: Array, vectors: int) -> None:
+    """``tile = a @ panel``, for up to six rows and the first ``vectors`` of the panel's columns."""
+    fits = (len(a) + 1) * vectors < REGISTERS  # the sums, a row of the panel, and one broadcast
+    for done in range(0, vectors, vectors if fits else 2):
+        now = vectors if fits else min(vectors - done, 2)
+        if now == 4:
+            _for_these_rows(a, panel, tile, done * LANES, 4)
+        elif now == 3:
+            _for_these_rows(a, panel, tile, done * LANES, 3)
+        elif now == 2:
+            _for_these_rows(a, panel, tile, done * LANES, 2)
+        else:
+            _for_these_rows(a, panel, tile, done * LANES, 1)
+
+
+@inlined
+def tile_count(rows: int, vectors: int) -> int:
+    """With 16 registers, four rows of three vectors fit, and that beats going twice over six."""
+    height = 4 if REGISTERS == 16 and vectors == 3 else TILE_ROWS
+    return -(-rows // height)
+
+
+@inlined
+def share(total: int, index: int, count: int) -> tuple[int, int]:
+    """The start and the stop of one of ``count`` nearly equal parts: 16 rows are 5, 5 and 6."""
+    return total * index // count, total * (index + 1) // count

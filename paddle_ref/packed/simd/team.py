@@ -1,0 +1,128 @@
+"""Threads that work through the steps of one compiled loop together.
+
+Each step is cut into parts. A thread takes its own part, whose weights are in its cache, and then
+any part that nobody has claimed. So the caller never depends on a helper: one that starts late,
+or serves another caller first, only makes the work slower.
+"""
+
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import threadpoolctl
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from paddle_ref.kernels.define import Array
+from paddle_ref.packed.simd.target import inlined
+
+# Multiply-adds that a part must have, in a step and in all, to repay a meeting and a wake-up.
+LEAST_PER_STEP, LEAST_IN_ALL = 2**15, 2**22
+SPINS_BEFORE_YIELDING = 2000
+
+
+def run_together(
+    loop: Callable[..., None], work: int, steps: int, most_parts: int, *arguments: Any
+) -> None:
+    """Call ``loop(board, me, *arguments)`` on as many threads as ``work`` keeps busy."""
+    parts = min(most_parts, work // max(steps * LEAST_PER_STEP, LEAST_IN_ALL))
+    parts = min(parts, allowed_threads()) if parts > 1 else 1
+    # One row for each part, which counts its claimed steps, and a last one for all finished parts.
+    # Rows are two cache lines long, so that threads do not fight over one.
+    board = np.zeros((parts + 1, 16), np.int64)
+    helpers = []
+    with contextlib.suppress(RuntimeError):  # no thread can start, as when Python is exiting
+        for me in range(1, parts):
+            helpers.append(_helpers().submit(loop, board, me, *arguments))
+    loop(board, 0, *arguments)
+    for helper in helpers:
+        helper.cancel()
+
+
+def allowed_threads() -> int:
+    """As many as NumPy's BLAS may use, which is what OMP_NUM_THREADS and threadpoolctl set."""
+    limits = [blas.num_threads for blas in _numpys_blas()]
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if asked.isdecimal() and int(asked) and (not limits or "OPENBLAS_NUM_THREADS" in os.environ):
+        limits.append(int(asked))  # the BLAS did not read it
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min([cores, *limits])
+
+
+@functools.cache
+def _numpys_blas() -> list[Any]:
+    found = threadpoolctl.ThreadpoolController().select(user_api="blas").lib_controllers
+    return [blas for blas in found if "numpy" in blas.filepath] or found
+
+
+@functools.cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count(), "paddle_ref-simd")
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_helpers.cache_clear)  # threads do not survive a fork
+
+
+@inlined
+def claim(board: Array, part: int, step: int) -> bool:
+    """Whether the calling thread is the one to do this part of this step."""
+    return _read(board[part]) == step and _advance_from(board[part], step)
+
+
+@inlined
+def finish(board: Array) -> None:
+    _increment(board[-1])
+
+
+@inlined
+def wait_for_all(board: Array, step: int) -> None:
+    spins = 0
+    while _read(board[-1]) < (step + 1) * (len(board) - 1):
+        spins += 1
+        if spins > SPINS_BEFORE_YIELDING:  # the other thread may need this very core
+            _yield_core()
+
+
+def _on_counter(emit: Callable[..., Any], result: Any, row: Any, *rest: Any) -> tuple[Any, Any]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, context.make_array(row)(context, builder, values[0]).data, *values[1:])
+
+    return result(row, *rest), generate
+
+
+@intrinsic
+def _read(context: Any, row: Any) -> Any:
+    return _on_counter(lambda b, counter: b.load_atomic(counter, "acquire", 8), types.int64, row)
+
+
+@intrinsic
+def _increment(context: Any, row: Any) -> Any:
+    one = ir.IntType(64)(1)
+    return _on_counter(lambda b, at: b.atomic_rmw("add", at, one, "acq_rel"), types.int64, row)
+
+
+@intrinsic
+def _advance_from(context: Any, row: Any, old: Any) -> Any:
+    def emit(builder: Any, counter: Any, old: Any) -> Any:
+        swap = builder.cmpxchg(counter, old, builder.add(old, old.type(1)), "acq_rel", "acquire")
+        return builder.extract_value(swap, 1)
+
+    return _on_counter(emit, types.boolean, row, types.int64)
+
+
+@intrinsic
+def _yield_core(context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+        kind = ir.FunctionType(ir.IntType(32), [])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+
+    return types.int32(), generate
