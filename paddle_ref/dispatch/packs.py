@@ -13,15 +13,13 @@ from paddle_ref.dispatch.selection import Choice, Inputs
 def cached_pack(
     choice: Choice, inputs: Inputs, weight: np.ndarray, packer: Callable[[np.ndarray], Any]
 ) -> Any:
-    """``packer(weight)``, computed once for each version of the input that holds ``weight``."""
-    storage = next(tensor.storage for tensor in inputs if tensor and tensor.data is weight)
-    # Views share a storage, so the key also says which part of it was packed.
-    key = (storage.version, packer, weight.ctypes.data, weight.shape, weight.strides)
-    packs = storage.packs
+    """``packer(weight)``, computed again only after a write has emptied its storage's packs."""
+    packs = next(tensor.storage.packs for tensor in inputs if tensor and tensor.data is weight)
+    key = (packer, id(weight))  # views share a storage, so the key says which one was packed
     if key not in packs:
         start = perf_counter()
-        packs[key] = packer(weight)
+        packs[key] = packer(weight), weight  # while it is held, its id is not reused
         if LISTENERS:
             library = choice.key.library
             announce(PackEvent(choice.op.name, library, weight.shape, start, perf_counter()))
-    return packs[key]
+    return packs[key][0]

@@ -74,7 +74,7 @@ def broadcast(op: str, *shapes: Shape) -> Shape:
 
 
 def same_dtype(op: str, tensors: Sequence[Tensor]) -> None:
-    names = dict.fromkeys(tensor.dtype.name for tensor in tensors)
+    names = {tensor._dense.dtype.name: None for tensor in tensors}
     if len(names) > 1:
         raise InvalidArgument(
             f"{op}: the inputs must have one dtype, but are {' and '.join(names)}. Use astype."

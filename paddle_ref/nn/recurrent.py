@@ -11,7 +11,6 @@ from paddle_ref.eager.grad_mode import is_grad_enabled
 from paddle_ref.eager.ops.manipulation import stack
 from paddle_ref.eager.ops.random import next_seed, rand
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.kernels.rnn.cells import CELLS
 from paddle_ref.kernels.rnn.stack import Spec
 from paddle_ref.nn.cells import WEIGHT_NAMES, GRUCell, LSTMCell, SimpleRNNCell, h_and_c
 from paddle_ref.nn.containers import LayerList
@@ -40,7 +39,7 @@ class _Recurrent(LayerList):
         self.mode, self.input_size, self.time_major = mode, input_size, time_major
         self.num_layers, self.dropout = checks.positive(op, "num_layers", num_layers), dropout
         self.num_directions = 1 if direction == "forward" else 2
-        self._weight_names = []
+        self._weight_shapes: dict[str, tuple[int, ...]] = {}
         for layer in range(num_layers):
             cells = [make_cell(input_size) for _ in range(self.num_directions)]
             if len(cells) == 1:
@@ -51,8 +50,8 @@ class _Recurrent(LayerList):
             input_size = len(cells) * (self.proj_size or self.hidden_size)
             for cell, suffix in zip(cells, ["", "_reverse"], strict=False):
                 for name in WEIGHT_NAMES:
-                    self._weight_names.append(f"{name}_l{layer}{suffix}")
-                    setattr(self, self._weight_names[-1], getattr(cell, name))
+                    setattr(self, f"{name}_l{layer}{suffix}", weight := getattr(cell, name))
+                    self._weight_shapes[f"{name}_l{layer}{suffix}"] = tuple(weight.shape)
 
     def forward(
         self, inputs: Tensor, initial_states: Any = None, sequence_length: Tensor | None = None
@@ -61,10 +60,9 @@ class _Recurrent(LayerList):
         h0, c0 = self._checked_states(inputs, initial_states, sequence_length)
         if self.proj_size:
             return self._step_by_step(inputs, h0, c0, sequence_length)
-        weights = [self._parameters[name] for name in self._weight_names]
+        weights = self._checked_weights()
         tensors = [tensor for tensor in (inputs, h0, c0, *weights) if tensor is not None]
         checks.same_dtype(type(self).__name__, tensors)
-        self._check_weights(weights)
         dropout = self.dropout if self.training and self.num_layers > 1 else 0.0
         spec = Spec(
             self.mode,
@@ -104,14 +102,13 @@ class _Recurrent(LayerList):
             checks.require_shape(op, "the state c", c0, (sweeps, batch, self.hidden_size))
         return h0, c0
 
-    def _check_weights(self, weights: list[Tensor]) -> None:
+    def _checked_weights(self) -> list[Tensor]:
         """A weight can be replaced, and native code must never meet one of another shape."""
-        rows, hidden = CELLS[self.mode].gates * self.hidden_size, self.hidden_size
-        for position, (name, weight) in enumerate(zip(self._weight_names, weights, strict=True)):
-            is_first_layer = position < 4 * self.num_directions
-            width = self.input_size if is_first_layer else self.num_directions * hidden
-            shape = [(rows, width), (rows, hidden), (rows,), (rows,)][position % 4]
-            checks.require_shape(type(self).__name__, name, weight, shape)
+        weights = [self._parameters[name] for name in self._weight_shapes]
+        for weight, (name, shape) in zip(weights, self._weight_shapes.items(), strict=True):
+            if weight is None or weight._dense.data.shape != shape:
+                checks.require_shape(type(self).__name__, name, weight, shape)
+        return weights
 
     def _step_by_step(self, x: Tensor, h0: Any, c0: Any, lengths: Any) -> tuple[Tensor, Any]:
         """The ``rnn`` op has no projection, so with ``proj_size`` the cells run, as in Paddle."""

@@ -19,6 +19,7 @@ class Schedule(NamedTuple):
     starts: Array  # step n computes the rows from starts[n] to starts[n + 1]...
     reads: Array  # ...from as many states, which begin at reads[n]
     finals: Array  # for each sequence, where its last state is
+    is_in_order: bool = False  # the rows are all steps of all sequences, as they lie in memory
 
     def steps(self) -> Iterator[tuple[slice, slice, slice]]:
         """For each step: its rows, the states that it reads, and those that it writes."""
@@ -37,7 +38,7 @@ class Schedule(NamedTuple):
 
     def reversed(self, lengths: Array) -> "Schedule":
         """The same steps, with each sequence read from its own end."""
-        return self._replace(times=lengths[self.sequences] - 1 - self.times)
+        return self._replace(times=lengths[self.sequences] - 1 - self.times, is_in_order=False)
 
 
 def sequence_to_batch(lengths: Array) -> Schedule:

@@ -1,5 +1,6 @@
 """Layers and directions: what every library shares around its sweeps."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -45,9 +46,9 @@ def forward(
             tape.h[:batch] = 0 if h0 is None else h0[index, schedule.order]
             tape.c[:batch] = 0 if c0 is None else c0[index, schedule.order]
             sweep(spec.mode, schedule, _rows(x, schedule), weights[4 * index : 4 * index + 4], tape)
-            h[index], c[index] = tape.h[schedule.finals], tape.c[schedule.finals]
+            h[index], c[index] = tape.h.take(schedule.finals, 0), tape.c.take(schedule.finals, 0)
         x = _layer_output(layer, tapes, schedules, len(x))
-    return x, h, c if CELLS[spec.mode].has_c else None, reserve if spec.for_backward else None
+    return x, h, c if CELLS[spec.mode].has_c else None, reserve
 
 
 def backward(
@@ -65,7 +66,7 @@ def backward(
             _drop(_layer_output(layer - 1, tapes, schedules, len(x)), layer, spec) if layer else x
         )
         wants_below = layer > 0 or wanted[0]
-        below_grad = np.zeros(below.shape, x.dtype)
+        below_grad = np.zeros(below.shape if wants_below else 0, x.dtype)
         for direction, schedule in enumerate(schedules):
             index = layer * spec.directions + direction
             tape, own = tapes[index], slice(4 * index, 4 * index + 4)
@@ -87,38 +88,52 @@ def backward(
     return tuple(grad if is_wanted else None for grad, is_wanted in zip(grads, wanted, strict=True))
 
 
-def _schedules(x: Array, lengths: Array | None, spec: Spec) -> list[Schedule]:
+def _schedules(x: Array, lengths: Array | None, spec: Spec) -> Sequence[Schedule]:
     """One schedule for each direction."""
     steps, batch, _ = x.shape
-    lengths = np.full(batch, steps) if lengths is None else lengths.astype(np.int64)
+    if lengths is None:
+        return _full_schedules(steps, batch, spec.use_batch)[: spec.directions]
     if (bad := first_outside(lengths, 0, steps + 1)) is not None:
         raise InvalidArgument(f"rnn: sequence_length {bad} is not between 0 and {steps} steps.")
+    lengths = lengths.astype(np.int64)
     schedule = sequence_to_batch(lengths) if spec.use_batch else one_at_a_time(lengths)
     return [schedule, schedule.reversed(lengths)] if spec.directions == 2 else [schedule]
 
 
+@functools.lru_cache(maxsize=4)
+def _full_schedules(steps: int, batch: int, use_batch: bool) -> Sequence[Schedule]:
+    """Without padding only the shape counts, and that seldom changes from call to call."""
+    lengths = np.full(batch, steps)
+    schedule = sequence_to_batch(lengths) if use_batch else one_at_a_time(lengths)
+    return schedule._replace(is_in_order=use_batch), schedule.reversed(lengths)
+
+
 def _tapes(
     x: Array, weights: Sequence[Array], schedule: Schedule, spec: Spec, reserve: Array | None = None
-) -> tuple[Array, list[Tape]]:
+) -> tuple[Array | None, list[Tape]]:
     """The reserve has one line for each sweep: its h, its c and its gates, in every library."""
     cell, hidden, rows = CELLS[spec.mode], weights[1].shape[1], len(schedule.times)
-    states = x.shape[1] + rows
-    h_end = states * hidden
-    c_end = h_end * (1 + cell.has_c)
-    gate_rows, gate_width = rows * spec.for_backward, cell.saved * hidden
+    states, sweeps = x.shape[1] + rows, len(weights) // 4
+    h_shape, c_shape = (states, hidden), (states, hidden * cell.has_c)
+    if not spec.for_backward:
+        shapes = (h_shape, c_shape, (0, 0))
+        return None, [Tape(*(np.empty(shape, x.dtype) for shape in shapes)) for _ in range(sweeps)]
+    h_end, c_end = states * hidden, states * hidden * (1 + cell.has_c)
     if reserve is None:
-        reserve = np.empty((len(weights) // 4, c_end + gate_rows * gate_width), x.dtype)
+        reserve = np.empty((sweeps, c_end + rows * cell.saved * hidden), x.dtype)
     return reserve, [
         Tape(
-            line[:h_end].reshape(states, hidden),
-            line[h_end:c_end].reshape(states, hidden * cell.has_c),
-            line[c_end:].reshape(gate_rows, gate_width),
+            line[:h_end].reshape(h_shape),
+            line[h_end:c_end].reshape(c_shape),
+            line[c_end:].reshape(rows, cell.saved * hidden),
         )
         for line in reserve
     ]
 
 
 def _rows(x: Array, schedule: Schedule) -> Array:
+    if schedule.is_in_order:
+        return x.reshape(len(schedule.times), x.shape[2])
     return x[schedule.times, schedule.sequences]
 
 
@@ -126,9 +141,14 @@ def _columns(direction: int, hidden: int) -> slice:
     return slice(direction * hidden, (direction + 1) * hidden)
 
 
-def _layer_output(layer: int, tapes: list[Tape], schedules: list[Schedule], steps: int) -> Array:
+def _layer_output(
+    layer: int, tapes: list[Tape], schedules: Sequence[Schedule], steps: int
+) -> Array:
     """Put the rows back in time order, the directions side by side. Padding is zero."""
     batch, hidden = len(schedules[0].order), tapes[0].h.shape[1]
+    if len(schedules) == 1 and schedules[0].is_in_order:
+        out = tapes[layer].h[batch:].reshape(steps, batch, hidden)
+        return out.copy() if len(tapes[layer].gates) else out  # backward keeps its own
     out = np.zeros((steps, batch, len(schedules) * hidden), tapes[0].h.dtype)
     for direction, schedule in enumerate(schedules):
         tape = tapes[layer * len(schedules) + direction]

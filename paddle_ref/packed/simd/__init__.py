@@ -1,6 +1,6 @@
 """Our own packed kernels, compiled by Numba. Numba is loaded when the first of them runs.
 
-From the bottom up: ``target``, ``vectors``, ``micro_kernel``, ``panels``, ``team``, ``gemm``,
+From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``team``, ``gemm``,
 ``cells``, and the sweeps ``forward`` and ``backward``.
 """
 

@@ -9,9 +9,10 @@ from paddle_ref.kernels.rnn.schedule import Schedule
 from paddle_ref.kernels.rnn.sweep import Tape
 from paddle_ref.packed.simd import cells, gemm, team
 from paddle_ref.packed.simd.cells import add_gates, load_gates, store_gates
+from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import PANEL_WIDTH, TILE_ROWS, share
 from paddle_ref.packed.simd.panels import aligned, pack_columns
-from paddle_ref.packed.simd.target import LANES, entry_point, inlined
+from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load_first, store_first, zeros
 
 
@@ -40,8 +41,12 @@ def sweep(
     )
     from_x_grad, from_h_grad = grads[0, :, :width], grads[-1, :, :width]
     w_ih_grad = gemm.product(from_x_grad.T, pack_columns(x), x.shape[1])
-    w_hh_grad = gemm.product(from_h_grad.T, pack_columns(tape.h[schedule.previous()]), w_hh.shape[1])
-    x_grad = gemm.product(from_x_grad, pack(w_ih, pack_columns), x.shape[1]) if wants_x_grad else None
+    w_hh_grad = gemm.product(
+        from_h_grad.T, pack_columns(tape.h[schedule.previous()]), w_hh.shape[1]
+    )
+    x_grad = (
+        gemm.product(from_x_grad, pack(w_ih, pack_columns), x.shape[1]) if wants_x_grad else None
+    )
     return x_grad, [w_ih_grad, w_hh_grad, bias_grads[0].copy(), bias_grads[-1].copy()]
 
 

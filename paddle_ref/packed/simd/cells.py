@@ -1,13 +1,13 @@
 """The equations of ``kernels/rnn/cells.py``, on one vector of hidden units."""
 
 from paddle_ref.kernels.define import Array
-from paddle_ref.packed.simd.target import inlined
+from paddle_ref.packed.simd.jit import inlined
 from paddle_ref.packed.simd.vectors import (
     Four,
     Vector,
     if_less,
-    low_bits_as_exponent,
     load_first,
+    low_bits_as_exponent,
     multiply_add,
     store_first,
     zeros,
@@ -46,7 +46,9 @@ def tanh(x: Vector) -> Vector:
 
 
 @inlined
-def step(mode: int, from_x: Four, from_h: Four, h: Vector, c: Vector) -> tuple[Vector, Vector, Four]:
+def step(
+    mode: int, from_x: Four, from_h: Four, h: Vector, c: Vector
+) -> tuple[Vector, Vector, Four]:
     """The new ``h``, the new ``c``, and the gates that backward needs."""
     first = from_x[0] + from_h[0]
     if mode == LSTM:

@@ -1,4 +1,4 @@
-"""The forward sweep: the time loop, with each tile's gates finished as soon as it is multiplied."""
+"""The forward sweep: the time loop, with the gates finished while their product is in cache."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,13 +9,15 @@ from paddle_ref.kernels.rnn.cells import CELLS
 from paddle_ref.kernels.rnn.schedule import Schedule
 from paddle_ref.kernels.rnn.sweep import Tape
 from paddle_ref.packed.simd import cells, team
-from paddle_ref.packed.simd.cells import add_gates, load_gates, store_gates
-from paddle_ref.packed.simd.micro_kernel import TILE_ROWS, multiply_tile, share, tile_count
-from paddle_ref.packed.simd.panels import aligned, gate_packer
-from paddle_ref.packed.simd.target import LANES, compiled, entry_point, inlined
-from paddle_ref.packed.simd.vectors import load_first, store_first, zeros
+from paddle_ref.packed.simd.cells import GRU, LSTM, add_gates, load_gates, store_gates
+from paddle_ref.packed.simd.jit import entry_point, inlined
+from paddle_ref.packed.simd.micro_kernel import multiply_tile, share, tile_count
+from paddle_ref.packed.simd.panels import CACHE_LINE, aligned, gate_packer
+from paddle_ref.packed.simd.target import LANES
+from paddle_ref.packed.simd.vectors import load_first, prefetch, store_first, zeros
 
-ROWS_AHEAD = 96  # the input's share of the gates is computed for about this many rows at once
+ROWS_AHEAD = 128  # the input's share of the gates is computed for about this many rows at once
+ROWS_AT_ONCE = 16  # one row's gates are a long chain of steps; so many chains keep the core busy
 
 
 def sweep(
@@ -29,15 +31,14 @@ def sweep(
     w_ih, w_hh, b_ih, b_hh = weights
     packer = gate_packer(CELLS[mode].gates)
     packed_ih, packed_hh = pack(w_ih, packer), pack(w_hh, packer)
-    panels, _, width = packed_hh.shape
-    # For each panel: the input's share of the coming rows, and below that a tile to work in.
-    ahead = min(len(x), max(ROWS_AHEAD, len(schedule.order)))
-    scratch = aligned(panels, ahead + TILE_ROWS, width)
+    (panels, _, width), batch = packed_hh.shape, len(schedule.order)
+    # For each panel: the state's share of one step's gates, then the input's of the coming rows.
+    scratch = aligned(panels, batch + min(len(x), max(ROWS_AHEAD, batch)), width)
     team.run_together(
         time_loop,
         *(len(x) * (w_ih.size + w_hh.size), len(schedule.reads), panels),
         *(cells.MODES[mode], schedule.starts, schedule.reads, np.ascontiguousarray(x)),
-        *(packed_ih, packed_hh, np.array([b_ih, b_hh]), scratch, *tape),
+        *(packed_ih, packed_hh, np.array([b_ih, b_hh]), scratch, tuple(tape)),
     )
 
 
@@ -53,84 +54,96 @@ def time_loop(
     packed_hh: Array,
     biases: Array,
     scratch: Array,
-    h: Array,
-    c: Array,
-    gates: Array,
+    tape: tuple[Array, Array, Array],
 ) -> None:
-    parts, ahead, batch = len(board) - 1, scratch.shape[1] - TILE_ROWS, len(h) - len(x)
-    vectors = packed_hh.shape[2] // LANES
+    parts, batch = len(board) - 1, len(tape[0]) - len(x)
     top = bottom = 0  # the rows whose share of the input is in `scratch`
     for step in range(len(reads)):
         row, count = starts[step], starts[step + 1] - starts[step]
         looks_ahead = row + count > bottom
         if looks_ahead:
-            top, bottom = row, min(row + ahead // count * count, len(x))
-        tiles = tile_count(count, vectors)
+            top, bottom = row, min(row + (scratch.shape[1] - batch) // count * count, len(x))
+        rows = (count, reads[step], batch + row, row, batch + row - top)
         for turn in range(parts):
             part = (me + turn) % parts
-            if not team.claim(board, part, step):
-                continue
-            first, last = share(len(packed_hh), part, parts)
-            if looks_ahead:
-                project(x[top:bottom], packed_ih[first:last], scratch[first:last])
-            tile = scratch[first, ahead:]
-            for position in range(first, last):
-                # To and fro: the panels that one step used last are still in cache for the next.
-                panel = position if step % 2 else first + last - 1 - position
-                for index in range(tiles):
-                    start, stop = share(count, index, tiles)
-                    old = reads[step] + start
-                    multiply_tile(h[old : old + stop - start], packed_hh[panel], tile, vectors)
-                    from_x = scratch[panel, row - top + start : row - top + stop]
-                    rows = (old, batch + row + start, row + start)
-                    finish_tile(mode, from_x, tile, biases, panel, rows, h, c, gates)
-            team.finish(board)
+            if team.claim(board, part, step):
+                first, last = share(len(packed_hh), part, parts)
+                for panel in range(first, last if looks_ahead else first):
+                    multiply_panel(x[top:bottom], packed_ih[panel], scratch[panel, batch:])
+                # To and fro: the panels that one step used last are in cache for the next.
+                panels = range(first, last) if step % 2 else range(last - 1, first - 1, -1)
+                advance(mode, rows, panels, packed_hh, biases, scratch, tape)
+                team.finish(board)
         team.wait_for_all(board, step)
 
 
 @inlined
-def project(x: Array, pack: Array, out: Array) -> None:
-    """The input's share of the gates. It does not wait for the state, so it is one large product."""
-    vectors = pack.shape[2] // LANES
-    tiles = tile_count(len(x), vectors)
-    for panel in range(len(pack)):
-        for index in range(tiles):
-            start, stop = share(len(x), index, tiles)
-            multiply_tile(x[start:stop], pack[panel], out[panel, start:stop], vectors)
+def multiply_panel(a: Array, panel: Array, out: Array) -> None:
+    vectors = panel.shape[1] // LANES
+    tiles = tile_count(len(a), vectors)
+    for index in range(tiles):
+        start, stop = share(len(a), index, tiles)
+        multiply_tile(a[start:stop], panel, out[start:stop], vectors)
 
 
 @inlined
-def finish_tile(
+def advance(
     mode: int,
-    from_x: Array,
-    from_h: Array,
+    rows: tuple[int, int, int, int, int],
+    panels: range,
+    packed_hh: Array,
     biases: Array,
-    panel: int,
-    rows: tuple[int, int, int],
-    h: Array,
-    c: Array,
-    saved: Array,
+    scratch: Array,
+    tape: tuple[Array, Array, Array],
 ) -> None:
-    """Turn one tile of both products into new states. ``rows`` are the first old, new and saved."""
-    old, new, row = rows
-    hidden = h.shape[1]
-    gates = 4 if mode == cells.LSTM else 3 if mode == cells.GRU else 1
-    units = LANES if gates > 1 else from_h.shape[1]
-    for column in range(0, min(units, hidden - panel * units), LANES):
-        unit = panel * units + column
-        count = hidden - unit
-        b_ih = load_gates(biases, 0, unit, hidden, gates, count)
-        b_hh = load_gates(biases, 1, unit, hidden, gates, count)
-        for i in range(len(from_x)):
-            new_h, new_c, activated = cells.step(
-                mode,
-                add_gates(load_gates(from_x, i, column, LANES, gates, LANES), b_ih),
-                add_gates(load_gates(from_h, i, column, LANES, gates, LANES), b_hh),
-                load_first(h, old + i, unit, count),
-                load_first(c, old + i, unit, count) if mode == cells.LSTM else zeros(),
-            )
-            store_first(h, new + i, unit, count, new_h)
-            if mode == cells.LSTM:
-                store_first(c, new + i, unit, count, new_c)
-            if len(saved):
-                store_gates(saved, row + i, unit, hidden, 4 if gates > 1 else 1, count, activated)
+    """One step of some panels' units. After its count, ``rows`` says where the step's rows begin:
+    in the old states, the new states, the saved gates, and the input's share."""
+    count, old, _, _, ahead = rows
+    at_once = max(ROWS_AT_ONCE // count, 1) * panels.step
+    for first in range(panels.start, panels.stop, at_once):
+        last = min(first + at_once, panels.stop) if at_once > 0 else max(first + at_once, panels.stop)
+        group = range(first, last, panels.step)
+        for panel in group:
+            for column in range(0, count * scratch.shape[2], CACHE_LINE // 4):
+                prefetch(scratch[panel], ahead, column)
+            multiply_panel(tape[0][old : old + count], packed_hh[panel], scratch[panel])
+        if mode == LSTM:  # with a constant, each copy of the loop keeps only its own cell
+            finish_gates(LSTM, 4, rows, group, biases, scratch, tape)
+        elif mode == GRU:
+            finish_gates(GRU, 3, rows, group, biases, scratch, tape)
+        else:
+            finish_gates(mode, 1, rows, group, biases, scratch, tape)
+
+
+@inlined
+def finish_gates(
+    mode: int,
+    gates: int,
+    rows: tuple[int, int, int, int, int],
+    panels: range,
+    biases: Array,
+    scratch: Array,
+    tape: tuple[Array, Array, Array],
+) -> None:
+    """Turn both shares of the gates into new states, one vector of hidden units at a time."""
+    (count, old, new, row, ahead), (h, c, saved) = rows, tape
+    hidden, units = h.shape[1], LANES if gates > 1 else scratch.shape[2]
+    for panel in panels:
+        shares = scratch[panel]
+        for unit in range(panel * units, min((panel + 1) * units, hidden), LANES):
+            column, lanes = unit - panel * units, hidden - unit
+            b_ih = load_gates(biases, 0, unit, hidden, gates, lanes)
+            b_hh = load_gates(biases, 1, unit, hidden, gates, lanes)
+            for i in range(count):
+                new_h, new_c, activated = cells.step(
+                    mode,
+                    add_gates(load_gates(shares, ahead + i, column, LANES, gates, LANES), b_ih),
+                    add_gates(load_gates(shares, i, column, LANES, gates, LANES), b_hh),
+                    load_first(h, old + i, unit, lanes),
+                    load_first(c, old + i, unit, lanes) if gates == 4 else zeros(),
+                )
+                store_first(h, new + i, unit, lanes, new_h)
+                if gates == 4:
+                    store_first(c, new + i, unit, lanes, new_c)
+                if len(saved):
+                    store_gates(saved, row + i, unit, hidden, 4 if gates > 1 else 1, lanes, activated)

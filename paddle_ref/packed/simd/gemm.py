@@ -4,7 +4,7 @@ import numpy as np
 
 from paddle_ref.kernels.define import Array
 from paddle_ref.packed.simd import team
-from paddle_ref.packed.simd.panels import aligned
+from paddle_ref.packed.simd.jit import Strided, entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import (
     PANEL_WIDTH,
     TILE_ROWS,
@@ -12,14 +12,15 @@ from paddle_ref.packed.simd.micro_kernel import (
     share,
     tile_count,
 )
-from paddle_ref.packed.simd.target import LANES, compiled, entry_point
+from paddle_ref.packed.simd.panels import aligned
+from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load, load_first, store_first
 
 # A block of this many rows and this depth stays in L2 while the panels pass by.
 BLOCK_ROWS, BLOCK_DEPTH = 96, 256
 
 
-@compiled
+@inlined
 def multiply(
     a: Array, pack: Array, out: Array, panels: range, tile: Array, accumulate: bool
 ) -> None:
@@ -59,7 +60,7 @@ def product(a: Array, pack: Array, width: int) -> Array:
 
 
 @entry_point
-def _product(board: Array, me: int, a: Array, pack: Array, out: Array, tiles: Array) -> None:
+def _product(board: Array, me: int, a: Strided, pack: Array, out: Array, tiles: Array) -> None:
     parts = len(board) - 1
     for turn in range(parts):
         part = (me + turn) % parts

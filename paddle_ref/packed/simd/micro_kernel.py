@@ -1,8 +1,8 @@
 """The innermost loop: a few rows times one panel, with all the sums held in registers."""
 
-
 from paddle_ref.kernels.define import Array
-from paddle_ref.packed.simd.target import LANES, REGISTERS, compiled, inlined
+from paddle_ref.packed.simd.jit import Strided, inlined, linked
+from paddle_ref.packed.simd.target import LANES, REGISTERS
 from paddle_ref.packed.simd.vectors import Four, Vector, broadcast, load, multiply_add, store, zeros
 
 TILE_ROWS, PANEL_VECTORS = 6, 4
@@ -77,8 +77,8 @@ def _for_these_rows(a: Array, panel: Array, tile: Array, column: int, vectors: i
         six_by_four(a, panel, tile, column, 1, vectors)
 
 
-@compiled
-def multiply_tile(a: Array, panel: Array, tile: Array, vectors: int) -> None:
+@linked
+def multiply_tile(a: Strided, panel: Array, tile: Array, vectors: int) -> None:
     """``tile = a @ panel``, for up to six rows and the first ``vectors`` of the panel's columns."""
     fits = (len(a) + 1) * vectors < REGISTERS  # the sums, a row of the panel, and one broadcast
     for done in range(0, vectors, vectors if fits else 2):

@@ -10,11 +10,17 @@ from collections.abc import Callable
 import numpy as np
 
 from paddle_ref.kernels.define import Array
+from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import PANEL_VECTORS, PANEL_WIDTH
-from paddle_ref.packed.simd.target import LANES, entry_point
-from paddle_ref.packed.simd.vectors import load_first, store
+from paddle_ref.packed.simd.target import LANES
+from paddle_ref.packed.simd.vectors import interleave, load, load_first, store
 
 CACHE_LINE = 64
+_RIFFLES = LANES.bit_length() - 1
+
+# glibc gives freed memory back to the system until it has seen one large block freed. Without
+# this, each training step would fault the pages of its packs and gradients in again.
+np.empty(31 * 2**20, np.uint8)
 
 
 def aligned(*shape: int) -> Array:
@@ -47,21 +53,36 @@ def pack_gates(weight: Array, gates: int) -> Array:
     hidden, depth = len(weight) // gates, weight.shape[1]
     units = PANEL_VECTORS // gates * LANES
     pack = aligned(-(-hidden // units), depth, gates * units)
-    _transpose_gates(np.ascontiguousarray(weight).reshape(gates, hidden, depth), pack)
+    by_gate = np.ascontiguousarray(weight).reshape(gates, hidden, depth)
+    _transpose_gates(by_gate, pack, aligned(2, LANES, LANES))
     return pack
 
 
 @entry_point
-def _transpose_gates(weight: Array, pack: Array) -> None:
+def _transpose_gates(weight: Array, pack: Array, squares: Array) -> None:
     gates, hidden, depth = weight.shape
     units = pack.shape[2] // gates
     for panel in range(len(pack)):
-        for first in range(0, depth, 16):  # a cache line of each row, while the panel's are in L1
-            for gate in range(gates):
-                for offset in range(units):
-                    unit, column = panel * units + offset, gate * units + offset
-                    for k in range(first, min(first + 16, depth)):
-                        pack[panel, k, column] = weight[gate, unit, k] if unit < hidden else 0
+        for column in range(0, pack.shape[2], LANES):
+            gate, unit = column // units, panel * units + column % units
+            for k in range(0, depth, LANES):
+                for i in range(LANES):
+                    count = depth - k if unit + i < hidden else 0
+                    store(squares[0], i, 0, load_first(weight[gate], unit + i, k, count))
+                _transpose_square(squares)
+                for i in range(min(LANES, depth - k)):
+                    store(pack[panel], k + i, column, load(squares[_RIFFLES % 2], i, 0))
+
+
+@inlined
+def _transpose_square(squares: Array) -> None:
+    """Riffling a square's halves log2(LANES) times transposes it. Two buffers take turns."""
+    for turn in range(_RIFFLES):
+        source, target = squares[turn % 2], squares[1 - turn % 2]
+        for i in range(LANES // 2):
+            low, high = interleave(load(source, i, 0), load(source, i + LANES // 2, 0))
+            store(target, 2 * i, 0, low)
+            store(target, 2 * i + 1, 0, high)
 
 
 @functools.cache

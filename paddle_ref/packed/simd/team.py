@@ -21,7 +21,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from paddle_ref.kernels.define import Array
-from paddle_ref.packed.simd.target import inlined
+from paddle_ref.packed.simd.jit import inlined
 
 # Multiply-adds that a part must have, in a step and in all, to repay a meeting and a wake-up.
 LEAST_PER_STEP, LEAST_IN_ALL = 2**15, 2**22
@@ -38,8 +38,8 @@ def run_together(
     # Rows are two cache lines long, so that threads do not fight over one.
     board = np.zeros((parts + 1, 16), np.int64)
     helpers = []
-    with contextlib.suppress(RuntimeError):  # no thread can start, as when Python is exiting
-        for me in range(1, parts):
+    for me in range(1, parts):
+        with contextlib.suppress(RuntimeError):  # no thread can start, as when Python is exiting
             helpers.append(_helpers().submit(loop, board, me, *arguments))
     loop(board, 0, *arguments)
     for helper in helpers:
@@ -49,6 +49,8 @@ def run_together(
 def allowed_threads() -> int:
     """As many as NumPy's BLAS may use, which is what OMP_NUM_THREADS and threadpoolctl set."""
     limits = [blas.num_threads for blas in _numpys_blas()]
+    if 1 in limits:
+        return 1
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if asked.isdecimal() and int(asked) and (not limits or "OPENBLAS_NUM_THREADS" in os.environ):
         limits.append(int(asked))  # the BLAS did not read it

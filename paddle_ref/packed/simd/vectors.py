@@ -163,6 +163,19 @@ def if_less(context: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def interleave(context: Any, a: Any, b: Any) -> Any:
+    """``a[0], b[0], a[1], b[1], ...``, as two vectors."""
+    order = [lane + side * LANES for lane in range(LANES) for side in (0, 1)]
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        masks = (ir.Constant(_INTS, order[:LANES]), ir.Constant(_INTS, order[LANES:]))
+        halves = [builder.shuffle_vector(*values, mask) for mask in masks]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(_VECTOR, 2)(a, b), generate
+
+
+@intrinsic
 def low_bits_as_exponent(context: Any, x: Any) -> Any:
     """The float whose exponent field holds the lowest bits of ``x``."""
 
