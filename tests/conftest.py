@@ -1,5 +1,6 @@
 import os
 import re
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -16,7 +17,7 @@ pytest.register_assert_rewrite("support")
 @pytest.fixture(autouse=True)
 def default_settings(monkeypatch):
     for name in os.environ:
-        if re.match(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_", name):
+        if re.match(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_(?!SIMD)", name):
             monkeypatch.delenv(name)
     paddle_ref.set_flags(dict.fromkeys(flags.DEFAULTS))
     paddle_ref.set_default_dtype("float32")
@@ -33,6 +34,7 @@ def device(request):
 @pytest.fixture(scope="session")
 def oracle():
     """Real Paddle."""
-    import paddle
+    with mock.patch.dict(os.environ):  # importing it sets variables, such as OMP_NUM_THREADS
+        import paddle
 
     return paddle

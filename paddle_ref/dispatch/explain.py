@@ -19,7 +19,7 @@ class KernelCall:
     actual: tuple[tuple[str, KernelKey], ...]
     rejected: tuple[Rejection, ...]
     chosen: KernelKey
-    library_reason: str
+    library_reason: str | None
     fallback: str | None
     transforms: tuple[TransformEvent, ...]
 
@@ -27,8 +27,8 @@ class KernelCall:
         rows = [("expected", f"{self.expected}")]
         rows += [("actual", f"{key} {name}") for name, key in self.actual]
         rows += [("rejected", f"{key}: {reason}") for key, reason in self.rejected]
-        asked = self.library_reason != "the default order"
-        rows += [("chosen", f"{self.chosen}" + (f" by {self.library_reason}" if asked else ""))]
+        reason = f" by {self.library_reason}" if self.library_reason else ""
+        rows += [("chosen", f"{self.chosen}{reason}")]
         rows += [("transform", _describe(event)) for event in self.transforms]
         return "\n".join([self.op, *(f"  {label:<10}{text}" for label, text in rows)])
 

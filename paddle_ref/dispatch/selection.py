@@ -38,7 +38,7 @@ class Choice:
     home: Place  # where the results belong
     rejected: tuple[Rejection, ...]
     fallback: str | None  # why the op left the place where it was expected
-    library_reason: str
+    library_reason: str | None  # None if the op has only one library
 
     @functools.cached_property
     def is_direct(self) -> bool:
@@ -132,10 +132,11 @@ def needed_key(op: Op, position: int, actual: KernelKey, chosen: KernelKey) -> K
     )
 
 
-def library_order(op: Op, hint: Hint) -> tuple[list[str], str]:
+def library_order(op: Op, hint: Hint) -> tuple[list[str], str | None]:
     """The libraries to try, among those that have this op at all, and the reason for the order."""
     offered = {k.library for backend in BACKENDS.values() for k in backend.kernels(op.name)}
     order = [library for library in LIBRARIES if library in offered]
+    by_default = order, f"the default order: {', '.join(order)}" if len(order) > 1 else None
     use_mkl = flags.get("FLAGS_use_mkl_packed")
     if hint.library:
         asked, reason = hint.library, "kernel_hint"
@@ -146,9 +147,9 @@ def library_order(op: Op, hint: Hint) -> tuple[list[str], str]:
     elif use_mkl is False and "mkl" in order:
         return [library for library in order if library != "mkl"], "FLAGS_use_mkl_packed"
     else:
-        return order, "the default order"
-    if asked not in order:
-        return order, "the default order"
+        return by_default
+    if asked not in order or len(order) == 1:
+        return by_default
     if problem := LIBRARIES[asked]():
         raise NotFound(f"{reason} asks for the {asked} library, but {problem}.")
     return sorted(order, key=lambda library: library != asked), reason

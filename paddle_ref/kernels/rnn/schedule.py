@@ -31,6 +31,12 @@ class Schedule(NamedTuple):
                 slice(batch + start, batch + stop),
             )
 
+    def rows_of(self, x: Array) -> Array:
+        """The rows of an array with the axes (time, sequence, feature)."""
+        if self.is_in_order:
+            return x.reshape(len(self.times), x.shape[2])
+        return x[self.times, self.sequences]
+
     def previous(self) -> Array:
         """For each row, the state that it read."""
         shifts = np.repeat(self.reads - self.starts[:-1], np.diff(self.starts))

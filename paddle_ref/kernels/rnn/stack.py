@@ -33,9 +33,12 @@ def forward(
     lengths: Any,
     *weights: Array,
     spec: Spec,
+    allocate: Callable[..., Array] | None = None,
 ) -> tuple[Any, ...]:
+    """A library may ``allocate`` the tapes itself, to align them."""
+    allocate = allocate or (lambda *shape: np.empty(shape, x.dtype))
     schedules = _schedules(x, lengths, spec)
-    reserve, tapes = _tapes(x, weights, schedules[0], spec)
+    reserve, tapes = _tapes(weights, schedules[0], spec, allocate)
     batch, hidden = x.shape[1], weights[1].shape[1]
     h = np.empty((len(tapes), batch, hidden), x.dtype)
     c = np.empty((len(tapes), batch, tapes[0].c.shape[1]), x.dtype)
@@ -45,7 +48,7 @@ def forward(
             tape = tapes[index]
             tape.h[:batch] = 0 if h0 is None else h0[index, schedule.order]
             tape.c[:batch] = 0 if c0 is None else c0[index, schedule.order]
-            sweep(spec.mode, schedule, _rows(x, schedule), weights[4 * index : 4 * index + 4], tape)
+            sweep(spec.mode, schedule, x, weights[4 * index : 4 * index + 4], tape)
             h[index], c[index] = tape.h.take(schedule.finals, 0), tape.c.take(schedule.finals, 0)
         x = _layer_output(layer, tapes, schedules, len(x))
     return x, h, c if CELLS[spec.mode].has_c else None, reserve
@@ -56,7 +59,7 @@ def backward(
 ) -> tuple[Any, ...]:
     x, lengths, reserve, out_grad, h_grad, c_grad, *weights = tensors
     schedules = _schedules(x, lengths, spec)
-    _, tapes = _tapes(x, weights, schedules[0], spec, reserve)
+    _, tapes = _tapes(weights, schedules[0], spec, lambda *shape: reserve)
     batch, hidden = x.shape[1], weights[1].shape[1]
     h0_grad = np.empty((len(tapes), batch, hidden), x.dtype)
     c0_grad = np.empty((len(tapes), batch, tapes[0].c.shape[1]), x.dtype)
@@ -70,14 +73,13 @@ def backward(
         for direction, schedule in enumerate(schedules):
             index = layer * spec.directions + direction
             tape, own = tapes[index], slice(4 * index, 4 * index + 4)
-            hs_grad, cs_grad = np.zeros_like(tape.h), np.zeros_like(tape.c)
+            hs_grad, cs_grad = np.zeros(tape.h.shape, x.dtype), np.zeros(tape.c.shape, x.dtype)
             if out_grad is not None:
-                hs_grad[batch:] = _rows(out_grad[..., _columns(direction, hidden)], schedule)
+                hs_grad[batch:] = schedule.rows_of(out_grad[..., _columns(direction, hidden)])
             hs_grad[schedule.finals] += 0 if h_grad is None else h_grad[index]
             cs_grad[schedule.finals] += 0 if c_grad is None else c_grad[index]
-            rows = _rows(below, schedule)
             rows_grad, weight_grads[own] = sweep(
-                spec.mode, schedule, rows, weights[own], tape, hs_grad, cs_grad, wants_below
+                spec.mode, schedule, below, weights[own], tape, hs_grad, cs_grad, wants_below
             )
             h0_grad[index, schedule.order] = hs_grad[:batch]
             c0_grad[index, schedule.order] = cs_grad[:batch]
@@ -109,18 +111,17 @@ def _full_schedules(steps: int, batch: int, use_batch: bool) -> Sequence[Schedul
 
 
 def _tapes(
-    x: Array, weights: Sequence[Array], schedule: Schedule, spec: Spec, reserve: Array | None = None
+    weights: Sequence[Array], schedule: Schedule, spec: Spec, allocate: Callable[..., Array]
 ) -> tuple[Array | None, list[Tape]]:
     """The reserve has one line for each sweep: its h, its c and its gates, in every library."""
     cell, hidden, rows = CELLS[spec.mode], weights[1].shape[1], len(schedule.times)
-    states, sweeps = x.shape[1] + rows, len(weights) // 4
+    states, sweeps = len(schedule.order) + rows, len(weights) // 4
     h_shape, c_shape = (states, hidden), (states, hidden * cell.has_c)
     if not spec.for_backward:
         shapes = (h_shape, c_shape, (0, 0))
-        return None, [Tape(*(np.empty(shape, x.dtype) for shape in shapes)) for _ in range(sweeps)]
+        return None, [Tape(*(allocate(*shape) for shape in shapes)) for _ in range(sweeps)]
     h_end, c_end = states * hidden, states * hidden * (1 + cell.has_c)
-    if reserve is None:
-        reserve = np.empty((sweeps, c_end + rows * cell.saved * hidden), x.dtype)
+    reserve = allocate(sweeps, c_end + rows * cell.saved * hidden)
     return reserve, [
         Tape(
             line[:h_end].reshape(h_shape),
@@ -129,12 +130,6 @@ def _tapes(
         )
         for line in reserve
     ]
-
-
-def _rows(x: Array, schedule: Schedule) -> Array:
-    if schedule.is_in_order:
-        return x.reshape(len(schedule.times), x.shape[2])
-    return x[schedule.times, schedule.sequences]
 
 
 def _columns(direction: int, hidden: int) -> slice:

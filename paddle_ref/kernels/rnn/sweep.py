@@ -41,6 +41,7 @@ def forward(
     """Fill ``tape``, which holds the initial states. Every step uses the same two weights."""
     w_ih, w_hh, b_ih, b_hh = weights
     times_w_ih, times_w_hh = multiplier(w_ih, True), multiplier(w_hh, True)
+    x = schedule.rows_of(x)
     ahead = x[:0]
     for rows, old, new in schedule.steps():
         count = rows.stop - rows.start
@@ -66,7 +67,7 @@ def backward(
 ) -> tuple[Array | None, list[Array]]:
     """Carry the states' gradients back to the initial states; return those of x and the weights."""
     w_ih, w_hh, _, _ = weights
-    times_w_hh = multiplier(w_hh, False)
+    x, times_w_hh = schedule.rows_of(x), multiplier(w_hh, False)
     from_x_grad, from_h_grad = np.empty((2, len(x), len(w_ih)), x.dtype)
     for rows, old, new in reversed(list(schedule.steps())):
         from_x_grad[rows], from_h_grad[rows], direct, c_grad[old] = CELLS[mode].step_grad(

@@ -1,7 +1,7 @@
 """Our own packed kernels, compiled by Numba. Numba is loaded when the first of them runs.
 
-From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``team``, ``gemm``,
-``cells``, and the sweeps ``forward`` and ``backward``.
+From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``team``,
+``gemm``, ``cells``, and the sweeps ``forward`` and ``backward``.
 """
 
 import functools
@@ -26,8 +26,9 @@ def why_unavailable() -> str | None:
 
 def rnn(*tensors: Array, pack: Callable[..., Array], **attrs: Any) -> tuple[Any, ...]:
     from paddle_ref.packed.simd.forward import sweep
+    from paddle_ref.packed.simd.panels import aligned
 
-    return stack.forward(functools.partial(sweep, pack), *tensors, **attrs)
+    return stack.forward(functools.partial(sweep, pack), *tensors, **attrs, allocate=aligned)
 
 
 def rnn_grad(*tensors: Array, pack: Callable[..., Array], **attrs: Any) -> tuple[Any, ...]:

@@ -11,9 +11,11 @@ from paddle_ref.packed.simd import cells, gemm, team
 from paddle_ref.packed.simd.cells import add_gates, load_gates, store_gates
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import PANEL_WIDTH, TILE_ROWS, share
-from paddle_ref.packed.simd.panels import aligned, pack_columns
+from paddle_ref.packed.simd.panels import aligned, locate_rows, pack_columns
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load_first, store_first, zeros
+
+STEP_DEPTH = 1024  # so much of a panel stays in L2 while the rows of one step pass by
 
 
 def sweep(
@@ -31,22 +33,19 @@ def sweep(
     packed_hh, width = pack(w_hh, pack_columns), len(w_hh)
     # Only in a GRU do the two differ. An odd number of cache lines in a row keeps the elements
     # of a column out of each other's cache set.
-    grads = aligned(1 + (mode == "GRU"), len(x), (-(-width // 16) | 1) * 16)
+    grads = aligned(1 + (mode == "GRU"), len(schedule.times), (-(-width // 16) | 1) * 16)
     bias_grads = np.zeros((len(grads), width), np.float32)
     team.run_together(
         time_loop,
-        *(len(x) * w_hh.size, len(schedule.reads), len(packed_hh)),
+        *(len(schedule.times) * w_hh.size, len(schedule.reads), len(packed_hh)),
         *(cells.MODES[mode], schedule.starts, schedule.reads, packed_hh, *tape, h_grad, c_grad),
         *(grads, bias_grads, aligned(len(packed_hh), TILE_ROWS, PANEL_WIDTH)),
     )
     from_x_grad, from_h_grad = grads[0, :, :width], grads[-1, :, :width]
-    w_ih_grad = gemm.product(from_x_grad.T, pack_columns(x), x.shape[1])
-    w_hh_grad = gemm.product(
-        from_h_grad.T, pack_columns(tape.h[schedule.previous()]), w_hh.shape[1]
-    )
-    x_grad = (
-        gemm.product(from_x_grad, pack(w_ih, pack_columns), x.shape[1]) if wants_x_grad else None
-    )
+    x_width, hidden = w_ih.shape[1], w_hh.shape[1]
+    w_ih_grad = gemm.product(from_x_grad.T, pack_columns(*locate_rows(x, schedule)), x_width)
+    w_hh_grad = gemm.product(from_h_grad.T, pack_columns(tape.h, schedule.previous()), hidden)
+    x_grad = gemm.product(from_x_grad, pack(w_ih, pack_columns), x_width) if wants_x_grad else None
     return x_grad, [w_ih_grad, w_hh_grad, bias_grads[0].copy(), bias_grads[-1].copy()]
 
 
@@ -80,7 +79,9 @@ def time_loop(
                 from_h_grad = grads[-1, starts[later] : starts[later + 1], : packed_hh.shape[1]]
                 into = h_grad[reads[later] : reads[later] + len(from_h_grad)]
                 panels = range(first, last) if phase % 2 else range(last - 1, first - 1, -1)
-                gemm.multiply(from_h_grad, packed_hh, into, panels, tiles[part], True)
+                for near in range(0, from_h_grad.shape[1], STEP_DEPTH):
+                    block = from_h_grad[:, near : near + STEP_DEPTH]
+                    gemm.multiply(block, packed_hh, near, panels, into, tiles[part], True)
             if step >= 0:
                 units = range(first * PANEL_WIDTH, min(last * PANEL_WIDTH, h.shape[1]), LANES)
                 for row in range(starts[step], starts[step + 1]):

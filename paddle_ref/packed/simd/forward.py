@@ -12,10 +12,11 @@ from paddle_ref.packed.simd import cells, team
 from paddle_ref.packed.simd.cells import GRU, LSTM, add_gates, load_gates, store_gates
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import multiply_tile, share, tile_count
-from paddle_ref.packed.simd.panels import CACHE_LINE, aligned, gate_packer
+from paddle_ref.packed.simd.panels import CACHE_LINE, aligned, copy_row, gate_packer, locate_rows
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load_first, prefetch, store_first, zeros
 
+MOST_PARTS = 16
 ROWS_AHEAD = 128  # the input's share of the gates is computed for about this many rows at once
 ROWS_AT_ONCE = 16  # one row's gates are a long chain of steps; so many chains keep the core busy
 
@@ -32,12 +33,15 @@ def sweep(
     packer = gate_packer(CELLS[mode].gates)
     packed_ih, packed_hh = pack(w_ih, packer), pack(w_hh, packer)
     (panels, _, width), batch = packed_hh.shape, len(schedule.order)
+    rows = len(schedule.times)
+    ahead = min(rows, max(ROWS_AHEAD, batch))
     # For each panel: the state's share of one step's gates, then the input's of the coming rows.
-    scratch = aligned(panels, batch + min(len(x), max(ROWS_AHEAD, batch)), width)
+    scratch = aligned(panels, batch + ahead, width)
+    inputs = aligned(min(panels, MOST_PARTS), ahead, -(-x.shape[2] // LANES) * LANES)
     team.run_together(
         time_loop,
-        *(len(x) * (w_ih.size + w_hh.size), len(schedule.reads), panels),
-        *(cells.MODES[mode], schedule.starts, schedule.reads, np.ascontiguousarray(x)),
+        *(rows * (w_ih.size + w_hh.size), len(schedule.reads), len(inputs)),
+        *(cells.MODES[mode], schedule.starts, schedule.reads, *locate_rows(x, schedule), inputs),
         *(packed_ih, packed_hh, np.array([b_ih, b_hh]), scratch, tuple(tape)),
     )
 
@@ -50,26 +54,32 @@ def time_loop(
     starts: Array,
     reads: Array,
     x: Array,
+    x_rows: Array,
+    inputs: Array,
     packed_ih: Array,
     packed_hh: Array,
     biases: Array,
     scratch: Array,
     tape: tuple[Array, Array, Array],
 ) -> None:
-    parts, batch = len(board) - 1, len(tape[0]) - len(x)
+    parts, batch = len(board) - 1, len(tape[0]) - len(x_rows)
     top = bottom = 0  # the rows whose share of the input is in `scratch`
     for step in range(len(reads)):
         row, count = starts[step], starts[step + 1] - starts[step]
         looks_ahead = row + count > bottom
         if looks_ahead:
-            top, bottom = row, min(row + (scratch.shape[1] - batch) // count * count, len(x))
+            top, bottom = row, min(row + (scratch.shape[1] - batch) // count * count, len(x_rows))
         rows = (count, reads[step], batch + row, row, batch + row - top)
         for turn in range(parts):
             part = (me + turn) % parts
             if team.claim(board, part, step):
                 first, last = share(len(packed_hh), part, parts)
-                for panel in range(first, last if looks_ahead else first):
-                    multiply_panel(x[top:bottom], packed_ih[panel], scratch[panel, batch:])
+                if looks_ahead:
+                    for i in range(top, bottom):
+                        copy_row(x, x_rows[i], inputs[part], i - top)
+                    for panel in range(first, last):
+                        coming = inputs[part, : bottom - top]
+                        multiply_panel(coming, packed_ih[panel], scratch[panel, batch:])
                 # To and fro: the panels that one step used last are in cache for the next.
                 panels = range(first, last) if step % 2 else range(last - 1, first - 1, -1)
                 advance(mode, rows, panels, packed_hh, biases, scratch, tape)
@@ -101,7 +111,9 @@ def advance(
     count, old, _, _, ahead = rows
     at_once = max(ROWS_AT_ONCE // count, 1) * panels.step
     for first in range(panels.start, panels.stop, at_once):
-        last = min(first + at_once, panels.stop) if at_once > 0 else max(first + at_once, panels.stop)
+        last = (
+            min(first + at_once, panels.stop) if at_once > 0 else max(first + at_once, panels.stop)
+        )
         group = range(first, last, panels.step)
         for panel in group:
             for column in range(0, count * scratch.shape[2], CACHE_LINE // 4):
@@ -146,4 +158,6 @@ def finish_gates(
                 if gates == 4:
                     store_first(c, new + i, unit, lanes, new_c)
                 if len(saved):
-                    store_gates(saved, row + i, unit, hidden, 4 if gates > 1 else 1, lanes, activated)
+                    store_gates(
+                        saved, row + i, unit, hidden, 4 if gates > 1 else 1, lanes, activated
+                    )

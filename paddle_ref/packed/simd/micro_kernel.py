@@ -43,7 +43,7 @@ def keep(tile: Array, row: int, column: int, sums: Four, vectors: int) -> None:
 
 @inlined
 def six_by_four(a: Array, panel: Array, tile: Array, column: int, rows: int, vectors: int) -> None:
-    """``rows`` and ``vectors`` are constants, so LLVM deletes all work on sums that are not kept."""
+    """``rows`` and ``vectors`` are constants, so LLVM deletes the sums that are not kept."""
     s0 = s1 = s2 = s3 = s4 = s5 = (zeros(), zeros(), zeros(), zeros())
     for k in range(len(panel)):
         b = load_four(panel, k, column)

@@ -3,6 +3,7 @@
 A pack has the axes (panel, k, column). One panel is contiguous, and is read from start to end.
 """
 
+import ctypes
 import functools
 import math
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.rnn.schedule import Schedule
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import PANEL_VECTORS, PANEL_WIDTH
 from paddle_ref.packed.simd.target import LANES
@@ -25,31 +27,44 @@ np.empty(31 * 2**20, np.uint8)
 
 def aligned(*shape: int) -> Array:
     """Empty float32 memory that starts a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    memory = np.empty(size + CACHE_LINE // 4, np.float32)
-    start = -memory.ctypes.data % CACHE_LINE // 4
-    return memory[start : start + size].reshape(shape)
+    memory = np.empty(4 * math.prod(shape) + CACHE_LINE, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `memory.ctypes` is slow
+    return np.ndarray(shape, np.float32, memory, -address % CACHE_LINE)
 
 
-def pack_columns(matrix: Array) -> Array:
-    """For ``rows @ matrix``: each panel is a strip of neighbouring columns."""
-    depth, width = matrix.shape
-    pack = aligned(-(-width // PANEL_WIDTH), depth, PANEL_WIDTH)
-    _copy_strips(np.ascontiguousarray(matrix), pack)
+def locate_rows(x: Array, schedule: Schedule) -> tuple[Array, Array]:
+    """``x`` as a matrix, and where the schedule's rows are in it. Neither major order is copied."""
+    steps, batch, width = x.shape
+    if x.swapaxes(0, 1).flags.c_contiguous:
+        return x.swapaxes(0, 1).reshape(-1, width), schedule.sequences * steps + schedule.times
+    return np.ascontiguousarray(x).reshape(-1, width), schedule.times * batch + schedule.sequences
+
+
+@inlined
+def copy_row(source: Array, row: int, target: Array, target_row: int) -> None:
+    """``target`` must have room for whole vectors."""
+    for column in range(0, source.shape[1], LANES):
+        store(target, target_row, column, load_first(source, row, column, source.shape[1] - column))
+
+
+def pack_columns(matrix: Array, rows: Array | None = None) -> Array:
+    """For ``a @ matrix[rows]``: each panel is a strip of neighbouring columns."""
+    rows = np.arange(len(matrix)) if rows is None else rows
+    pack = aligned(-(-matrix.shape[1] // PANEL_WIDTH), len(rows), PANEL_WIDTH)
+    _copy_strips(np.ascontiguousarray(matrix), rows, pack)
     return pack
 
 
 @entry_point
-def _copy_strips(matrix: Array, pack: Array) -> None:
-    depth, width = matrix.shape
-    for k in range(depth):
-        for column in range(0, width, LANES):
-            vector = load_first(matrix, k, column, width - column)
-            store(pack[column // PANEL_WIDTH], k, column % PANEL_WIDTH, vector)
+def _copy_strips(matrix: Array, rows: Array, pack: Array) -> None:
+    for k in range(len(rows)):
+        for panel in range(len(pack)):
+            strip = matrix[:, panel * PANEL_WIDTH : (panel + 1) * PANEL_WIDTH]
+            copy_row(strip, rows[k], pack[panel], k)
 
 
 def pack_gates(weight: Array, gates: int) -> Array:
-    """For ``rows @ weight.T``: each panel holds all the gates of a few hidden units, side by side."""
+    """For ``rows @ weight.T``: each panel holds all gates of a few hidden units, side by side."""
     hidden, depth = len(weight) // gates, weight.shape[1]
     units = PANEL_VECTORS // gates * LANES
     pack = aligned(-(-hidden // units), depth, gates * units)

@@ -115,7 +115,7 @@ def load_first(context: Any, array: Any, row: Any, column: Any, count: Any) -> A
 
 @intrinsic
 def store_first(context: Any, array: Any, row: Any, column: Any, count: Any, vector: Any) -> Any:
-    """Write at most ``count`` lanes. A masked store is slow on some CPUs, so it is the exception."""
+    """Write at most ``count`` lanes. A masked store is slow on some CPUs, so we avoid it."""
 
     def emit(builder: Any, address: Any, count: Any, value: Any) -> None:
         address = _as_vector(builder, address)
