@@ -2,6 +2,8 @@
 
 import ctypes
 import functools
+import os
+import sys
 from ctypes import c_float, c_int, c_size_t, c_void_p
 from typing import Any
 
@@ -35,6 +37,8 @@ def _load() -> ctypes.CDLL | str:
     mkl.cblas_sgemm_pack_get_size.restype = c_size_t
     mkl.cblas_sgemm_pack.argtypes = [*[c_int] * 6, c_float, *matrix, c_void_p]
     mkl.cblas_sgemm_compute.argtypes = [*[c_int] * 6, *matrix, *matrix, c_float, *matrix]
+    if sys.platform != "win32":  # a forked child would wait for OpenMP threads that it lacks
+        os.register_at_fork(after_in_child=lambda: mkl.MKL_Set_Num_Threads(1))
     return mkl
 
 

@@ -19,6 +19,12 @@ def read_text(path: Path) -> str:
         raise InvalidArgument(f"{path} is not UTF-8 (byte {error.start}). Save it so.") from None
 
 
+def normalized(path: Path) -> bytes:
+    """A file's content. Text has no BOM, and has Unix line endings."""
+    is_text = path.suffix in (".md", ".po", ".py", ".rst", ".svg", ".txt")
+    return read_text(path).encode() if is_text else path.read_bytes()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
     """Open a file that takes the place of ``path`` only once it is complete."""

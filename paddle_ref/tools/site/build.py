@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddle_ref.core.errors import InvalidArgument, NotFound
-from paddle_ref.tools.files import read_text, replace_folder, replacing
+from paddle_ref.tools.files import normalized, read_text, replace_folder, replacing
+from paddle_ref.tools.site.document import has_title
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.project import GENERATED, Project
 
 LANGUAGES = {"en": "en", "zh": "zh_CN"}  # each folder, and Sphinx's name for its language
-_TEXT = (".md", ".po", ".py", ".rst", ".svg", ".txt")
-_FRONT_DOOR = Path(__file__).with_name("templates") / "front_door.html"
+TEMPLATES = Path(__file__).with_name("templates")
+_FRONT_DOOR = TEMPLATES / "front_door.html"
 
 
 class Built(NamedTuple):
@@ -45,10 +46,13 @@ class Stage:
         self.project, self.folder = project, folder
         self.source, self.html = folder / "source", folder / "html"
         self._copied: dict[str, bytes] = {}
+        self._left_out: list[str] = []
 
     def refresh(self) -> None:
         """Copy what has changed, without BOMs and with Unix line endings."""
-        names = self.project.files()
+        # sphinx-gallery would stop the whole build at such an example.
+        self._left_out = [e.path for e in self.project.examples() if not has_title(e.text)]
+        names = [name for name in self.project.files() if name not in self._left_out]
         for name in self._copied.keys() - names:
             del self._copied[name]
             for stale in (self.source / name, (self.source / name).with_suffix(".mo")):
@@ -56,8 +60,7 @@ class Stage:
             if name.startswith("gallery/"):
                 shutil.rmtree(self.source / GENERATED, ignore_errors=True)
         for name in names:
-            path = self.project.root / name
-            content = read_text(path).encode() if path.suffix in _TEXT else path.read_bytes()
+            content = normalized(self.project.root / name)
             if self._copied.get(name) != content:
                 self._copied[name] = content
                 (self.source / name).parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +82,8 @@ class Stage:
     def build(self, banner: Mapping[str, Any] | None = None, **settings: object) -> Built:
         """Both languages, one after the other, so that each example is executed once."""
         settings["site_banner"] = json.dumps(banner or {})
-        findings: list[Finding] = []
+        advice = "The gallery skips this example. It must parse, and open with a titled docstring."
+        findings = [Finding(name, 1, "block", advice) for name in self._left_out]
         for folder, language in LANGUAGES.items():
             built = self.sphinx("html", self.html / folder, language=language, **settings)
             findings += [finding for finding in built.findings if finding not in findings]

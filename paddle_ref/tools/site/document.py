@@ -134,6 +134,11 @@ def _read_example(document: Document) -> None:
         line += part.count("\n")
 
 
+def has_title(example: str) -> bool:
+    header = "\n".join(example.split("\n")[: _header_length(example)])
+    return bool(re.search(r"\w.*\n[=#~-]{3,}", header))
+
+
 def _header_length(source: str) -> int:
     try:
         module = ast.parse(source)

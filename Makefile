@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: serve site test test-slow
+
+serve: .venv/site-installed
+	$(BIN)/paddle-ref docs serve
+
+site: .venv/site-installed
+	$(BIN)/paddle-ref docs build
+
+test: .venv/tests-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/paddle-ref docs check
+	$(BIN)/pytest -n auto -m "not slow"
+
+test-slow: .venv/tests-installed
+	$(BIN)/pytest -n auto -m slow
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/site-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[docs,mkl]"
+	touch $@
+
+.venv/tests-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[all,test]"
+	touch $@

@@ -1,0 +1,36 @@
+"""``docs check``: the gates that keep the pages true. Each module here is one kind of gate."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from paddle_ref.tools.site import catalogs
+from paddle_ref.tools.site.build import staged
+from paddle_ref.tools.site.catalogs import Translation
+from paddle_ref.tools.site.execute import DEVICES, Result, execute
+from paddle_ref.tools.site.finding import Finding
+from paddle_ref.tools.site.gates import blocks, links, names, shell, terms, translation
+from paddle_ref.tools.site.project import Project
+
+
+class Verdict(NamedTuple):
+    findings: list[Finding]
+    results: list[Result]  # of each page and example, on each device
+    translations: list[Translation]
+
+
+def check(project: Project, devices: Sequence[str] = DEVICES, slow: bool = False) -> Verdict:
+    """Run every gate, however many fail."""
+    documents = project.documents()
+    with staged(project) as stage, ThreadPoolExecutor() as pool:
+        running = pool.submit(lambda: list(execute(project, documents, devices, slow)))
+        pages = catalogs.translations(stage) or []
+        findings = stage.build(plot_gallery=0).findings + list(links.check(stage, documents))
+        results = running.result()
+    findings += [finding for result in results for finding in result.findings]
+    for document in documents:
+        findings += [*blocks.check(document), *shell.check(document)]
+    findings += translation.check(project, pages)
+    findings += terms.check(project, documents, pages)
+    findings += names.check(project, documents, pages)
+    return Verdict(sorted(set(findings)), results, pages)

@@ -1,0 +1,147 @@
+"""Every flag, variable, command, option and ``paddle_ref`` name on a page exists in the code."""
+
+import contextlib
+import importlib
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from paddle_ref.core.errors import suggestion
+from paddle_ref.tools.site.catalogs import Translation
+from paddle_ref.tools.site.document import Document
+from paddle_ref.tools.site.finding import Finding
+from paddle_ref.tools.site.gates.vocabulary import (
+    FOREIGN,
+    IDENTIFIER,
+    Vocabulary,
+    options_of,
+    vocabulary,
+)
+from paddle_ref.tools.site.project import Project
+from paddle_ref.tools.site.prose import code_spans, words_only
+
+_SETTING = re.compile(r"\b(?:FLAGS_\w+|[A-Z][A-Z0-9]*_[A-Z0-9_]*)\b\*?", re.ASCII)
+_SNAKE_OR_CAMEL = r"(?<![\w./-])(?:[A-Za-z]\w*_\w+{camel})(?![\w/-]|\.\w)\*?"
+_IN_PROSE = re.compile(_SNAKE_OR_CAMEL.format(camel=""), re.ASCII)
+_IN_SPAN = re.compile(_SNAKE_OR_CAMEL.format(camel=r"|[A-Z]\w*[a-z][A-Z]\w*"), re.ASCII)
+_DOTTED = re.compile(r"(?<![\w./-])paddle(?:_ref)?(?:\.[A-Za-z_]\w*)+", re.ASCII)
+_COMMAND = re.compile(r"(?:(?<![\w/.-])paddle-ref|-m paddle_ref)((?: +[^\s|;&>#]+)+)")
+
+
+def check(
+    project: Project, documents: Sequence[Document], pages: Sequence[Translation]
+) -> Iterator[Finding]:
+    known = vocabulary(project)
+    for document in documents:
+        own = _own_names(document)
+        faults = [(n, fault) for n, text in _paragraphs(document) for fault in _prose(text, known, own)]
+        for block in document.blocks:
+            for found in re.finditer(r"(?:.*\\\n)*.+", block.text):
+                line = block.line + block.text.count("\n", 0, found.start())
+                faults += [(line, fault) for fault in _code(found[0], known, own)]
+        lines = document.text.split("\n")
+        for line, (name, message) in faults:
+            exact = next((n for n in range(line, len(lines) + 1) if name in lines[n - 1]), line)
+            yield Finding(document.path, exact, "name", message)
+    for page in pages:
+        own = _own_names(page.document)
+        for paragraph in page.paragraphs:
+            for _, message in _prose(paragraph.chinese, known, own):
+                yield Finding(page.path, paragraph.chinese_line, "name", message)
+
+
+def _paragraphs(document: Document) -> Iterator[tuple[int, str]]:
+    """Prose in whole paragraphs, since a piece of code may be wrapped."""
+    start, lines = 0, []
+    for number, text in [*document.prose(), (0, "")]:
+        text = text.removeprefix("#").strip()
+        is_prose = text and not re.match(r"```|:[\w-]+: |<!--|\(.*\)=", text)
+        if lines and (not is_prose or text.startswith("|") or number != start + len(lines)):
+            yield start, " ".join(lines)
+            lines = []
+        if is_prose:
+            start = start if lines else number
+            lines.append(text)
+
+
+def _own_names(document: Document) -> set[str]:
+    """What the page's own code defines. A setting is never among them: code may misspell one."""
+    definition = r"(?:def|class|as|for) (\w+)|^(?:>>> |\.\.\. )? *([\w, ]+) = "
+    found = [re.findall(definition, block.text, re.MULTILINE) for block in document.blocks]
+    return set(IDENTIFIER.findall(str(found)))
+
+
+def _prose(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, str]]:
+    words = words_only(text)
+    yield from _dotted(words, known)
+    yield from _unknown("name", _IN_PROSE.findall(words), known.names | own, known)
+    options = re.findall(r"(?<![\w-])--[a-z][\w-]*", words, re.ASCII)
+    for span in code_spans(text):
+        if not span.startswith("$") or not span.endswith("$"):  # not a formula
+            yield from _code(span, known, own)
+            yield from _unknown("name", _IN_SPAN.findall(span), known.names | own, known)
+            options += re.findall(r"^--[\w-]+", span)
+    yield from _unknown("option", options, known.options, known)
+
+
+def _code(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, str]]:
+    text = re.sub(r"https?://\S+", "", text.replace("\\\n", " "))
+    yield from _unknown("name", _SETTING.findall(text), known.names | own, known)
+    yield from _dotted(text, known)
+    for arguments in _COMMAND.findall(text):
+        yield from _command(arguments.split(), known)
+    if known.targets:
+        targets = re.findall(r"^(?:\$ )?make ([a-z][\w-]*)", text)
+        yield from _unknown("make target", targets, known.targets, known)
+
+
+def _unknown(
+    kind: str, names: Sequence[str], real: set[str], known: Vocabulary
+) -> Iterator[tuple[str, str]]:
+    for name in names:
+        is_prefix = name.endswith("*") and any(each.startswith(name[:-1]) for each in real)
+        if name.rstrip("*") not in real and name not in known.foreign and not is_prefix:
+            near = suggestion(name, sorted(real))
+            advice = near or f" If it is real Paddle's or a vendor's, list it in {FOREIGN}."
+            yield name, f"The code has no {kind} {name}.{advice}"
+
+
+def _dotted(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
+    for name in set(_DOTTED.findall(text)) - known.foreign:
+        owner: Any = importlib.import_module("paddle_ref")
+        for part in name.split(".")[1:]:
+            if inspect.ismodule(owner) and not hasattr(owner, part):
+                with contextlib.suppress(ImportError):
+                    importlib.import_module(f"{owner.__name__}.{part}")
+            if not hasattr(owner, part):
+                near = suggestion(part, dir(owner))
+                advice = near or f" If it is real Paddle's, list it in {FOREIGN}."
+                yield name, f"The code has no {name}.{advice}"
+                break
+            owner = getattr(owner, part)
+
+
+def _command(words: list[str], known: Vocabulary) -> Iterator[tuple[str, str]]:
+    path: tuple[str, ...] = ()
+    while words:
+        word, command = words.pop(0).strip("[]."), known.commands[path]
+        where = " ".join(["paddle-ref", *path])
+        if word.startswith("-"):
+            option, options = word.partition("=")[0], options_of(command)
+            if option not in options:
+                yield option, f"`{where}` has no option {option}.{_choices(option, list(options))}"
+            elif options[option] and "=" not in word:
+                del words[:1]
+        elif (*path, word) in known.commands:
+            path = (*path, word)
+        elif inner := list(getattr(command, "commands", [])):
+            if re.fullmatch(r"[a-z][a-z-]*", word):
+                yield word, f"`{where}` has no command {word}.{_choices(word, inner)}"
+            return
+        elif not command.context_settings.get("allow_interspersed_args", True):
+            return  # the rest belongs to the user's script
+
+
+def _choices(name: str, choices: list[str]) -> str:
+    return suggestion(name, choices) or f" It has {', '.join(choices)}."

@@ -1,0 +1,89 @@
+"""Every paragraph has a current Chinese translation, with the same code, numbers and links."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from docutils import nodes
+from docutils.core import publish_doctree
+from markdown_it import MarkdownIt
+
+from paddle_ref.tools.site.catalogs import Paragraph, Translation, orphaned
+from paddle_ref.tools.site.finding import Finding
+from paddle_ref.tools.site.project import Project
+from paddle_ref.tools.site.prose import HAN, code_spans, link_targets, needs_translation, words_only
+
+_UPDATE = "Run `paddle-ref docs update`"
+
+
+def check(project: Project, pages: Sequence[Translation]) -> Iterator[Finding]:
+    for name in orphaned(project):
+        yield Finding(name, 1, "translation", "This catalogue has no page. Move or delete it.")
+    for page in pages:
+        if page.problem:
+            yield page.problem
+            continue
+        for old in page.outdated:
+            message = f"This is outdated: no page says {_short(old.english)} any more. {_UPDATE}."
+            yield Finding(page.path, old.chinese_line, "translation", message)
+        for paragraph in page.paragraphs:
+            if paragraph.chinese:
+                for fault in _faults(paragraph, is_rst=page.document.is_example):
+                    yield Finding(page.path, paragraph.chinese_line, "translation", fault)
+            elif needs_translation(paragraph.english):
+                message = (
+                    f"The Chinese translation of {_short(paragraph.english)} is missing. "
+                    f"{_UPDATE}, and fill it in, in {page.path}."
+                )
+                yield Finding(page.document.path, paragraph.line, "translation", message)
+
+
+def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
+    english, chinese = paragraph.english, paragraph.chinese
+    if paragraph.is_fuzzy:
+        yield "This translation is fuzzy. Revise it, then remove the `#, fuzzy` line."
+        return
+    has_english_run = re.search(r"(\b[a-z]+,? ){4}[a-z]+", words_only(chinese, "|"))
+    if needs_translation(english) and (has_english_run or not re.search(f"[{HAN}]", chinese)):
+        yield f"{_short(chinese)} is left in English. Translate it."
+    parts: dict[str, Callable[[str], list[str]]] = {
+        "code": code_spans,
+        "numbers": _numbers,
+        "links": link_targets,
+    }
+    for what, find in parts.items():
+        lost, added = ({*find(a)} - {*find(b)} for a, b in ((english, chinese), (chinese, english)))
+        if lost or added:
+            changes = [f"restore {x}" for x in sorted(lost)] + [f"remove {x}" for x in sorted(added)]
+            yield f"The translation alters the {what}: {', '.join(changes)}."
+    markup = _rst_markup if is_rst else _markdown_markup
+    if markup(chinese) != markup(english):
+        advice = "Put a space around it" if is_rst else "Keep punctuation outside of `**`"
+        yield f"The markup is broken, or differs from the English. {advice}, and close each mark."
+
+
+def _numbers(text: str) -> list[str]:
+    digits = re.findall(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)*", words_only(text))
+    return [number.replace(",", "") for number in digits]
+
+
+def _markdown_markup(text: str) -> set[str]:
+    """The kinds of markup that the parser sees, and the marks that it leaves in the text."""
+    tokens = MarkdownIt().parse(text)
+    inline = [child for token in tokens for child in token.children or []]
+    plain = "".join(token.content for token in inline if token.type == "text")
+    return {token.type for token in tokens + inline} - {"text", "softbreak"} | _stray_marks(plain)
+
+
+def _rst_markup(text: str) -> set[str]:
+    without_roles = re.sub(r":[\w:]+:`([^`]+)`", r"``\1``", text)
+    tree = publish_doctree(without_roles, settings_overrides={"report_level": 5})
+    plain = [t for t in tree.findall(nodes.Text) if not isinstance(t.parent, nodes.literal)]
+    return {node.tagname for node in tree.findall(nodes.Element)} | _stray_marks("".join(plain))
+
+
+def _stray_marks(text: str) -> set[str]:
+    return set(re.findall(r"[*`]|\][(（]", text))
+
+
+def _short(text: str) -> str:
+    return f'"{text}"' if len(text) <= 50 else f'"{text[:47]}..."'

@@ -1,0 +1,1 @@
+"""``docs publish``: the trusted side, which puts sites and previews on GitHub Pages."""

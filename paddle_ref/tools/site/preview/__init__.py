@@ -1,0 +1,1 @@
+"""``docs preview``: a pull request's site, and what it changes."""
