@@ -1,6 +1,6 @@
 """PaddlePaddle's multi-device runtime as a readable reference: ``import paddle_ref as paddle``."""
 
-from paddle_ref import device, nn, optimizer, plugin, regularizer, text
+from paddle_ref import device, plugin
 from paddle_ref.core.dtype import DType as dtype
 from paddle_ref.core.dtype import (
     bfloat16,
@@ -14,7 +14,7 @@ from paddle_ref.core.dtype import (
     uint8,
 )
 from paddle_ref.core.dtype import bool_ as bool
-from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.core.lazy import on_first_use as _on_first_use
 from paddle_ref.device import (
     get_device,
     is_compiled_with_cuda,
@@ -94,7 +94,10 @@ from paddle_ref.eager.parameter import ParamAttr
 from paddle_ref.eager.places import CPUPlace, CUDAPlace, CustomPlace, XPUPlace
 from paddle_ref.eager.settings import get_default_dtype, get_flags, set_default_dtype, set_flags
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.nn.initializer import create_parameter
 
 __version__ = "0.1.0"
-__getattr__ = _missing_names(globals())
+__getattr__, __dir__ = _on_first_use(
+    globals(),
+    modules=["nn", "optimizer", "regularizer", "text"],
+    members={"create_parameter": "nn.initializer"},
+)

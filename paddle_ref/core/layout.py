@@ -9,3 +9,5 @@ class Layout(StrEnum):
     ANY = "any"
     NCHW = "NCHW"
     NHWC = "NHWC"
+
+    __hash__ = str.__hash__  # every op hashes its inputs' layouts, and Enum's own way is slow

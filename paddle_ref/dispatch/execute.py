@@ -73,9 +73,11 @@ def launch(choice: Choice, inputs: Inputs, attrs: Mapping[str, Any]) -> list[Any
     backend = BACKENDS[place.device]
     if choice.kernel.packs:
         attrs = {**attrs, "pack": functools.partial(cached_pack, choice, inputs)}
-    arrays = [tensor and tensor.data for tensor in inputs]
-    results = _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, attrs)
-    outputs = [None if data is None else DenseTensor(data, Storage(place)) for data in results]
+    arrays, outputs = [], []  # plain loops: a comprehension costs as much as a tiny kernel
+    for tensor in inputs:
+        arrays.append(tensor and tensor.data)
+    for data in _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, attrs):
+        outputs.append(None if data is None else DenseTensor(data, Storage(place)))
     if first := outputs[0]:
         first.layout = choice.key.layout
         if choice.op.is_view and inputs[0] and backend.shares_memory(first.data, arrays[0]):

@@ -25,7 +25,9 @@ def apply(name: str, *inputs: Tensor | None, **attrs: Any) -> Any:
             dense.append(None)  # type: ignore[arg-type]
         else:
             refuse_non_tensor(name, tensor)
-    results = [result and Tensor(result) for result in run(name, dense, attrs)]
+    results = run(name, dense, attrs).copy()
+    for position, result in enumerate(results):
+        results[position] = result and Tensor(result)
     if in_graph and recording.get() and name in GRADIENTS:
         record(OPS[name], inputs, attrs, results)
     return results[0] if len(results) == 1 else results

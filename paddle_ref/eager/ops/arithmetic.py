@@ -16,7 +16,8 @@ from paddle_ref.eager.tensor import Tensor, shape_of
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     if type(y) is not Tensor and _scales(x, y):
         return _scale(x, 1, y)
-    return apply("add", *operands("add", x, y))
+    x, y = operands("add", x, y)
+    return apply("add", x, y)
 
 
 def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:

@@ -17,7 +17,9 @@ from paddle_ref.tools.site.project import Project
 from paddle_ref.tools.site.prose import needs_translation
 
 FOLDER = "docs/locale/zh_CN/LC_MESSAGES"
-_HEADER = 'msgid ""\nmsgstr ""\n"Language: zh_CN\\n"\n"Content-Type: text/plain; charset=utf-8\\n"\n\n'
+_HEADER = (
+    'msgid ""\nmsgstr ""\n"Language: zh_CN\\n"\n"Content-Type: text/plain; charset=utf-8\\n"\n\n'
+)
 
 
 class Paragraph(NamedTuple):
@@ -100,7 +102,9 @@ def _look_up(project: Project, document: Document, lines: dict[str, int]) -> Tra
     def paragraph(english: str, line: int) -> Paragraph:
         if (entry := entries.get(english)) is None:
             return Paragraph(english, line)
-        return Paragraph(english, line, str(entry.string or ""), (entry.lineno or 0) + 1, entry.fuzzy)
+        return Paragraph(
+            english, line, str(entry.string or ""), (entry.lineno or 0) + 1, entry.fuzzy
+        )
 
     outdated = [paragraph(english, 0) for english in entries if english not in lines]
     return Translation(document, [paragraph(*item) for item in lines.items()], outdated, problem)
@@ -109,7 +113,9 @@ def _look_up(project: Project, document: Document, lines: dict[str, int]) -> Tra
 def _line_of(document: Document, message: str, locations: list[tuple[str, int | None]]) -> int:
     """Sphinx's own numbers are those of a generated file, for examples, or of a whole table."""
     pattern = r"[\s#]+".join(map(re.escape, message.split()[:8]))
-    lines = [document.text.count("\n", 0, m.start()) + 1 for m in re.finditer(pattern, document.text)]
+    lines = [
+        document.text.count("\n", 0, m.start()) + 1 for m in re.finditer(pattern, document.text)
+    ]
     said = (locations[0][1] or 1) if locations and not document.is_example else 1
     return min(lines, key=lambda line: abs(line - said), default=said)
 

@@ -95,7 +95,9 @@ def preview(
     from paddle_ref.tools.site.preview.command import Request, build_preview
 
     out = out or project.root / "_build" / "preview" / f"pr-{pr}"
-    changes, findings, is_built = build_preview(project, Request(int(pr), base, title, description), out)
+    changes, findings, is_built = build_preview(
+        project, Request(int(pr), base, title, description), out
+    )
     for change in changes:
         reasons = f" ({', '.join(change.reasons)})" if change.reasons else ""
         print(f"{change.state}: {change.docname}{reasons}")

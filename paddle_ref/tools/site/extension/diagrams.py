@@ -31,7 +31,8 @@ class Diagram(SphinxDirective):
             raise self.warning(f"There is no diagram {name}.")
         diagram = DiagramNode(svg=read_text(Path(path)))
         for _, label in _LABEL.findall(diagram["svg"]):
-            paragraph = nodes.paragraph(html.unescape(label), html.unescape(label))
+            text = html.unescape(label)  # between backticks it is code, and is not translated
+            paragraph = nodes.paragraph(text, text.strip("`"))
             self.set_source_info(paragraph)
             diagram += paragraph
         return [diagram]

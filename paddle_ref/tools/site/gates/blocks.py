@@ -27,8 +27,13 @@ def _unrun(document: Document) -> Iterator[tuple[int, str]]:
             continue
         if kind_of(block) is None or (block.language == "pycon" and ">>>" not in block.text):
             sessions.update(number for number, _ in lines)
-            advice = f"Make it a `pycon` block with `>>>`, or a `console` block, or {_HOW_TO_EXCUSE}"
-            yield max(block.line - 1, 1), f"This block is neither run nor marked as not run. {advice}."
+            advice = (
+                f"Make it a `pycon` block with `>>>`, or a `console` block, or {_HOW_TO_EXCUSE}"
+            )
+            yield (
+                max(block.line - 1, 1),
+                f"This block is neither run nor marked as not run. {advice}.",
+            )
         elif block.file_name and not _is_used(block.file_name, document, position):
             yield block.line, f"No later block uses {block.file_name}. Run it, or {_HOW_TO_EXCUSE}."
         for number, text in lines:

@@ -21,7 +21,9 @@ def check(stage: Stage, documents: Sequence[Document]) -> Iterator[Finding]:
             page = stage.html / language / f"{document.docname}.html"
             text = page.read_text(encoding="utf-8") if page.exists() else ""
             article = text.partition("<article")[2].rpartition("</article>")[0]
-            for link in map(html.unescape, re.findall(r'<\w[^<>]* (?:href|src)="([^"]*)"', article)):
+            for link in map(
+                html.unescape, re.findall(r'<\w[^<>]* (?:href|src)="([^"]*)"', article)
+            ):
                 address = urlsplit(link)
                 if address.scheme or address.netloc or link not in document.text:
                     continue
@@ -39,7 +41,9 @@ def check(stage: Stage, documents: Sequence[Document]) -> Iterator[Finding]:
 
 
 def _anchors(page: Path) -> list[str]:
-    return re.findall(r' id="([^"]*)"', page.read_text("utf-8", "replace")) if page.is_file() else []
+    return (
+        re.findall(r' id="([^"]*)"', page.read_text("utf-8", "replace")) if page.is_file() else []
+    )
 
 
 def _dead(document: Document, link: str, advice: str) -> Finding:

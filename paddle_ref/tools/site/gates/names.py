@@ -35,7 +35,9 @@ def check(
     known = vocabulary(project)
     for document in documents:
         own = _own_names(document)
-        faults = [(n, fault) for n, text in _paragraphs(document) for fault in _prose(text, known, own)]
+        faults = [
+            (n, fault) for n, text in _paragraphs(document) for fault in _prose(text, known, own)
+        ]
         for block in document.blocks:
             for found in re.finditer(r"(?:.*\\\n)*.+", block.text):
                 line = block.line + block.text.count("\n", 0, found.start())

@@ -42,7 +42,9 @@ def glossary(project: Project) -> list[Term]:
     """The table's columns: English, Chinese, what to avoid, meaning. The first three are code."""
     text = project.read(GLOSSARY).text if (project.root / GLOSSARY).exists() else ""
     rows = re.findall(r"^\| `(.+?)` \| `(.+?)` \|(.*?)\|", text, re.MULTILINE)
-    return [Term(english, chinese, re.findall("`(.+?)`", avoid)) for english, chinese, avoid in rows]
+    return [
+        Term(english, chinese, re.findall("`(.+?)`", avoid)) for english, chinese, avoid in rows
+    ]
 
 
 def _faults(text: str, terms: Sequence[Term]) -> Iterator[tuple[str, str]]:

@@ -53,7 +53,9 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
     for what, find in parts.items():
         lost, added = ({*find(a)} - {*find(b)} for a, b in ((english, chinese), (chinese, english)))
         if lost or added:
-            changes = [f"restore {x}" for x in sorted(lost)] + [f"remove {x}" for x in sorted(added)]
+            changes = [f"restore {x}" for x in sorted(lost)] + [
+                f"remove {x}" for x in sorted(added)
+            ]
             yield f"The translation alters the {what}: {', '.join(changes)}."
     markup = _rst_markup if is_rst else _markdown_markup
     if markup(chinese) != markup(english):

@@ -72,7 +72,9 @@ def _copy_data(source: Path, target: Path) -> None:
             if path.is_file():
                 files, size = files + 1, size + path.stat().st_size
                 if files > MOST_FILES or size > MOST_BYTES:
-                    raise InvalidArgument(f"It has over {MOST_FILES} files or {MOST_BYTES >> 20} MiB.")
+                    raise InvalidArgument(
+                        f"It has over {MOST_FILES} files or {MOST_BYTES >> 20} MiB."
+                    )
                 copy = target / path.relative_to(source)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, copy)

@@ -54,7 +54,9 @@ class Publisher:
         number = int(event["pull_request"]["number"])
         if self.github.call("GET", f"pulls/{number}")["state"] == "open":
             return f"Pull request {number} is open again."
-        text = "The pull request is closed, and its preview is removed. 拉取请求已关闭，预览已删除。"
+        text = (
+            "The pull request is closed, and its preview is removed. 拉取请求已关闭，预览已删除。"
+        )
         return self._withdraw(number, text)
 
     def _show(self, pull: Json, run: Json, preview: Path, summary: Json) -> str:
@@ -68,7 +70,9 @@ class Publisher:
             self._publish(f"pr-{number}", preview, stamp)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             failed = f"The preview of {commit[:7]} failed to build. {commit[:7]} 的预览构建失败。"
-            return self._withdraw(number, f"❌ {failed}\n\n{as_text(error)} [Log / 日志]({run['html_url']})")
+            return self._withdraw(
+                number, f"❌ {failed}\n\n{as_text(error)} [Log / 日志]({run['html_url']})"
+            )
 
         answers = self._answers(f"{url}stamp.txt", stamp)
         now = self.github.call("GET", f"pulls/{number}")
@@ -78,7 +82,9 @@ class Publisher:
             return f"Pull request {number} has a newer commit, whose build will comment."
         if not answers:
             late = "The preview was pushed, but GitHub Pages does not serve it yet. Run this job again."
-            self._comment(number, status_comment(f"{late} 预览已推送，但尚无法访问，请重新运行此任务。"))
+            self._comment(
+                number, status_comment(f"{late} 预览已推送，但尚无法访问，请重新运行此任务。")
+            )
             raise GitHubError(f"{url} did not answer within {self.patience:.0f} seconds.", None)
         self._comment(number, comment)
         return f"Published {url}"
@@ -98,7 +104,10 @@ class Publisher:
         """Whether the host serves this very build. The query gets past its cache."""
         deadline = time.monotonic() + self.patience
         while True:
-            with contextlib.suppress(OSError), urlopen(f"{url}?{time.time_ns()}", timeout=30) as page:
+            with (
+                contextlib.suppress(OSError),
+                urlopen(f"{url}?{time.time_ns()}", timeout=30) as page,
+            ):
                 if page.read(200) == stamp.encode():
                     return True
             if time.monotonic() > deadline:
@@ -109,7 +118,9 @@ class Publisher:
         """Update our one comment, or make it. Anyone can type the marker, so the author counts."""
         for attempt in range(1, ATTEMPTS + 1):
             comments = self.github.each(f"issues/{number}/comments")
-            ours = [c for c in comments if (c["user"] or {}).get("login") == BOT and MARKER in c["body"]]
+            ours = [
+                c for c in comments if (c["user"] or {}).get("login") == BOT and MARKER in c["body"]
+            ]
             try:
                 if ours:
                     self.github.call("PATCH", f"issues/comments/{ours[0]['id']}", body=body)

@@ -49,7 +49,9 @@ def compare(base: Version, head: Version, results: Sequence[Result]) -> list[Cha
         if not old or not new:
             changes.append(Change(name, "added" if new else "removed", [], title, paragraphs, ""))
             continue
-        included = _diff(_included(base.project, old.document), _included(head.project, new.document))
+        included = _diff(
+            _included(base.project, old.document), _included(head.project, new.document)
+        )
         differs = {
             "text": old.document.text != new.document.text,
             "translation": [zh for _, zh in _pairs(old)] != [zh for _, zh in _pairs(new)],
@@ -67,7 +69,9 @@ def _pairs(page: Translation | None) -> list[Pair]:
     return [(p.english, "" if p.is_fuzzy else p.chinese) for p in page.paragraphs] if page else []
 
 
-def _changed_paragraphs(old: list[Pair], new: list[Pair]) -> Iterator[tuple[Pair | None, Pair | None]]:
+def _changed_paragraphs(
+    old: list[Pair], new: list[Pair]
+) -> Iterator[tuple[Pair | None, Pair | None]]:
     for tag, a, b, c, d in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag != "equal":
             yield from itertools.zip_longest(old[a:b], new[c:d])
@@ -83,7 +87,10 @@ def _included(project: Project, document: Document) -> str:
             parts.append(f"(missing) {argument}")
     folder = posixpath.dirname(document.path)
     for name in project.files():
-        if not name.endswith((".md", ".py")) and posixpath.relpath(name, folder or ".") in document.text:
+        if (
+            not name.endswith((".md", ".py"))
+            and posixpath.relpath(name, folder or ".") in document.text
+        ):
             content = normalized(project.root / name)
             parts.append(content.decode() if name.endswith(".svg") else f"{name} {hash(content)}")
     return "\n".join(parts)

@@ -25,9 +25,7 @@ WORDS = {
     "skipped": "skipped / 跳过",
 }
 _EMPTY_WORDS = set(
-    "a add an and bug bugs change changed changes cherry code doc docs documentation file files fix "
-    "fixed fixes for in minor misc of page pages patch pick pr small some stuff test the to typo "
-    "typos update updated updates wip".split()
+    ["a", "add", "an", "and", "bug", "bugs", "change", "changed", "changes", "cherry", "code", "doc", "docs", "documentation", "file", "files", "fix", "fixed", "fixes", "for", "in", "minor", "misc", "of", "page", "pages", "patch", "pick", "pr", "small", "some", "stuff", "test", "the", "to", "typo", "typos", "update", "updated", "updates", "wip"]
 )
 
 
@@ -55,7 +53,9 @@ def status_comment(text: str) -> str:
 
 def review_notes(title: str, description: str) -> Iterator[str]:
     bare = re.sub(r"\[.*?\]|#\d+|test=\w+|\S+\.(md|py|rst|po)\b", " ", title.lower())
-    words = [word for word in re.findall(r"[a-z][\w'-]*", bare, re.ASCII) if word not in _EMPTY_WORDS]
+    words = [
+        word for word in re.findall(r"[a-z][\w'-]*", bare, re.ASCII) if word not in _EMPTY_WORDS
+    ]
     chinese = re.findall("[\u4e00-\u9fff]", re.sub("更新|修改|修复|文档|问题|错误|一些", "", bare))
     if len(words) + len(chinese) / 2 < 2:
         yield "The title says too little: say what changes, and where. 标题信息太少：请写明改了哪里、改了什么。"
@@ -79,7 +79,9 @@ def _pages(pages: Sequence[Mapping[str, Any]], url: str) -> Iterator[str]:
         # A name must not lead out of the preview.
         path = quote(page["docname"][:200].replace("..", "")).lstrip("/")
         links = f" [English]({url}en/{path}.html) · [中文]({url}zh/{path}.html)"
-        reasons = f" ({', '.join(WORDS[r] for r in page['reasons'][:4])})" if page["reasons"] else ""
+        reasons = (
+            f" ({', '.join(WORDS[r] for r in page['reasons'][:4])})" if page["reasons"] else ""
+        )
         shown = "" if page["state"] == "removed" else links
         yield f"- {WORDS[page['state']]}: {as_text(page['docname'])}{reasons}{shown}"
     yield from _rest(pages)

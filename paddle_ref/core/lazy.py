@@ -1,0 +1,26 @@
+"""Parts of a package that are imported when a program first asks for them."""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from paddle_ref.core.errors import missing_api
+
+
+def on_first_use(
+    namespace: dict[str, Any], modules: Sequence[str], members: Mapping[str, str]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's ``__getattr__`` and ``__dir__``. ``members`` says where each name is defined."""
+    package = namespace["__name__"]
+
+    def names() -> list[str]:
+        return sorted({*namespace, *modules, *members})
+
+    def load(name: str) -> Any:
+        if name not in modules and name not in members:
+            raise missing_api(package.replace("paddle_ref", "paddle"), name, names())
+        module = importlib.import_module(f"{package}.{members.get(name, name)}")
+        namespace[name] = getattr(module, name) if name in members else module
+        return namespace[name]
+
+    return load, names
