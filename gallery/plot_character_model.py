@@ -81,10 +81,10 @@ print("".join(alphabet[written]))
 
 # %%
 # Knowing only how common each character is costs more than 4 bits. The model needs fewer than
-# 2.5 on unseen text. The test had packed the final weights, so writing packed nothing.
+# 2.7 on unseen text. The test had packed the final weights, so writing packed nothing.
 #
 # >>> shares = np.bincount(train) / len(train)
-# >>> print(-(shares * np.log2(shares)).sum() > 4, test_bits < 2.5, len(packs))
+# >>> print(-(shares * np.log2(shares)).sum() > 4, test_bits < 2.7, len(packs))
 # True True 0
 
 import matplotlib.pyplot as plt

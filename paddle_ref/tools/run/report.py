@@ -107,7 +107,7 @@ def as_text(report: dict[str, Any]) -> str:
         f"Moved by the script: {report['transfers']['bytes']:,} bytes.",
     ]
     totals += [
-        f"Peak memory on {card['place']}, {card['model']}{emulated}: "
+        f"Peak memory on {card['place']}{emulated}, {card['model']}: "
         f"{card['peak_bytes']:,} bytes of {card['capacity_bytes'] >> 20:,} MiB."
         for card in report["memory"]
     ]

@@ -110,7 +110,7 @@ def _look_up(project: Project, document: Document, lines: dict[str, int]) -> Tra
     return Translation(document, [paragraph(*item) for item in lines.items()], outdated, problem)
 
 
-def _line_of(document: Document, message: str, locations: list[tuple[str, int | None]]) -> int:
+def _line_of(document: Document, message: str, locations: list[tuple[str, int]]) -> int:
     """Sphinx's own numbers are those of a generated file, for examples, or of a whole table."""
     pattern = r"[\s#]+".join(map(re.escape, message.split()[:8]))
     lines = [

@@ -26,7 +26,9 @@ def words_only(text: str, placeholder: str = " ") -> str:
 
 def needs_translation(text: str) -> bool:
     """False for a table cell or label that holds only code, numbers, units and names."""
-    words = re.findall(r"(?<![\w.])[A-Z]?[a-z]{2,}(?![\w])", words_only(text))
+    if re.search(r"[_^]\{|\\[a-z]{3}", words_only(text)):  # a formula on a line of its own
+        return False
+    words = re.findall(r"(?<![\w.])[A-Za-z][a-z]+(?!\.?\w)", words_only(text))
     return not set(words) <= _NAMES | {"ms", "cpu", "mlu", "xpu"}
 
 

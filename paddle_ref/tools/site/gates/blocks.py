@@ -18,7 +18,7 @@ def check(document: Document) -> Iterator[Finding]:
 
 
 def _unrun(document: Document) -> Iterator[tuple[int, str]]:
-    sessions = set()
+    sessions: set[int] = set()
     for position, block in enumerate(document.blocks):
         lines = list(enumerate(block.text.splitlines(), block.line))
         if block.language == "pycon" or block.excuse:

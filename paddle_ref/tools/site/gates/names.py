@@ -55,7 +55,8 @@ def check(
 
 def _paragraphs(document: Document) -> Iterator[tuple[int, str]]:
     """Prose in whole paragraphs, since a piece of code may be wrapped."""
-    start, lines = 0, []
+    start = 0
+    lines: list[str] = []
     for number, text in [*document.prose(), (0, "")]:
         text = text.removeprefix("#").strip()
         is_prose = text and not re.match(r"```|:[\w-]+: |<!--|\(.*\)=", text)

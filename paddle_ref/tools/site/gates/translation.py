@@ -1,5 +1,6 @@
 """Every paragraph has a current Chinese translation, with the same code, numbers and links."""
 
+import calendar
 import re
 from collections.abc import Callable, Iterator, Sequence
 
@@ -12,6 +13,7 @@ from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.project import Project
 from paddle_ref.tools.site.prose import HAN, code_spans, link_targets, needs_translation, words_only
 
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 _UPDATE = "Run `paddle-ref docs update`"
 
 
@@ -52,6 +54,7 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
     }
     for what, find in parts.items():
         lost, added = ({*find(a)} - {*find(b)} for a, b in ((english, chinese), (chinese, english)))
+        added -= _spelt_numbers(english)
         if lost or added:
             changes = [f"restore {x}" for x in sorted(lost)] + [
                 f"remove {x}" for x in sorted(added)
@@ -66,6 +69,13 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
 def _numbers(text: str) -> list[str]:
     digits = re.findall(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)*", words_only(text))
     return [number.replace(",", "") for number in digits]
+
+
+def _spelt_numbers(english: str) -> set[str]:
+    """Chinese writes a month, and may write a small number, in digits."""
+    words = set(re.findall("[a-z]+", english.lower()))
+    names = [*enumerate(_COUNTING.split()), *enumerate(calendar.month_name)]
+    return {str(number) for number, name in names if name.lower() in words}
 
 
 def _markdown_markup(text: str) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import typer
 
+from paddle_ref.nn import LSTM
 from paddle_ref.tools.files import read_text
 from paddle_ref.tools.site.project import Project
 
@@ -33,6 +34,7 @@ def vocabulary(project: Project) -> Vocabulary:
     names |= {Path(name).stem for name in project.files()}
     names |= set(IDENTIFIER.findall(read_text(project.package / "backends" / "kernels.tsv")))
     names |= {name.removeprefix("FLAGS_") for name in names}
+    names |= {name for name, _ in LSTM(1, 1, 2, "bidirect").named_parameters()}  # made at run time
     foreign = set(re.sub("#.*", "", _text(project.root / FOREIGN)).split())
     targets = set(re.findall(r"^([\w-]+):", _text(project.root / "Makefile"), re.MULTILINE))
     return Vocabulary(names, foreign, dict(_commands((), typer.main.get_command(app))), targets)

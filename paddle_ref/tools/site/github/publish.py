@@ -81,7 +81,7 @@ class Publisher:
         if now["head"]["sha"] != commit:
             return f"Pull request {number} has a newer commit, whose build will comment."
         if not answers:
-            late = "The preview was pushed, but GitHub Pages does not serve it yet. Run this job again."
+            late = "The preview is pushed, but does not answer yet. Run this job again."
             self._comment(
                 number, status_comment(f"{late} 预览已推送，但尚无法访问，请重新运行此任务。")
             )

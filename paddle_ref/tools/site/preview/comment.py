@@ -24,16 +24,19 @@ WORDS = {
     "failed": "❌ failed / 失败",
     "skipped": "skipped / 跳过",
 }
-_EMPTY_WORDS = set(
-    ["a", "add", "an", "and", "bug", "bugs", "change", "changed", "changes", "cherry", "code", "doc", "docs", "documentation", "file", "files", "fix", "fixed", "fixes", "for", "in", "minor", "misc", "of", "page", "pages", "patch", "pick", "pr", "small", "some", "stuff", "test", "the", "to", "typo", "typos", "update", "updated", "updates", "wip"]
-)
+_EMPTY_WORDS = """
+a add an and bug bugs change changed changes cherry code doc docs documentation file files fix
+fixed fixes for in minor misc of page pages patch pick pr small some stuff test the to typo typos
+update updated updates wip
+"""
 
 
 def preview_comment(summary: Mapping[str, Any], url: str, title: str, description: str) -> str:
     """``url`` is that of the preview's folder, and ends with a slash unless it is empty."""
     lines = [
         f"{as_text(title)}\n",
-        f"Commit / 提交 {as_text(summary['commit'][:7])}, against / 对比 {as_text(summary['base'])}: "
+        f"Commit / 提交 {as_text(summary['commit'][:7])}, "
+        f"against / 对比 {as_text(summary['base'])}: "
         f"[English]({url}en/index.html) · [中文]({url}zh/index.html) · "
         f"[What changed / 查看改动]({url}changes.html)\n",
         *(f"> {note}\n" for note in review_notes(title, description)),
@@ -54,11 +57,13 @@ def status_comment(text: str) -> str:
 def review_notes(title: str, description: str) -> Iterator[str]:
     bare = re.sub(r"\[.*?\]|#\d+|test=\w+|\S+\.(md|py|rst|po)\b", " ", title.lower())
     words = [
-        word for word in re.findall(r"[a-z][\w'-]*", bare, re.ASCII) if word not in _EMPTY_WORDS
+        word
+        for word in re.findall(r"[a-z][\w'-]*", bare, re.ASCII)
+        if word not in _EMPTY_WORDS.split()
     ]
     chinese = re.findall("[\u4e00-\u9fff]", re.sub("更新|修改|修复|文档|问题|错误|一些", "", bare))
     if len(words) + len(chinese) / 2 < 2:
-        yield "The title says too little: say what changes, and where. 标题信息太少：请写明改了哪里、改了什么。"
+        yield "The title says too little. Say what changes. 标题信息太少，请写明改动内容。"
     visible = re.sub(r"<!--.*?-->", "", description, flags=re.DOTALL)
     if not re.search(r"(?<!&)#[0-9]+\b|/issues/[0-9]+|\bGH-[0-9]+", visible, re.ASCII):
         yield "The description links no issue. 描述中没有关联 issue。"
