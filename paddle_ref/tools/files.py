@@ -1,12 +1,8 @@
-"""Reading and writing files so that nothing is misread or lost."""
+"""Reading text and replacing folders, so that nothing is misread or lost."""
 
-import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from paddle_ref.core.errors import InvalidArgument
 
@@ -23,30 +19,6 @@ def normalized(path: Path) -> bytes:
     """A file's content. Text has no BOM, and has Unix line endings."""
     is_text = path.suffix in (".md", ".po", ".py", ".rst", ".svg", ".txt")
     return read_text(path).encode() if is_text else path.read_bytes()
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Open a file that takes the place of ``path`` only once it is complete."""
-    if path.is_dir():
-        raise InvalidArgument(f"Cannot write {path}: it is a folder.")
-    if path.exists() and not path.is_file():  # such as /dev/stdout
-        with path.open("w", encoding="utf-8") as stream:
-            yield stream
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("w", encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InvalidArgument(f"Cannot write {path}: {error.strerror}.") from None
-    try:
-        with file:
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def replace_folder(target: Path, source: Path) -> None:

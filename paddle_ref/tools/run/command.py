@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.files import replacing
 from paddle_ref.dispatch.devices import BACKENDS, current_place, parse_place
 from paddle_ref.dispatch.events import Event, StepEvent, listen
 from paddle_ref.eager.places import pinned
-from paddle_ref.tools.files import replacing
 from paddle_ref.tools.run.report import Recorder, as_text
 from paddle_ref.tools.run.script import Script, StepLimit
 from paddle_ref.tools.run.trace import tracing

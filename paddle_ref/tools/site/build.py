@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddle_ref.core.errors import InvalidArgument, NotFound
-from paddle_ref.tools.files import normalized, read_text, replace_folder, replacing
+from paddle_ref.core.files import replacing
+from paddle_ref.tools.files import normalized, read_text, replace_folder
 from paddle_ref.tools.site.document import has_title
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.project import GENERATED, Project

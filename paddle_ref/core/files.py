@@ -1,0 +1,37 @@
+"""Writing a file so that a crash or a full disk never damages the one that was there."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from paddle_ref.core.errors import InvalidArgument
+
+
+@contextmanager
+def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
+    """Open a file that takes the place of ``path`` only once it is complete."""
+    how: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8"}
+    if path.is_dir():
+        raise InvalidArgument(f"Cannot write {path}: it is a folder.")
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        with path.open(**how) as stream:
+            yield stream
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = draft.open(**how)
+    except OSError as error:
+        raise InvalidArgument(f"Cannot write {path}: {error.strerror}.") from None
+    try:
+        with file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
