@@ -1,0 +1,1 @@
+"""``paddle-ref xpu-sdk``: resolve, fetch, unpack and lay out the Kunlun SDK for a CMake build."""
