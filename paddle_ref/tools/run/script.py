@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from paddle_ref.core.alias import as_paddle, missing_import
 from paddle_ref.core.errors import Error, InvalidArgument
-from paddle_ref.tools.run.alias import as_paddle, missing_import
 from paddle_ref.tools.run.source import is_ours
 
 

@@ -1,0 +1,3 @@
+from paddle_ref.distributed.launch import launch
+
+launch()
