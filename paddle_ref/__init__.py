@@ -25,14 +25,22 @@ from paddle_ref.device import (
 from paddle_ref.dispatch.explain import explain
 from paddle_ref.dispatch.hints import kernel_hint
 from paddle_ref.eager.grad_mode import enable_grad, is_grad_enabled, no_grad
+from paddle_ref.eager.gradients import grad
+from paddle_ref.eager.keywords import add_keywords as _add_keywords
 from paddle_ref.eager.ops.arithmetic import (
     abs,
     add,
+    bmm,
+    ceil,
     clip,
     cos,
     divide,
     exp,
+    floor,
     floor_divide,
+    isfinite,
+    isinf,
+    isnan,
     log,
     matmul,
     maximum,
@@ -41,8 +49,10 @@ from paddle_ref.eager.ops.arithmetic import (
     neg,
     pow,
     remainder,
+    rsqrt,
     scale,
     sigmoid,
+    sign,
     sin,
     sqrt,
     square,
@@ -68,36 +78,72 @@ from paddle_ref.eager.ops.creation import (
     cast,
     clone,
     empty,
+    eye,
     full,
     full_like,
+    is_tensor,
+    linspace,
+    numel,
     ones,
     ones_like,
+    shape,
     to_tensor,
     zeros,
     zeros_like,
 )
-from paddle_ref.eager.ops.indexing import gather
+from paddle_ref.eager.ops.indexing import gather, index_select, nonzero
+from paddle_ref.eager.ops.indexing import slice_ as slice
 from paddle_ref.eager.ops.inplace import assign
 from paddle_ref.eager.ops.manipulation import (
+    chunk,
     concat,
     flatten,
     reshape,
     split,
     squeeze,
     stack,
+    t,
     transpose,
+    unbind,
     unsqueeze,
 )
 from paddle_ref.eager.ops.random import normal, rand, randint, randn, randperm, seed, uniform
-from paddle_ref.eager.ops.reduction import all, any, argmax, argmin, max, mean, min, sum
+from paddle_ref.eager.ops.rearranging import expand, expand_as, flip, tile, tril, triu
+from paddle_ref.eager.ops.reduction import (
+    all,
+    any,
+    argmax,
+    argmin,
+    cumsum,
+    logsumexp,
+    max,
+    mean,
+    min,
+    std,
+    sum,
+    var,
+)
+from paddle_ref.eager.ops.sorting import argsort, sort, topk
 from paddle_ref.eager.parameter import ParamAttr
 from paddle_ref.eager.places import CPUPlace, CUDAPlace, CustomPlace, XPUPlace
 from paddle_ref.eager.settings import get_default_dtype, get_flags, set_default_dtype, set_flags
 from paddle_ref.eager.tensor import Tensor
 
 __version__ = "0.1.0"
+
+_add_keywords(globals())
+broadcast_to, mm, mod = expand, matmul, remainder
 __getattr__, __dir__ = _on_first_use(
     globals(),
-    modules=["nn", "optimizer", "regularizer", "text"],
-    members={"create_parameter": "nn.initializer"},
+    modules=[
+        *("amp", "distributed", "io", "jit", "metric", "nn", "optimizer"),
+        *("regularizer", "static", "text", "utils", "vision"),
+    ],
+    members={
+        "DataParallel": "distributed",
+        "create_parameter": "nn.initializer",
+        "load": "serialization",
+        "save": "serialization",
+        "summary": "model_summary",
+    },
 )

@@ -12,3 +12,6 @@ class EmulatedMLU(EmulatedBackend):
 
     def model(self) -> Model:
         return Model("MLU370-X4", 23308, "mlu370")
+
+    def amp_dtypes(self) -> tuple[str, ...]:
+        return ("float16",)

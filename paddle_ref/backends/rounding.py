@@ -11,17 +11,17 @@ import numpy as np
 
 def round_to_integers(x: np.ndarray, top: int, width: type[np.floating]) -> np.ndarray:
     """Scale so that the largest magnitude becomes ``top``, and round half to even."""
-    x = x.astype(width)
-    largest = np.abs(x).max(initial=0)
+    x = x.astype(width, copy=False)
+    largest = np.maximum(x.max(initial=0), -x.min(initial=0))
     if not np.isfinite(largest):  # an overflow has to stay visible
         return x.astype(np.float32)
-    x = np.where(np.abs(x) < np.finfo(np.float32).tiny, width(0), x)
     scale = width(top) / largest
-    if np.isfinite(scale):
-        integers = np.clip(np.rint(x * scale), -top, top)
-    else:
-        integers = np.where(x < 0, width(-top), width(top))
-    return np.asarray(integers / width(top) * largest, np.float32)
+    if not np.isfinite(scale):  # all is zero, or nearly
+        return np.where(x < 0, -largest, largest).astype(np.float32)
+    integers = np.asarray(x * scale)
+    np.rint(integers, out=integers)
+    integers *= largest / width(top)
+    return integers.astype(np.float32, copy=False)
 
 
 def round_to_tf32(x: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ MODELS = {
 }
 
 # The ops that go through the card's matrix unit. `rnn` does not: it stays float32.
-GEMM_OPS = ("matmul", "matmul_grad", "conv2d", "conv2d_grad")
+GEMM_OPS = ("matmul", "bmm", "conv2d", "depthwise_conv2d", "conv2d_transpose")
+AMP_DTYPES = {"xpu-kl1": (), "xpu-kl2": ("float16",), "xpu-kl3": ("float16", "bfloat16")}
 
 # For each input dtype, the variables that choose another arithmetic. The first one set wins.
 _FULL_WIDTH = {"XPU_PADDLE_FC_FLOAT": "float", "XPU_PADDLE_FC_LOCAL_INT16": "float"}
@@ -50,8 +51,11 @@ class EmulatedXPU(EmulatedBackend):
             raise InvalidArgument(unknown("XPUSIM_DEVICE_MODEL", name, MODELS))
         return MODELS[name]
 
+    def amp_dtypes(self) -> tuple[str, ...]:
+        return AMP_DTYPES[self.model().kernel_list]
+
     def round_operands(self, op: str, arrays: list[Any]) -> list[Any]:
-        if op not in GEMM_OPS:
+        if op.removesuffix("_grad") not in GEMM_OPS:
             return arrays
         rounding = ROUNDINGS[self.arithmetic(op, arrays)]
         return [rounding(array) for array in arrays]
@@ -64,7 +68,7 @@ class EmulatedXPU(EmulatedBackend):
         is_unbatched_backward = op == "matmul_grad" and arrays[1].ndim <= 2
         if is_unbatched_backward and "XPU_PADDLE_FC_GRAD_LOCAL" in os.environ:
             return "float"
-        for overrides in [CONV_OVERRIDES if op.startswith("conv") else {}, FC_OVERRIDES[dtype]]:
+        for overrides in [CONV_OVERRIDES if "conv" in op else {}, FC_OVERRIDES[dtype]]:
             for variable, arithmetic in overrides.items():
                 if variable in os.environ:
                     return arithmetic

@@ -62,6 +62,10 @@ class Backend:
         """Why the device must not run ``op`` although it may have a kernel, or ``None``."""
         return None
 
+    def amp_dtypes(self) -> Sequence[str]:
+        """The names of the narrow float types in which mixed precision may run here."""
+        return ()
+
     def launch(
         self, kernel: Kernel, card: int, inputs: Sequence[Any], attrs: Mapping[str, Any]
     ) -> list[Any]:

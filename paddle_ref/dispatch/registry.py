@@ -20,10 +20,14 @@ class Op:
     outputs: tuple[str, ...] = ("out",)
     variadic: bool = False  # the last input stands for any number of tensors
     as_is: tuple[str, ...] = ()  # labels, indices, masks: they keep their dtype and get no gradient
+    wide: tuple[str, ...] = ()  # statistics and their weights: they stay float32 beside float16
     is_view: bool = False  # the result shares the first input's storage
 
     def input_name(self, position: int) -> str:
         return self.inputs[min(position, len(self.inputs) - 1)]
+
+    def keeps_dtype(self, position: int) -> bool:
+        return self.input_name(position) in self.as_is + self.wide
 
 
 @dataclass(frozen=True)

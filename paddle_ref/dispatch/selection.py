@@ -86,7 +86,7 @@ def expected_key(
     op: Op, inputs: Inputs, attrs: Mapping[str, Any], place: Place, library: str
 ) -> KernelKey:
     """The one key that the op would like. Labels and indices have no say in its dtype."""
-    main = [t for i, t in enumerate(inputs) if t and op.input_name(i) not in op.as_is]
+    main = [t for i, t in enumerate(inputs) if t and not op.keeps_dtype(i)]
     dtype = functools.reduce(promote, [t.dtype for t in main]) if main else attrs["dtype"]
     layout = next((t.layout for t in main if t.layout != Layout.ANY), Layout.ANY)
     return KernelKey(place, dtype, layout, library)
@@ -123,11 +123,10 @@ def find_kernel(op: Op, key: KernelKey) -> Kernel | str:
 
 def needed_key(op: Op, position: int, actual: KernelKey, chosen: KernelKey) -> KernelKey:
     """What one input has to become before the chosen kernel can read it."""
-    keeps_dtype = op.input_name(position) in op.as_is
     keeps_layout = Layout.ANY in (actual.layout, chosen.layout)
     return KernelKey(
         chosen.place,
-        actual.dtype if keeps_dtype else chosen.dtype,
+        actual.dtype if op.keeps_dtype(position) else chosen.dtype,
         actual.layout if keeps_layout else chosen.layout,
     )
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from paddle_ref.core.dtype import DType
+from paddle_ref.core.dtype import HALVES, DType, float32
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
+from paddle_ref.dispatch.amp import Policy, amp_dtype, current_policy
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.dispatch.execute import run, write_back
-from paddle_ref.dispatch.registry import OPS
+from paddle_ref.dispatch.registry import OPS, Op
 from paddle_ref.eager.autograd import record
 from paddle_ref.eager.grad_mode import recording
 from paddle_ref.eager.tensor import Tensor, refuse_non_tensor
@@ -16,6 +18,8 @@ from paddle_ref.kernels.define import GRADIENTS
 
 def apply(name: str, *inputs: Tensor | None, **attrs: Any) -> Any:
     """Run an op, and record it if an input wants a gradient. Several results come as a list."""
+    if policy := current_policy.get():
+        inputs = _auto_cast(policy, OPS[name], inputs)
     dense, in_graph = [], False
     for tensor in inputs:
         if isinstance(tensor, Tensor):
@@ -31,6 +35,28 @@ def apply(name: str, *inputs: Tensor | None, **attrs: Any) -> Any:
     if in_graph and recording.get() and name in GRADIENTS:
         record(OPS[name], inputs, attrs, results)
     return results[0] if len(results) == 1 else results
+
+
+def apply_to_image(name: str, layout: Layout, x: Tensor, *rest: Tensor, **attrs: Any) -> Any:
+    """Only here are an image's axes named. The tensors that users hold never carry a layout."""
+    out = apply(name, Tensor(x._dense.read_as(layout), x._vertex), *rest, **attrs)
+    first = out[0] if isinstance(out, list) else out
+    first._dense = first._dense.read_as(Layout.ANY)
+    return out
+
+
+def _auto_cast(policy: Policy, op: Op, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The casts are ops like any other, so gradients flow back through them."""
+    if op.is_view or op.name in ("cast", "assign", "set_value_with_tensor", "index_put"):
+        return inputs
+    dense = [tensor._dense if isinstance(tensor, Tensor) else None for tensor in inputs]
+    dtype, cast = amp_dtype(policy, op, dense), list(inputs)
+    for position, data in enumerate(dense):
+        differs = data and data.dtype in (*HALVES, float32) and data.dtype is not dtype
+        if data and differs and not op.keeps_dtype(position):
+            cast[position] = apply("cast", inputs[position], dtype=dtype)
+            cast[position]._dense.layout = data.layout
+    return tuple(cast)
 
 
 def create(name: str, dtype: DType, place: Place | None = None, **attrs: Any) -> Tensor:

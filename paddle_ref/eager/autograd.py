@@ -2,8 +2,10 @@
 
 import heapq
 import itertools
-from collections.abc import Mapping, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from paddle_ref.core.dense import DenseTensor
@@ -32,6 +34,7 @@ class Node:
     sources: list[Vertex | None]  # where each of the gradient kernel's results goes
     layout: Layout
     hint: Hint
+    results: list[weakref.ref[Vertex] | None] = field(default_factory=list)
     time: int = field(default_factory=_clock.__next__)
 
 
@@ -66,38 +69,60 @@ def record(
     for position, result in enumerate(results):
         if result is not None and result.dtype.kind == "float":
             result._vertex = Vertex(result.dtype, result.place, node, position)
+        node.results.append(
+            None if result is None or not result._vertex else weakref.ref(result._vertex)
+        )
+
+
+def propagate(
+    seeds: Iterable[tuple[Vertex, Any]],
+    step: Callable[[Node, dict[int, Any]], Iterable[tuple[Vertex | None, Any]]],
+    add: Callable[[Vertex, Any, Any], Any],
+    complete: Callable[[Vertex, Any], Any],
+) -> None:
+    """Visit the nodes newest first. All users of a result are newer than the node that made it."""
+    queue: list[tuple[int, Node]] = []
+    arrived: dict[Node | None, dict[Vertex, Any]] = {None: {}}  # leaves have no node
+
+    def send(pairs: Iterable[tuple[Vertex | None, Any]]) -> None:
+        for vertex, grad in pairs:
+            if vertex and not vertex.stop_gradient:
+                if vertex.node not in arrived:
+                    heapq.heappush(queue, (-vertex.node.time, vertex.node))
+                sums = arrived.setdefault(vertex.node, {})
+                sums[vertex] = add(vertex, sums.get(vertex), grad)
+
+    send(seeds)
+    while queue:
+        _, node = heapq.heappop(queue)
+        send(step(node, {v.output: complete(v, grad) for v, grad in arrived.pop(node).items()}))
+    for leaf, grad in arrived[None].items():
+        complete(leaf, grad)
 
 
 def backward(root: Vertex, seed: DenseTensor, retain_graph: bool) -> None:
-    """Visit the nodes newest first. All users of a result are newer than the node that made it."""
-    queue: list[tuple[int, Node]] = []
-    arrived: dict[Node, dict[int, DenseTensor]] = {}
+    finishers: dict[Callable[[], None], None] = {}
 
-    def send(vertex: Vertex, grad: DenseTensor) -> None:
-        grad = transform(grad.read_as(Layout.ANY), KernelKey(vertex.place, vertex.dtype))
-        if vertex.node is None:
-            return accumulate(vertex, grad)
-        if vertex.keeps_grad:
-            accumulate(vertex, run("assign", [grad], {})[0])
-        if vertex.node not in arrived:
-            heapq.heappush(queue, (-vertex.node.time, vertex.node))
-        grads = arrived.setdefault(vertex.node, {})
-        earlier = grads.get(vertex.output)
-        grads[vertex.output] = run("add", [earlier, grad], {})[0] if earlier else grad
-        return None
+    def complete(vertex: Vertex, grad: DenseTensor) -> DenseTensor:
+        for hook in vertex.hooks:
+            grad = hook(grad)
+        if vertex.node is None or vertex.keeps_grad:
+            accumulate(vertex, grad if vertex.node is None else run("assign", [grad], {})[0])
+        finishers.update(dict.fromkeys(vertex.after_backward))
+        return grad
 
-    send(root, seed)
-    while queue:
-        _, node = heapq.heappop(queue)
-        for source, grad in zip(node.sources, differentiate(node, arrived.pop(node)), strict=True):
-            if source and not source.stop_gradient:
-                send(source, grad)
-        if not retain_graph:
-            node.arguments, node.sources = None, []
+    propagate([(root, seed)], partial(differentiate, retain_graph=retain_graph), add_up, complete)
+    for finisher in finishers:
+        finisher()
 
 
-def differentiate(node: Node, grads: Mapping[int, DenseTensor]) -> list[Any]:
-    """Run one gradient kernel, under the hint that its forward had."""
+def add_up(vertex: Vertex, earlier: DenseTensor | None, grad: DenseTensor) -> DenseTensor:
+    """A gradient has the place and the dtype of its tensor, wherever it was computed."""
+    grad = transform(grad.read_as(Layout.ANY), KernelKey(vertex.place, vertex.dtype))
+    return run("add", [earlier, grad], {})[0] if earlier else grad
+
+
+def saved_by(node: Node) -> list[Any]:
     if node.arguments is None:
         raise BrokenGraph(
             f"backward has already freed what {node.op.name} saved. "
@@ -107,13 +132,23 @@ def differentiate(node: Node, grads: Mapping[int, DenseTensor]) -> list[Any]:
         raise BrokenGraph(
             f"The gradient of {node.op.name} needs a tensor that was since modified in place."
         )
+    return node.arguments
+
+
+def differentiate(
+    node: Node, grads: Mapping[int, DenseTensor], retain_graph: bool
+) -> Iterable[tuple[Vertex | None, DenseTensor]]:
+    """Run one gradient kernel, under the hint that its forward had."""
     tagged = {position: grad.read_as(node.layout) for position, grad in grads.items()}
-    inputs = [tagged.get(a) if isinstance(a, int) else a for a in node.arguments]
-    token = current_hint.set(node.hint)
+    inputs = [tagged.get(a) if isinstance(a, int) else a for a in saved_by(node)]
+    token, sources = current_hint.set(node.hint), node.sources
     try:
-        return run(GRADIENTS[node.op.name].op, inputs, node.attrs)
+        results = run(GRADIENTS[node.op.name].op, inputs, node.attrs)
     finally:
         current_hint.reset(token)
+    if not retain_graph:
+        node.arguments, node.sources = None, []
+    return zip(sources, results, strict=True)
 
 
 def accumulate(vertex: Vertex, grad: DenseTensor) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument, NotATensor, Unimplemented, unknown
+from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 Shape = tuple[int, ...]
@@ -75,7 +76,7 @@ def broadcast(op: str, *shapes: Shape) -> Shape:
 
 def same_dtype(op: str, tensors: Sequence[Tensor]) -> None:
     names = {tensor._dense.dtype.name: None for tensor in tensors}
-    if len(names) > 1:
+    if len(names) > 1 and not (current_policy.get() and all("float" in name for name in names)):
         raise InvalidArgument(
             f"{op}: the inputs must have one dtype, but are {' and '.join(names)}. Use astype."
         )

@@ -1,9 +1,15 @@
-"""What users do with gradients: start a backward pass, and clear what it left."""
+"""What users do with gradients: start a backward pass, ask for some, watch and clear them."""
 
-from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import autograd
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.errors import InvalidArgument, NotFound, Unimplemented
+from paddle_ref.eager import autograd, checks, second_order
+from paddle_ref.eager.grad_mode import enable_grad, no_grad
 from paddle_ref.eager.ops.creation import clone, ones_like, zeros_like
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor, Vertex, shape_of
 
 
 def backward(x: Tensor, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
@@ -27,3 +33,102 @@ def clear_gradient(x: Tensor, set_to_zero: bool = True) -> None:
         vertex.zeros = vertex.grad._dense.storage
     else:
         vertex.grad = None
+
+
+def grad(
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool = False,
+    no_grad_vars: Any = None,
+) -> list[Tensor | None]:
+    """The gradients of ``outputs`` with respect to ``inputs``. No tensor's ``grad`` changes."""
+    checks.left_at_default("grad", only_inputs=only_inputs)
+    outputs, inputs = _tensors(outputs), _tensors(inputs)
+    seeds = [None] * len(outputs) if grad_outputs is None else _listed(grad_outputs)
+    if len(seeds) != len(outputs):
+        raise InvalidArgument(f"grad: {len(outputs)} outputs, but {len(seeds)} grad_outputs.")
+    for position, (out, seed) in enumerate(zip(outputs, seeds, strict=True)):
+        if seed is not None:
+            checks.require_shape("grad", "grad_outputs", seed, out._dense.shape)
+        seeds[position] = ones_like(out) if seed is None else clone(seed)
+    found: dict[Vertex | None, Any] = dict.fromkeys(tensor._own_vertex() for tensor in inputs)
+    for out in outputs:
+        if not out.is_leaf:
+            autograd.saved_by(out._own_vertex().node)  # raises if the graph was freed
+    useful = _leading_to(found, outputs, {t._vertex for t in _tensors(no_grad_vars or [])})
+
+    def step(node: autograd.Node, grads: dict[int, Tensor]) -> list[tuple[Any, Tensor]]:
+        if not useful.intersection(node.sources):
+            return []
+        if create_graph:
+            pairs = [pair for pair in second_order.differentiate(node, grads) if pair[0] in useful]
+            if any(grad is None for _, grad in pairs):
+                raise Unimplemented(f"create_graph=True does not reach {node.op.name}'s weight.")
+            return pairs
+        dense = {position: grad._dense for position, grad in grads.items()}
+        results = autograd.differentiate(node, dense, bool(retain_graph))
+        return [(source, Tensor(grad)) for source, grad in results if source in useful]
+
+    def add(vertex: Vertex, earlier: Tensor | None, grad: Tensor) -> Tensor:
+        grad = grad.to(vertex.place, vertex.dtype)
+        return grad if earlier is None else earlier + grad
+
+    def complete(vertex: Vertex, grad: Tensor) -> Tensor:
+        if vertex in found:
+            found[vertex] = grad
+        return grad
+
+    roots = [(out._own_vertex(), seed) for out, seed in zip(outputs, seeds, strict=True)]
+    with enable_grad() if create_graph else no_grad():
+        autograd.propagate(roots, step, add, complete)
+    grads = [found[tensor._vertex] for tensor in inputs]
+    unused = [position for position, grad in enumerate(grads) if grad is None]
+    if unused and not allow_unused:
+        raise InvalidArgument(
+            f"grad: no output depends on input {unused[0]}. Pass allow_unused=True."
+        )
+    return [grad if grad is None or create_graph else grad.detach() for grad in grads]
+
+
+def _leading_to(goals: Any, outputs: list[Tensor], barred: set[Any]) -> set[Vertex]:
+    """The vertices through which a gradient can reach one of ``goals``."""
+    seen, pending = set(), [out._vertex for out in outputs]
+    while pending:
+        if (vertex := pending.pop()) and vertex not in seen and vertex not in barred:
+            seen.add(vertex)
+            pending += vertex.node.sources if vertex.node else []
+    useful: set[Vertex] = set()
+    for vertex in sorted(seen, key=lambda vertex: vertex.node.time if vertex.node else -1):
+        if vertex in goals or (vertex.node and useful.intersection(vertex.node.sources)):
+            useful.add(vertex)
+    return useful
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple | set) else [given]
+
+
+def _tensors(given: Any) -> list[Tensor]:
+    return [tensor for tensor in _listed(given) if shape_of("grad", tensor) is not None]
+
+
+class GradientHook:
+    """A function that sees a tensor's gradient, and may return another, until it is removed."""
+
+    def __init__(self, x: Tensor, function: Callable[[Tensor], Tensor | None]) -> None:
+        if x.stop_gradient:
+            raise NotFound("register_hook: this tensor gets no gradient.")
+        self._vertex, self._function = weakref.ref(x._own_vertex()), function
+        x._own_vertex().hooks += (self,)
+
+    def __call__(self, grad: DenseTensor) -> DenseTensor:
+        changed = self._function(Tensor(grad))
+        return grad if changed is None else changed._dense
+
+    def remove(self) -> None:
+        if vertex := self._vertex():
+            vertex.hooks = tuple(hook for hook in vertex.hooks if hook is not self)

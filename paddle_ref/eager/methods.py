@@ -10,6 +10,7 @@ from paddle_ref.core.dtype import as_dtype, bool_
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.eager import gradients
+from paddle_ref.eager.keywords import with_keywords
 from paddle_ref.eager.ops import (
     arithmetic,
     comparison,
@@ -17,24 +18,33 @@ from paddle_ref.eager.ops import (
     indexing,
     inplace,
     manipulation,
+    rearranging,
     reduction,
+    sorting,
 )
 from paddle_ref.eager.promotion import is_number
 from paddle_ref.eager.tensor import Tensor
 
 METHODS = {
     arithmetic: "abs add clip cos divide exp floor_divide log matmul maximum minimum multiply neg "
-    "pow remainder scale sigmoid sin sqrt square subtract tanh where",
+    "pow remainder scale sigmoid sin sqrt square subtract tanh where "
+    "bmm ceil floor isfinite isinf isnan rsqrt sign",
     comparison: "allclose equal equal_all greater_equal greater_than less_equal less_than "
     "logical_and logical_not logical_or not_equal",
-    creation: "cast clone to",
+    creation: "cast clone numel to",
     gradients: "backward clear_gradient",
-    indexing: "gather",
+    indexing: "gather index_select nonzero",
     inplace: "copy_ fill_ set_value zero_",
-    manipulation: "flatten reshape split squeeze transpose unsqueeze",
-    reduction: "all any argmax argmin max mean min sum",
+    manipulation: "chunk flatten reshape split squeeze t transpose unbind unsqueeze",
+    rearranging: "expand expand_as flip tile tril triu",
+    sorting: "argsort sort topk",
+    reduction: "all any argmax argmin cumsum logsumexp max mean min std sum var",
 }
-IN_PLACE = "abs add clip divide exp multiply pow remainder scale sigmoid sqrt subtract tanh"
+IN_PLACE = """
+abs add ceil clip cos divide exp floor floor_divide log multiply neg pow remainder rsqrt scale
+sigmoid sin sqrt square subtract tanh tril triu
+"""
+RESHAPING_IN_PLACE = "flatten reshape squeeze transpose unsqueeze"
 ARITHMETIC = {
     "add": arithmetic.add,
     "sub": arithmetic.subtract,
@@ -96,9 +106,15 @@ def _cuda(x: Tensor, device_id: int | None = None, blocking: bool = True) -> Ten
     return creation.to(x, Place("gpu", device_id or 0))
 
 
+_ops = {
+    name: with_keywords(getattr(module, name))
+    for module, names in METHODS.items()
+    for name in names.split()
+}
 _members: dict[str, Any] = {
-    **{name: getattr(module, name) for module, names in METHODS.items() for name in names.split()},
-    **{f"{name}_": inplace.in_place(getattr(arithmetic, name)) for name in IN_PLACE.split()},
+    **_ops,
+    **{f"{name}_": inplace.in_place(_ops[name]) for name in IN_PLACE.split()},
+    **{f"{name}_": inplace.reshaping(_ops[name]) for name in RESHAPING_IN_PLACE.split()},
     **{f"__{name}__": function for name, function in ARITHMETIC.items()},
     **{f"__r{name}__": _reflected(function) for name, function in ARITHMETIC.items()},
     "__radd__": arithmetic.add,
@@ -124,7 +140,13 @@ _members: dict[str, Any] = {
     "clear_grad": gradients.clear_gradient,
     "cpu": lambda x: creation.moved(x, CPU),
     "cuda": _cuda,
-    "numel": lambda x: creation.to_tensor(x.size, place=x.place),
+    "broadcast_to": _ops["expand"],
+    "contiguous": lambda x: x,  # kernels take any strides
+    "gradient": lambda x: None if x.grad is None else x.grad.numpy(),
+    "mm": _ops["matmul"],
+    "mod": _ops["remainder"],
+    "register_hook": lambda x, hook: gradients.GradientHook(x, hook),
+    "slice": indexing.slice_,
     "T": property(lambda x: manipulation.transpose(x, list(reversed(range(x.ndim))))),
 }
 for _name, _member in _members.items():

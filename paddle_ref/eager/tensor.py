@@ -18,7 +18,7 @@ from paddle_ref.dispatch.transforms import transform
 _serial = itertools.count()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, weakref_slot=True)
 class Vertex:
     """A tensor as the graph knows it. It has no data, so the graph keeps none alive by chance."""
 
@@ -30,6 +30,8 @@ class Vertex:
     keeps_grad: bool = False
     grad: "Tensor | None" = None
     zeros: Storage | None = None  # the storage of `grad` after it was cleared
+    hooks: tuple[Callable[[DenseTensor], DenseTensor], ...] = ()  # each may change the gradient
+    after_backward: tuple[Callable[[], None], ...] = ()  # called once a pass has reached this leaf
 
 
 class Tensor:

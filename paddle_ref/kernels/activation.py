@@ -3,7 +3,7 @@
 import numpy as np
 
 from paddle_ref.core.dtype import NUMBERS
-from paddle_ref.kernels.define import Array, gradient, kernel
+from paddle_ref.kernels.define import GRADIENTS, Array, gradient, kernel
 
 
 @kernel()
@@ -65,6 +65,34 @@ def sqrt(x: Array) -> Array:
 @gradient(sqrt)
 def sqrt_grad(out: Array, out_grad: Array) -> Array:
     return out_grad / (2 * out)
+
+
+@kernel()
+def rsqrt(x: Array) -> Array:
+    return 1 / np.sqrt(x)
+
+
+@gradient(rsqrt)
+def rsqrt_grad(out: Array, out_grad: Array) -> Array:
+    return out_grad * -0.5 * out**3
+
+
+@kernel(NUMBERS)
+def floor(x: Array) -> Array:
+    return np.floor(x).astype(x.dtype)
+
+
+@gradient(floor)
+def floor_grad(out_grad: Array) -> Array:
+    return np.zeros_like(out_grad)
+
+
+@kernel(NUMBERS)
+def sign(x: Array) -> Array:
+    return np.sign(x)
+
+
+GRADIENTS["sign"] = GRADIENTS["floor"]  # both are flat wherever they have a slope
 
 
 @kernel(NUMBERS)

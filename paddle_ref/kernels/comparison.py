@@ -59,3 +59,18 @@ def equal_all(x: Array, y: Array) -> Array:
 @kernel(ALL_DTYPES)
 def allclose(x: Array, y: Array, *, rtol: float, atol: float, equal_nan: bool) -> Array:
     return np.asarray(np.allclose(x, y, rtol, atol, equal_nan))
+
+
+@kernel(ALL_DTYPES)
+def isnan(x: Array) -> Array:
+    return np.isnan(x)
+
+
+@kernel(ALL_DTYPES)
+def isinf(x: Array) -> Array:
+    return np.isinf(x)
+
+
+@kernel(ALL_DTYPES)
+def isfinite(x: Array) -> Array:
+    return np.isfinite(x)

@@ -1,21 +1,26 @@
 """Convolution as a matrix product: each window of the image becomes one column."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from paddle_ref.core.layout import Layout
-from paddle_ref.kernels.define import Array, Shape, gradient, kernel
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel
+from paddle_ref.kernels.windows import Padding, add_windows, padded, windows_of
 
-Padding = tuple[tuple[int, int], tuple[int, int]]
+
+class Window(NamedTuple):
+    stride: Shape
+    padding: Padding
+    dilation: Shape
+    groups: int
 
 
 @kernel(layout=Layout.NCHW)
 def conv2d(
     x: Array, weight: Array, *, stride: Shape, padding: Padding, dilation: Shape, groups: int
 ) -> Array:
-    windows = _windows(np.pad(x, [(0, 0), (0, 0), *padding]), weight.shape, stride, dilation)
+    windows = windows_of(padded(x, padding), weight.shape[2:], stride, dilation)
     out = _by_group(weight, groups) @ _as_columns(windows, groups)
     return out.reshape(len(x), len(weight), *windows.shape[-2:])
 
@@ -32,29 +37,50 @@ def conv2d_grad(
     groups: int,
     wanted: tuple[bool, ...],
 ) -> tuple[Array | None, Array | None]:
-    padded = np.pad(x, [(0, 0), (0, 0), *padding])
-    windows = _windows(padded, weight.shape, stride, dilation)
-    batch, filters, height, width = out_grad.shape
-    out_grad = out_grad.reshape(batch, groups, filters // groups, height * width)
     x_grad = weight_grad = None
     if wanted[0]:
-        windows_grad = (_by_group(weight, groups).mT @ out_grad).reshape(windows.shape)
-        padded_grad = np.zeros_like(padded)
-        for i, j, pixels in _taps(weight.shape, stride, dilation, height, width):
-            padded_grad[pixels] += windows_grad[:, :, i, j]
-        (top, _), (left, _) = padding
-        x_grad = padded_grad[:, :, top : top + x.shape[2], left : left + x.shape[3]]
+        x_grad = _spread(out_grad, weight, x.shape[2:], stride, padding, dilation, groups)
     if wanted[1]:
-        weight_grad = (out_grad @ _as_columns(windows, groups).mT).sum(0).reshape(weight.shape)
+        windows = windows_of(padded(x, padding), weight.shape[2:], stride, dilation)
+        # With the batch beside the pixels, one product sums over both.
+        columns = np.moveaxis(windows, 0, 3).reshape(groups, weight[0].size, out_grad[:, 0].size)
+        weight_grad = (_by_group(out_grad.swapaxes(0, 1), groups) @ columns.mT).reshape(
+            weight.shape
+        )
     return x_grad, weight_grad
 
 
-def _windows(padded: Array, weight_shape: Shape, stride: Shape, dilation: Shape) -> Array:
-    """A view with the axes (batch, channel, filter row, filter column, out row, out column)."""
-    span = tuple((size - 1) * gap + 1 for size, gap in zip(weight_shape[2:], dilation, strict=True))
-    windows = np.lib.stride_tricks.sliding_window_view(padded, span, axis=(2, 3))
-    windows = windows[:, :, :: stride[0], :: stride[1], :: dilation[0], :: dilation[1]]
-    return windows.transpose(0, 1, 4, 5, 2, 3)
+alias("depthwise_conv2d", "conv2d")
+
+
+@kernel(layout=Layout.NCHW)
+def conv2d_transpose(x: Array, weight: Array, *, size: Shape, window: Window) -> Array:
+    """What ``conv2d`` does to a gradient: each pixel spreads over an image of this ``size``."""
+    return _spread(x, weight, size, *window)
+
+
+@gradient(conv2d_transpose)
+def conv2d_transpose_grad(
+    x: Array, weight: Array, out_grad: Array, *, window: Window
+) -> tuple[Array, Array | None]:
+    _, weight_grad = conv2d_grad(out_grad, weight, x, wanted=(False, True), **window._asdict())
+    return conv2d(out_grad, weight, **window._asdict()), weight_grad
+
+
+def _spread(
+    x: Array,
+    weight: Array,
+    size: Shape,
+    stride: Shape,
+    padding: Padding,
+    dilation: Shape,
+    groups: int,
+) -> Array:
+    batch, filters, height, width = x.shape
+    x = x.reshape(batch, groups, filters // groups, height * width)
+    windows = _by_group(weight, groups).mT @ x
+    windows = windows.reshape(batch, groups * weight.shape[1], *weight.shape[2:], height, width)
+    return add_windows(windows, size, stride, padding, dilation)
 
 
 def _as_columns(windows: Array, groups: int) -> Array:
@@ -63,14 +89,4 @@ def _as_columns(windows: Array, groups: int) -> Array:
 
 
 def _by_group(weight: Array, groups: int) -> Array:
-    return weight.reshape(groups, len(weight) // groups, -1)
-
-
-def _taps(
-    weight_shape: Shape, stride: Shape, dilation: Shape, height: int, width: int
-) -> Iterator[tuple[int, int, tuple[Any, ...]]]:
-    """Each position in the filter, with the pixels that it touches."""
-    for i, j in np.ndindex(weight_shape[2:]):
-        rows = slice(i * dilation[0], i * dilation[0] + height * stride[0], stride[0])
-        columns = slice(j * dilation[1], j * dilation[1] + width * stride[1], stride[1])
-        yield i, j, (..., rows, columns)
+    return weight.reshape(groups, len(weight) // groups, weight[0].size)

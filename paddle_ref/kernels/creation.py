@@ -18,6 +18,16 @@ def arange(*, start: float, step: float, shape: Shape, dtype: DType) -> Array:
     return (start + step * np.arange(shape[0])).astype(dtype.numpy)
 
 
+@kernel(NUMBERS, only_moves=True)
+def linspace(*, start: float, stop: float, shape: Shape, dtype: DType) -> Array:
+    return np.linspace(start, stop, shape[0]).astype(dtype.numpy)
+
+
+@kernel(NUMBERS, only_moves=True)
+def eye(*, shape: Shape, dtype: DType) -> Array:
+    return np.eye(shape[0], shape[1], dtype=dtype.numpy)
+
+
 @kernel(only_moves=True)
 def uniform(*, shape: Shape, low: float, high: float, seed: int, dtype: DType) -> Array:
     return np.random.default_rng(seed).uniform(low, high, shape).astype(dtype.numpy)

@@ -3,8 +3,10 @@
 A function's signature is the op's: tensors are positional, attributes are keyword-only.
 """
 
+import dataclasses
 import functools
 import inspect
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -35,6 +37,7 @@ def kernel(
     dtypes: Sequence[DType] = FLOATS,
     *,
     as_is: tuple[str, ...] = (),
+    wide: tuple[str, ...] = (),
     outputs: tuple[str, ...] = ("out",),
     layout: Layout = Layout.ANY,
     view: bool = False,
@@ -47,17 +50,20 @@ def kernel(
         parameters = inspect.signature(function).parameters.values()
         OPS[name] = Op(
             name,
-            inputs=tuple(p.name for p in parameters if p.kind is not p.KEYWORD_ONLY),
+            inputs=tuple(p.name for p in parameters if p.kind < p.KEYWORD_ONLY),
             attrs=frozenset(p.name for p in parameters if p.kind is p.KEYWORD_ONLY),
             outputs=outputs,
             variadic=any(p.kind is p.VAR_POSITIONAL for p in parameters),
             as_is=as_is,
+            wide=wide,
             is_view=view,
         )
         narrow = [] if view or only_moves else [dtype for dtype in dtypes if dtype in HALVES]
         register_kernel(name, function, dtypes=set(dtypes) - set(narrow), layout=layout)
         for dtype in narrow:
-            register_kernel(name, widened(function, dtype), dtypes=[dtype], layout=layout)
+            register_kernel(
+                name, widened(OPS[name], function, dtype), dtypes=[dtype], layout=layout
+            )
         return function
 
     return define
@@ -76,8 +82,9 @@ def gradient(forward: Callable[..., Any], *, view: bool = False) -> Callable[[Fu
     results = tuple(f"{name}_grad" for name in op.inputs if name not in op.as_is)
 
     def define(function: Function) -> Function:
-        layout = kernels[0].layout
-        kernel(dtypes, as_is=op.as_is, outputs=results, layout=layout, view=view)(function)
+        wide = (*op.wide, *(f"{name}_grad" for name in op.wide))
+        options = {"as_is": op.as_is, "wide": wide, "outputs": results, "layout": kernels[0].layout}
+        kernel(dtypes, view=view, **options)(function)  # type: ignore[arg-type]
         backward = OPS[function.__name__]
         GRADIENTS[op.name] = Gradient(
             backward.name, backward.inputs, lambda known: {a: known[a] for a in backward.attrs}
@@ -87,26 +94,36 @@ def gradient(forward: Callable[..., Any], *, view: bool = False) -> Callable[[Fu
     return define
 
 
+def alias(name: str, op: str) -> None:
+    """The same computation under another of Paddle's names, which the cards list separately."""
+    for new, old in ((name, op), (f"{name}_grad", f"{op}_grad")):
+        OPS[new] = dataclasses.replace(OPS[old], name=new)
+        KERNELS[new] = [dataclasses.replace(each, op=new) for each in KERNELS[old]]
+    GRADIENTS[name] = GRADIENTS[op]._replace(op=f"{name}_grad")
+
+
 def own_gradient(op: str, attrs: Callable[[Mapping[str, Any]], dict[str, Any]]) -> None:
     """Say that an op's gradient is the op itself, run on ``out_grad`` with other attributes."""
     GRADIENTS[op] = Gradient(op, ("out_grad",), attrs)
 
 
-def widened(function: Callable[..., Any], dtype: DType) -> Callable[..., Any]:
+def widened(op: Op, function: Callable[..., Any], dtype: DType) -> Callable[..., Any]:
     """Low precision, for every kernel: widen to float32, run, and round the results once."""
 
     def widen(array: Any) -> Any:
         is_narrow = array is not None and array.dtype == dtype.numpy
         return array.astype(np.float32) if is_narrow else array
 
-    def round_back(array: Any) -> Any:
-        is_wide = array is not None and array.dtype.kind == "f"
+    def round_back(array: Any, name: str | None = None) -> Any:
+        is_wide = array is not None and array.dtype.kind == "f" and name not in op.wide
         return array.astype(dtype.numpy) if is_wide else array
 
     @functools.wraps(function)
     def run_widened(*arrays: Any, **attrs: Any) -> Any:
         results = function(*map(widen, arrays), **attrs)
-        return tuple(map(round_back, results)) if type(results) is tuple else round_back(results)
+        if type(results) is not tuple:
+            return round_back(results)
+        return tuple(map(round_back, results, itertools.chain(op.outputs, itertools.repeat(None))))
 
     return run_widened
 

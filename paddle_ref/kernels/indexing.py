@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import ALL_DTYPES
+from paddle_ref.core.dtype import ALL_DTYPES, int32, int64
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
-from paddle_ref.kernels.define import Array, Shape, gradient, kernel, unbroadcast
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, unbroadcast
 
 
 @kernel(as_is=("ids",), only_moves=True)
@@ -40,6 +40,16 @@ def gather_grad(index: Array, out_grad: Array, *, x_shape: Shape, axis: int) -> 
     # Unlike `+=`, `add.at` counts an index as often as it appears.
     np.add.at(x_grad, (*[slice(None)] * axis, index), out_grad)  # type: ignore[arg-type]
     return x_grad
+
+
+alias("index_select", "gather")
+
+
+@kernel([int32, int64])
+def one_hot(x: Array, *, classes: int) -> Array:
+    if (bad := first_outside(x, 0, classes)) is not None:
+        raise InvalidArgument(f"one_hot: label {bad} is outside the {classes} classes.")
+    return (x[..., None] == np.arange(classes)).astype(np.float32)
 
 
 @kernel(ALL_DTYPES, as_is=("index",), only_moves=True)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paddle_ref.core.dtype import FLOATS, int32, int64
-from paddle_ref.kernels.define import Array, gradient, kernel, unbroadcast
+from paddle_ref.kernels.define import Array, alias, gradient, kernel, unbroadcast
 
 
 @kernel([*FLOATS, int32, int64])
@@ -29,6 +29,9 @@ def matmul_grad(
     x_grad = unbroadcast(out_grad @ right.mT, left.shape).reshape(x.shape) if wanted[0] else None
     y_grad = unbroadcast(left.mT @ out_grad, right.shape).reshape(y.shape) if wanted[1] else None
     return x_grad, y_grad
+
+
+alias("bmm", "matmul")
 
 
 def _as_rows(x: Array) -> Array:

@@ -1,5 +1,7 @@
 """Optimizer updates. Like all kernels they return new arrays, which dispatch writes back."""
 
+import numpy as np
+
 from paddle_ref.kernels.define import Array, kernel
 
 
@@ -21,3 +23,49 @@ def momentum(
     velocity = mu * velocity + grad
     direction = grad + mu * velocity if use_nesterov else velocity
     return param - learning_rate * direction, velocity
+
+
+_ADAM_STATE = ("param", "moment1", "moment2", "beta1_pow", "beta2_pow", "moment2_max")
+
+
+@kernel(outputs=_ADAM_STATE)
+def adam(
+    param: Array,
+    grad: Array,
+    moment1: Array,
+    moment2: Array,
+    beta1_pow: Array,
+    beta2_pow: Array,
+    moment2_max: Array | None,
+    *,
+    learning_rate: float,
+    beta1: float,
+    beta2: float,
+    epsilon: float,
+) -> tuple[Array | None, ...]:
+    """The powers of beta undo the moments' start at zero. ``moment2_max`` is AMSGrad's."""
+    moment1 = beta1 * moment1 + (1 - beta1) * grad
+    moment2 = beta2 * moment2 + (1 - beta2) * grad * grad
+    moment2_max = None if moment2_max is None else np.maximum(moment2_max, moment2)
+    spread = np.sqrt((moment2 if moment2_max is None else moment2_max) / (1 - beta2_pow[0]))
+    param = param - learning_rate / (1 - beta1_pow[0]) * moment1 / (spread + epsilon)
+    return param, moment1, moment2, beta1_pow * beta1, beta2_pow * beta2, moment2_max
+
+
+@kernel(outputs=_ADAM_STATE)
+def adamw(
+    param: Array, grad: Array, *state: Array, decay: float, learning_rate: float, **attrs: float
+) -> tuple[Array | None, ...]:
+    """Adam, with a weight decay that the moments never see."""
+    shrunk = param * (1 - learning_rate * decay)
+    return adam(shrunk, grad, *state, learning_rate=learning_rate, **attrs)
+
+
+@kernel()
+def squared_l2_norm(x: Array) -> Array:
+    return np.square(x).sum()
+
+
+@kernel(outputs=("out", "found_inf"))
+def check_finite_and_unscale(x: Array, *, scale: float) -> tuple[Array, Array]:
+    return x / scale, ~np.isfinite(x).all()

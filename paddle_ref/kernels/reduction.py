@@ -72,5 +72,28 @@ def any_(x: Array, *, axes: Shape, keepdim: bool) -> Array:
     return np.asarray(x.any(axes, keepdims=keepdim))
 
 
+@kernel()
+def logsumexp(x: Array, *, axes: Shape, keepdim: bool) -> Array:
+    top = x.max(axes, keepdims=True, initial=-np.inf)
+    top = np.where(np.isfinite(top), top, 0)
+    out = np.log(np.exp(x - top).sum(axes, keepdims=True)) + top
+    return out if keepdim else out.squeeze(axes)
+
+
+@gradient(logsumexp)
+def logsumexp_grad(x: Array, out: Array, out_grad: Array, *, axes: Shape, keepdim: bool) -> Array:
+    return _with_axes(out_grad, axes, keepdim) * np.exp(x - _with_axes(out, axes, keepdim))
+
+
+@kernel(NUMBERS)
+def cumsum(x: Array, *, axis: int) -> Array:
+    return x.cumsum(axis, dtype=x.dtype)
+
+
+@gradient(cumsum)
+def cumsum_grad(out_grad: Array, *, axis: int) -> Array:
+    return np.flip(np.flip(out_grad, axis).cumsum(axis), axis)
+
+
 def _with_axes(reduced: Array, axes: Shape, keepdim: bool) -> Array:
     return reduced if keepdim else np.expand_dims(reduced, axes)

@@ -6,7 +6,7 @@ from paddle_ref.eager import checks
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.manipulation import flatten
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.nn.functional.common import embedding, linear, padding_row
+from paddle_ref.nn.functional.common import dropout, embedding, linear, padding_row
 from paddle_ref.nn.layer import Layer
 
 
@@ -25,6 +25,25 @@ class Flatten(Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         return flatten(input, self.start_axis, self.stop_axis)
+
+
+class Dropout(Layer):
+    def __init__(
+        self,
+        p: float = 0.5,
+        inplace: bool = False,
+        axis: Any = None,
+        mode: str = "upscale_in_train",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.p, self.inplace, self.axis, self.mode = p, inplace, axis, mode
+
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p, self.axis, self.training, self.inplace, self.mode)
+
+    def extra_repr(self) -> str:
+        return f"p={self.p}, axis={self.axis}, mode={self.mode}"
 
 
 class Linear(Layer):
@@ -59,6 +78,9 @@ class Embedding(Layer):
         *,
         scale_grad_by_freq: bool = False,
         sparse: bool = False,
+        _weight: Tensor | None = None,
+        _freeze: bool = False,
+        device: Any = None,
         dtype: Any = None,
         weight_attr: Any = None,
         name: str | None = None,
@@ -68,8 +90,11 @@ class Embedding(Layer):
         width = checks.positive("Embedding", "embedding_dim", embedding_dim)
         self._padding_idx = padding_row(padding_idx, rows)
         self._options = (max_norm, norm_type, sparse, scale_grad_by_freq)
-        self.weight = self.create_parameter([rows, width], weight_attr, dtype)
-        if self._padding_idx is not None:
+        self.weight = self.create_parameter([rows, width], weight_attr, dtype, device=device)
+        self.weight.trainable &= not _freeze
+        if _weight is not None:
+            self.weight.set_value(_weight)
+        elif self._padding_idx is not None:
             with no_grad():
                 self.weight[self._padding_idx] = 0
 

@@ -6,12 +6,35 @@ from typing import Any
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.nn.functional.conv import conv2d, pair
+from paddle_ref.nn.functional.conv import conv2d, conv2d_transpose
+from paddle_ref.nn.functional.resizing import pad
+from paddle_ref.nn.functional.windows import pair
 from paddle_ref.nn.initializer import Normal
 from paddle_ref.nn.layer import Layer
 
 
-class Conv2D(Layer):
+class _Convolution(Layer):
+    def __init__(self, channels: tuple[int, int], kernel_size: Any, **options: Any) -> None:
+        super().__init__()
+        op, groups = type(self).__name__, options["groups"]
+        checks.one_of(op, "data_format", options["data_format"], ["NCHW", "NHWC"])
+        for count in channels:
+            if checks.positive(op, "the number of channels", count) % checks.positive(
+                op, "groups", groups
+            ):
+                raise InvalidArgument(f"{op}: {count} channels do not make {groups} groups.")
+        self._in_channels, self._out_channels = channels
+        self._kernel_size, self._groups = list(pair(op, "kernel_size", kernel_size)), groups
+        self._options = options
+
+    def extra_repr(self) -> str:
+        options = "".join(f", {name}={value}" for name, value in self._options.items())
+        return (
+            f"{self._in_channels}, {self._out_channels}, kernel_size={self._kernel_size}{options}"
+        )
+
+
+class Conv2D(_Convolution):
     def __init__(
         self,
         in_channels: int,
@@ -24,27 +47,56 @@ class Conv2D(Layer):
         *,
         bias: bool = True,
         padding_mode: str = "zeros",
+        device: Any = None,
         dtype: Any = None,
         weight_attr: Any = None,
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        super().__init__(dtype=dtype)
-        checks.left_at_default("Conv2D", padding_mode=padding_mode == "zeros")
-        checks.one_of("Conv2D", "data_format", data_format, ["NCHW", "NHWC"])
-        in_channels = checks.positive("Conv2D", "in_channels", in_channels)
-        if in_channels % checks.positive("Conv2D", "groups", groups):
-            raise InvalidArgument(f"Conv2D: {in_channels} channels do not make {groups} groups.")
-        window = pair("Conv2D", "kernel_size", kernel_size)
-        self._options = (stride, padding, dilation, groups, data_format)
-        he_normal = Normal(0.0, math.sqrt(2 / (in_channels * math.prod(window))))
-        shape = [out_channels, in_channels // groups, *window]
-        self.weight = self.create_parameter(shape, weight_attr, default_initializer=he_normal)
-        self.bias = self.create_parameter([out_channels], bias and bias_attr, is_bias=True)
+        options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+        super().__init__(
+            (in_channels, out_channels), kernel_size, **options, data_format=data_format
+        )
+        modes = ["zeros", "reflect", "replicate", "circular"]
+        self._padding_mode = checks.one_of("Conv2D", "padding_mode", padding_mode, modes)
+        he_normal = Normal(0.0, math.sqrt(2 / (in_channels * math.prod(self._kernel_size))))
+        shape = [out_channels, in_channels // groups, *self._kernel_size]
+        self.weight = self.create_parameter(shape, weight_attr, dtype, False, he_normal, device)
+        self.bias = self.create_parameter(
+            [out_channels], bias and bias_attr, dtype, True, None, device
+        )
 
     def forward(self, x: Tensor) -> Tensor:
-        return conv2d(x, self.weight, self.bias, *self._options)
+        options = self._options
+        if self._padding_mode != "zeros":
+            rows, columns = pair("Conv2D", "padding", options["padding"], least=0)
+            margins = [columns, columns, rows, rows]
+            x = pad(x, margins, self._padding_mode, data_format=options["data_format"])
+            options = options | {"padding": 0}
+        return conv2d(x, self.weight, self.bias, **options)
 
-    def extra_repr(self) -> str:
-        (filters, depth, *window), (*_, groups, data_format) = self.weight.shape, self._options
-        return f"{depth * groups}, {filters}, kernel_size={window}, data_format={data_format}"
+
+class Conv2DTranspose(_Convolution):
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Any,
+        stride: Any = 1,
+        padding: Any = 0,
+        output_padding: Any = 0,
+        dilation: Any = 1,
+        groups: int = 1,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        data_format: str = "NCHW",
+    ) -> None:
+        options = {"stride": stride, "padding": padding, "output_padding": output_padding}
+        options |= {"dilation": dilation, "groups": groups, "data_format": data_format}
+        super().__init__((in_channels, out_channels), kernel_size, **options)
+        shape = [in_channels, out_channels // groups, *self._kernel_size]
+        self.weight = self.create_parameter(shape, weight_attr)
+        self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True)
+
+    def forward(self, x: Tensor, output_size: Any = None) -> Tensor:
+        return conv2d_transpose(x, self.weight, self.bias, output_size=output_size, **self._options)

@@ -1,7 +1,6 @@
 """``Layer``: a function with parameters, which it finds among its attributes."""
 
 import re
-import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
@@ -13,6 +12,7 @@ from paddle_ref.eager.parameter import Parameter, unique_name
 from paddle_ref.eager.settings import get_default_dtype
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.initializer import create_parameter
+from paddle_ref.nn.loading import load_into
 
 _REGISTRIES = ("_parameters", "_sub_layers", "_buffers")
 
@@ -33,6 +33,7 @@ class Layer:
     """Subclass it, assign parameters and sublayers in ``__init__``, and write ``forward``."""
 
     forward: Callable[..., Any]
+    _save_dtype: Any = None  # set by amp.decorate
 
     def __init__(self, name_scope: str | None = None, dtype: Any = None) -> None:
         self._parameters: dict[str, Any] = {}
@@ -113,13 +114,17 @@ class Layer:
         dtype: Any = None,
         is_bias: bool = False,
         default_initializer: Any = None,
+        device: Any = None,
     ) -> Any:
         """A parameter with a name such as ``linear_0.w_0``. Assign it to make it the layer's."""
         if attr is False:
             return None
         name = unique_name(f"{self._full_name}.{'b' if is_bias else 'w'}")
         dtype = dtype or self._dtype
-        return create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
+        parameter = create_parameter(shape, dtype, name, attr, is_bias, default_initializer)
+        if device is not None:
+            inplace.rebind(parameter, parameter.detach().to(device))
+        return parameter
 
     def add_parameter(self, name: str, parameter: Any) -> Any:
         if not isinstance(parameter, Parameter | None):
@@ -218,39 +223,36 @@ class Layer:
         self, include_sublayers: bool = True, structured_name_prefix: str = ""
     ) -> dict[str, Tensor]:
         """The parameters and buffers themselves, not copies. A shared one is under each name."""
+        state = self._state(include_sublayers)
+        for name, tensor in state.items() if self._save_dtype else ():
+            if tensor.dtype.kind == "float":
+                state[name] = tensor.detach().astype(self._save_dtype)
+                state[name].name = tensor.name
+        return OrderedDict(
+            (structured_name_prefix + name, tensor) for name, tensor in state.items()
+        )
 
+    def _state(self, include_sublayers: bool = True) -> dict[str, Tensor]:
         def saved(layer: Layer) -> dict[str, Tensor]:
             kept = {n: t for n, t in layer._buffers.items() if n not in layer._unsaved_buffers}
             return layer._parameters | kept
 
-        found = self._tensors(saved, "", include_sublayers)
-        return OrderedDict((structured_name_prefix + name, tensor) for name, tensor in found)
+        return OrderedDict(self._tensors(saved, "", include_sublayers))
 
     def set_state_dict(
-        self, state_dict: Mapping[str, Any], use_structured_name: bool = True
+        self,
+        state_dict: Mapping[str, Any],
+        use_structured_name: bool = True,
+        *,
+        strict: bool = False,
     ) -> tuple[list[str], list[str]]:
-        """Copy values in. Returns the keys that were not loaded, and those that were not used."""
-        own = self.state_dict()
+        """Copy values in, and return the keys that were not loaded and those that were not used.
+
+        Each that is not loaded gets a warning. With ``strict``, they raise, and nothing changes.
+        """
+        own = self._state()
         own = own if use_structured_name else {tensor.name: tensor for tensor in own.values()}
-        given = {
-            key: creation.to_tensor(state_dict[key], own[key].dtype, own[key].place)
-            for key in own
-            if key in state_dict
-        }
-        fitting = [key for key, value in given.items() if value.shape == own[key].shape]
-        for key in fitting:
-            own[key].set_value(given[key])
-        loaded = {id(own[key]) for key in fitting}
-        missing = [key for key in own if key not in fitting]
-        for key in missing:
-            if key in given:
-                problem = (
-                    f"it has the shape {given[key].shape}, but the layer needs {own[key].shape}"
-                )
-                warnings.warn(f"{key} was not loaded: {problem}.", stacklevel=2)
-            elif id(own[key]) not in loaded:
-                warnings.warn(f"{key} was not loaded: the state dict lacks it.", stacklevel=2)
-        return missing, [key for key in state_dict if key not in own]
+        return load_into(own, state_dict, strict)
 
     set_dict = load_dict = set_state_dict
 

@@ -9,9 +9,10 @@ from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.grad_mode import is_grad_enabled
 from paddle_ref.eager.ops.manipulation import stack
-from paddle_ref.eager.ops.random import next_seed, rand
+from paddle_ref.eager.ops.random import next_seed
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.rnn.stack import Spec
+from paddle_ref.nn import functional
 from paddle_ref.nn.cells import WEIGHT_NAMES, GRUCell, LSTMCell, SimpleRNNCell, h_and_c
 from paddle_ref.nn.containers import LayerList
 from paddle_ref.nn.unrolled import RNN, BiRNN, check_lengths
@@ -115,8 +116,7 @@ class _Recurrent(LayerList):
         finals: list[Any] = []
         for depth, layer in enumerate(self):
             if depth and self.training and self.dropout:
-                kept = (rand(x.shape).to(x.place) >= self.dropout).astype(x.dtype)
-                x = x * kept / (1 - self.dropout or 1)
+                x = functional.dropout(x, self.dropout)
             sweeps = range(len(finals), len(finals) + self.num_directions)
             states = [None if h0 is None else (h0[i], c0[i]) for i in sweeps]
             x, final = layer(x, states if self.num_directions == 2 else states[0], lengths)

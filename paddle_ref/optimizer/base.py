@@ -1,16 +1,22 @@
-"""What all optimizers share: the parameters, weight decay, and writing an update back."""
+"""What all optimizers share: the parameters, clipping, decay, master weights and their state."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from paddle_ref.core.errors import InvalidArgument, InvalidType
+from paddle_ref.core.dtype import HALVES, float32
+from paddle_ref.core.errors import InvalidArgument, InvalidType, NotFound
+from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.events import StepEvent, announce
 from paddle_ref.dispatch.execute import run, write_back
 from paddle_ref.eager import checks
 from paddle_ref.eager.grad_mode import no_grad
-from paddle_ref.eager.ops.creation import zeros_like
+from paddle_ref.eager.ops.creation import full_like
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.optimizer import state
+from paddle_ref.optimizer.lr import LRScheduler
 from paddle_ref.regularizer import L2Decay
+
+Group = dict[str, Any]
 
 
 class Optimizer:
@@ -18,41 +24,55 @@ class Optimizer:
 
     def __init__(
         self,
-        learning_rate: float,
+        learning_rate: float | LRScheduler,
         parameters: Iterable[Any] | None = None,
         weight_decay: Any = None,
         grad_clip: Any = None,
-        name: str | None = None,
+        multi_precision: bool = False,
+        **options: Any,
     ) -> None:
         op = type(self).__name__
-        checks.left_at_default(op, grad_clip=grad_clip is None)
         if parameters is None or isinstance(parameters, Tensor | dict):
             raise InvalidArgument(f"{op}: parameters must be a list, such as model.parameters().")
+        if not (grad_clip is None or callable(grad_clip)):
+            raise InvalidType(f"{op}: grad_clip must be a ClipGradByGlobalNorm, not {grad_clip!r}.")
         entries = list(parameters)
         groups = entries if entries and isinstance(entries[0], dict) else [{"params": entries}]
-        self._groups = [
-            {"weight_decay": weight_decay, **group, "params": list(group["params"])}
-            for group in groups
-        ]
+        options |= {"weight_decay": weight_decay, "grad_clip": grad_clip}
+        self._groups = [options | group | {"params": list(group["params"])} for group in groups]
         self._parameter_list = [p for group in self._groups for p in group["params"]]
         if not all(isinstance(parameter, Tensor) for parameter in self._parameter_list):
             raise InvalidType(f"{op}: each parameter must be a Tensor.")
-        self._accumulators: dict[tuple[Tensor, str], Tensor] = {}
-        self.set_lr(learning_rate)
+        if not isinstance(learning_rate, LRScheduler):
+            learning_rate = float(checks.number(op, "learning_rate", learning_rate))
+        self._learning_rate, self._multi_precision = learning_rate, multi_precision
+        self._state: state.State = {}
 
     def get_lr(self) -> float:
-        return self._learning_rate
+        return self._learning_rate() if callable(self._learning_rate) else self._learning_rate
 
     def set_lr(self, value: float) -> None:
-        self._learning_rate = float(checks.number(type(self).__name__, "learning_rate", value))
+        if callable(self._learning_rate):
+            raise NotFound("set_lr: this optimizer's learning rate belongs to a scheduler.")
+        self._learning_rate = float(checks.number("set_lr", "value", value))
+
+    def set_lr_scheduler(self, scheduler: LRScheduler) -> None:
+        self._learning_rate = scheduler
 
     def step(self) -> None:
         """Update each parameter that has a gradient."""
-        with no_grad():
-            for group in self._groups:
-                for parameter in group["params"]:
-                    if parameter.grad is not None and not parameter.stop_gradient:
-                        self._step_one(parameter, group)
+        token = current_policy.set(None)  # an update is never narrowed
+        try:
+            with no_grad():
+                for group in self._groups:
+                    pairs = [(p, p.grad) for p in group["params"] if not p.stop_gradient]
+                    pairs = [(p, grad) for p, grad in pairs if grad is not None]
+                    for parameter, grad in (
+                        group["grad_clip"](pairs) if group["grad_clip"] else pairs
+                    ):
+                        self._step_one(parameter, grad, group)
+        finally:
+            current_policy.reset(token)
         announce(StepEvent())
 
     def minimize(self, loss: Tensor) -> None:
@@ -63,30 +83,66 @@ class Optimizer:
         for parameter in self._parameter_list:
             parameter.clear_gradient(set_to_zero)
 
-    def _step_one(self, parameter: Any, group: dict[str, Any]) -> None:
-        own_rate = vars(parameter).get("optimize_attr", {}).get("learning_rate", 1.0)
-        rate = self.get_lr() * group.get("learning_rate", own_rate)
-        grad = self._gradient(parameter, group)
-        if decay := vars(parameter).get("regularizer") or group["weight_decay"]:
-            decay = decay if isinstance(decay, L2Decay) else L2Decay(decay)
-            grad = grad + decay._gradient(parameter)
-        self._update(parameter, grad, rate, group)
+    clear_gradients = clear_grad
 
-    def _gradient(self, parameter: Any, group: dict[str, Any]) -> Tensor:
-        return parameter.grad
+    def state_dict(self) -> dict[str, Any]:
+        saved = state.under_paddles_names(self._state, self._parameter_list)
+        if isinstance(self._learning_rate, LRScheduler):
+            saved["LR_Scheduler"] = self._learning_rate.state_dict()
+        return saved
 
-    def _update(self, parameter: Tensor, grad: Tensor, rate: float, group: dict[str, Any]) -> None:
+    def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """The parameters may have other names than when they were saved."""
+        restored = state.restored(state_dict, self._parameter_list, self._slots())
+        if isinstance(self._learning_rate, LRScheduler) and "LR_Scheduler" in state_dict:
+            self._learning_rate.set_state_dict(state_dict["LR_Scheduler"])
+        self._state = restored
+
+    load_state_dict = set_state_dict
+
+    def _slots(self) -> Sequence[str]:
+        """The names of the state that each parameter has."""
+        return ()
+
+    def _step_one(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
+        own = vars(parameter)
+        ratio = group.get("learning_rate", own.get("optimize_attr", {}).get("learning_rate", 1.0))
+        weight = parameter
+        if (
+            self._multi_precision and parameter.dtype in HALVES
+        ):  # small steps would round to nothing
+            kept = self._state.setdefault(parameter, {})
+            if state.MASTER not in kept:
+                kept[state.MASTER] = parameter.detach().astype(float32)
+            weight = kept[state.MASTER]
+        self._update(parameter, weight, grad.astype(weight.dtype), self.get_lr() * ratio, group)
+        if weight is not parameter:
+            write_back(parameter._dense, weight._dense)
+
+    def _update(
+        self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
+    ) -> None:
+        """Change ``weight``, which is the parameter or its master weight."""
         raise NotImplementedError
 
-    def _accumulator(self, parameter: Tensor, name: str) -> Tensor:
-        """State that belongs to one parameter. It starts at zero, where the parameter is."""
-        if (parameter, name) not in self._accumulators:
-            self._accumulators[parameter, name] = zeros_like(parameter)
-        return self._accumulators[parameter, name]
+    def _slot(self, parameter: Tensor, name: str, like: Tensor, start: float = 0) -> Tensor:
+        kept = self._state.setdefault(parameter, {})
+        if name not in kept:
+            kept[name] = full_like(like, start)
+        return kept[name]
 
 
-def update(op: str, inputs: Sequence[Tensor], targets: Sequence[Tensor], **attrs: Any) -> None:
-    """Run an update kernel, and write its results over ``targets``, wherever it ran."""
-    results = run(op, [tensor._dense for tensor in inputs], attrs)
+def with_decay(parameter: Tensor, weight: Tensor, grad: Tensor, decay: Any) -> Tensor:
+    """A parameter's own regularizer wins over the optimizer's."""
+    if not (decay := vars(parameter).get("regularizer") or decay):
+        return grad
+    return grad + (decay if isinstance(decay, L2Decay) else L2Decay(decay))._gradient(weight)
+
+
+def update(op: str, weight: Tensor, grad: Tensor, *slots: Tensor | None, **attrs: Any) -> None:
+    """Run an update kernel, and write its results over the weight and the slots."""
+    targets = [None if tensor is None else tensor._dense for tensor in (weight, *slots)]
+    results = run(op, [targets[0], grad._dense, *targets[1:]], attrs)
     for target, result in zip(targets, results, strict=True):
-        write_back(target._dense, result)
+        if target:
+            write_back(target, result)

@@ -4,23 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from paddle_ref.core.dtype import bool_
-from paddle_ref.core.errors import InvalidArgument, Unimplemented
+from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.creation import as_type, to_tensor
+from paddle_ref.eager.ops.indexing import nonzero
 from paddle_ref.eager.ops.manipulation import matrix_transpose
 from paddle_ref.eager.promotion import as_float, is_number, operands, with_number
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 
-def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+def add(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
+    y = y if alpha == 1 else y * alpha
     if type(y) is not Tensor and _scales(x, y):
         return _scale(x, 1, y)
     x, y = operands("add", x, y)
     return apply("add", x, y)
 
 
-def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
+def subtract(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
+    y = y if alpha == 1 else y * alpha
     if _scales(x, y):
         return _scale(x, 1, -y)
     if _scales(y, x):
@@ -34,8 +37,13 @@ def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply("multiply", *operands("multiply", x, y))
 
 
-def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """True division: integers give floats."""
+def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None = None) -> Tensor:
+    """True division, in which integers give floats, unless the result is to be rounded."""
+    if rounding_mode is not None:
+        if checks.one_of("divide", "rounding_mode", rounding_mode, ["floor", "trunc"]) == "floor":
+            return floor_divide(x, y)
+        x, y = operands("divide", x, y)
+        return floor_divide(abs(x), abs(y)) * sign(x) * sign(y)
     return apply("divide", *map(as_float, operands("divide", x, y)))
 
 
@@ -62,6 +70,10 @@ def minimum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return apply("minimum", *operands("minimum", x, y))
 
 
+def ceil(x: Tensor, name: str | None = None) -> Tensor:
+    return subtract(0, floor(neg(x)))
+
+
 def neg(x: Tensor, name: str | None = None) -> Tensor:
     return scale(x, -1)
 
@@ -74,11 +86,19 @@ def scale(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    if act is not None:
-        raise Unimplemented("scale: act is not implemented. Apply the activation to the result.")
     shape_of("scale", x)
     factor, bias = checks.number("scale", "scale", scale), checks.number("scale", "bias", bias)
-    return apply("scale", x, factor=factor, bias=bias if bias_after_scale else bias * factor)
+    return activated(apply("scale", x, factor=factor, bias=bias * (bias_after_scale or factor)), act)
+
+
+def activated(x: Tensor, act: str | None) -> Tensor:
+    """Some of Paddle's older functions take the name of an activation to end with."""
+    if act is None:
+        return x
+    attrs: dict[str, dict[str, Any]] = {name: {} for name in ("relu", "relu6", "sigmoid", "swish", "tanh")}
+    attrs |= {"hardswish": {}, "leaky_relu": {"slope": 0.02}, "softmax": {"axis": x.ndim - 1}}
+    op = checks.one_of("act", "activation", act.replace("hard_", "hard"), list(attrs))
+    return apply(op, x, **attrs[op])
 
 
 def _scales(x: Any, number: Any) -> bool:
@@ -100,10 +120,12 @@ def clip(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -
     return apply("clip", x, low=low, high=high)
 
 
-def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = None) -> Any:
     shape = shape_of("where", condition)
+    if x is None and y is None:
+        return nonzero(condition, as_tuple=True)
     if x is None or y is None:
-        raise Unimplemented("where: both x and y must be given.")
+        raise InvalidArgument("where: give both x and y, or neither.")
     if condition.dtype is not bool_:
         raise InvalidArgument(f"where: the condition must be bool, not {condition.dtype.name}.")
     if is_number(x) and is_number(y):
@@ -137,6 +159,13 @@ def matmul(
     return apply("matmul", x, y)
 
 
+def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    batch, _, depth = checks.require_rank("bmm", "x", x, ["batch", "rows", "columns"])
+    checks.require_shape("bmm", "y", y, (batch, depth, *shape_of("bmm", y)[2:][:1] or (1,)))
+    checks.same_dtype("bmm", [x, y])
+    return apply("bmm", x, y)
+
+
 def _unary(op: str, floats_only: bool) -> Callable[..., Tensor]:
     def function(x: Tensor, name: str | None = None) -> Tensor:
         shape_of(op, x)
@@ -149,6 +178,12 @@ def _unary(op: str, floats_only: bool) -> Callable[..., Tensor]:
 abs = _unary("abs", floats_only=False)
 square = _unary("square", floats_only=False)
 relu = _unary("relu", floats_only=False)
+floor = _unary("floor", floats_only=False)
+sign = _unary("sign", floats_only=False)
+isfinite = _unary("isfinite", floats_only=False)
+isinf = _unary("isinf", floats_only=False)
+isnan = _unary("isnan", floats_only=False)
+rsqrt = _unary("rsqrt", floats_only=True)
 cos = _unary("cos", floats_only=True)
 exp = _unary("exp", floats_only=True)
 log = _unary("log", floats_only=True)

@@ -102,6 +102,32 @@ def arange(
     return create("arange", dtype, start=start, step=step, shape=shape)
 
 
+def linspace(start: Any, stop: Any, num: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    start, stop = (checks.number("linspace", "each bound", bound) for bound in (start, stop))
+    shape = checks.new_shape("linspace", checks.integer("linspace", "num", num))
+    return create("linspace", dtype_or_default(dtype), start=start, stop=stop, shape=shape)
+
+
+def eye(
+    num_rows: Any, num_columns: Any = None, dtype: Any = None, name: str | None = None
+) -> Tensor:
+    shape = checks.new_shape("eye", [num_rows, num_rows if num_columns is None else num_columns])
+    return create("eye", dtype_or_default(dtype), shape=shape)
+
+
+def shape(input: Tensor) -> Tensor:
+    """As in Paddle, it stays on the host."""
+    return to_tensor(shape_of("shape", input), int64, CPU)
+
+
+def numel(x: Tensor, name: str | None = None) -> Tensor:
+    return to_tensor(math.prod(shape_of("numel", x)), int64, CPU)
+
+
+def is_tensor(x: Any) -> bool:
+    return isinstance(x, Tensor)
+
+
 def clone(x: Tensor, name: str | None = None) -> Tensor:
     """A copy, through which gradients flow."""
     shape_of("clone", x)

@@ -31,6 +31,31 @@ def gather(x: Tensor, index: Tensor, axis: Any = None, name: str | None = None) 
     return apply("gather", x, index, axis=checks.axis_of("gather", axis or 0, x.ndim))
 
 
+def index_select(x: Tensor, index: Tensor, axis: int = 0, name: str | None = None) -> Tensor:
+    checks.require_integers("index_select", "index", index)
+    checks.require_rank("index_select", "index", index, ["count"])
+    if not shape_of("index_select", x):
+        raise InvalidArgument("index_select: a 0-d tensor has no axis to select along.")
+    return apply("index_select", x, index, axis=checks.axis_of("index_select", axis, x.ndim))
+
+
+def slice_(input: Tensor, axes: Any, starts: Any, ends: Any) -> Tensor:
+    index: list[Any] = [slice(None)] * len(shape_of("slice", input))
+    axes, starts, ends = (checks.integers("slice", "each list", v) for v in (axes, starts, ends))
+    if not len(axes) == len(starts) == len(ends):
+        raise InvalidArgument("slice: axes, starts and ends must have the same length.")
+    for axis, start, end in zip(axes, starts, ends, strict=True):
+        index[checks.axis_of("slice", axis, input.ndim)] = slice(start, end)
+    return getitem(input, tuple(index))
+
+
+def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
+    """The result's shape depends on the values, so the host reads them."""
+    shape_of("nonzero", x)
+    coordinates = _on_device(np.argwhere(x.numpy()), x)
+    return tuple(coordinates.unbind(1)) if as_tuple else coordinates
+
+
 def getitem(x: Tensor, index: Any) -> Tensor:
     basic, arrays = _parse(x, index)
     is_whole = all(isinstance(part, slice) and part == slice(None) for part in basic)

@@ -27,6 +27,16 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return changes_x
 
 
+def reshaping(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The in-place form of a view: the tensor itself becomes that view."""
+
+    def changes_x(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        rebind(x, function(x, *args, **kwargs))
+        return x
+
+    return changes_x
+
+
 def set_value(x: Tensor, value: Any) -> None:
     """Replace the values, unseen by autograd. The shape and dtype must be the tensor's own."""
     if not isinstance(value, Tensor):

@@ -101,6 +101,23 @@ def split(x: Tensor, num_or_sections: Any, axis: Any = 0, name: str | None = Non
     return [apply("assign", view) for view in views]
 
 
+def chunk(x: Tensor, chunks: int, axis: Any = 0, name: str | None = None) -> list[Tensor]:
+    return split(x, chunks, axis)
+
+
+def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
+    axis = checks.axis_of("unbind", axis, len(shape_of("unbind", input)))
+    return [
+        apply("slice", input, index=(*[slice(None)] * axis, i)) for i in range(input.shape[axis])
+    ]
+
+
+def t(input: Tensor, name: str | None = None) -> Tensor:
+    if len(shape_of("t", input)) > 2:
+        raise InvalidArgument(f"t: the shape {input.shape} has more than two axes. Use transpose.")
+    return matrix_transpose(input) if input.ndim == 2 else input
+
+
 def _shapes(op: str, tensors: Sequence[Tensor]) -> list[tuple[int, ...]]:
     if not isinstance(tensors, list | tuple) or not tensors:
         raise InvalidArgument(f"{op}: x must be a list of at least one tensor.")

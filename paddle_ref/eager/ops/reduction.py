@@ -1,12 +1,14 @@
 """Reductions along some axes, or along all."""
 
+import math
 from typing import Any
 
 from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.ops.creation import as_type
+from paddle_ref.eager.ops.creation import as_type, cast
+from paddle_ref.eager.promotion import as_float
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 
@@ -19,8 +21,61 @@ def sum(
     return as_type(_reduce("sum", as_type(x, as_dtype(dtype)), axis, keepdim), as_dtype(dtype))
 
 
-def mean(x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None) -> Tensor:
-    return _reduce("mean", x, axis, keepdim)
+def mean(
+    x: Tensor,
+    axis: Any = None,
+    keepdim: bool = False,
+    name: str | None = None,
+    *,
+    dtype: Any = None,
+) -> Tensor:
+    return _reduce("mean", x if dtype is None else cast(x, dtype), axis, keepdim)
+
+
+def var(
+    x: Tensor,
+    axis: Any = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    name: str | None = None,
+    *,
+    correction: float = 1,
+) -> Tensor:
+    squares = sum((x - mean(x, axis, keepdim=True)).square(), axis, keepdim=keepdim)
+    count = math.prod(x.shape[each] for each in checks.axes_of("var", axis, x.ndim))
+    freedom = count - (correction if unbiased is None else bool(unbiased))
+    return squares / (freedom if freedom > 0 else int(not x.ndim))
+
+
+def std(
+    x: Tensor,
+    axis: Any = None,
+    unbiased: bool = True,
+    keepdim: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    return var(x, axis, unbiased, keepdim).sqrt()
+
+
+def logsumexp(
+    x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None
+) -> Tensor:
+    shape_of("logsumexp", x)
+    return _reduce("logsumexp", as_float(x), axis, keepdim)
+
+
+def cumsum(x: Tensor, axis: Any = None, dtype: Any = None, name: str | None = None) -> Tensor:
+    ndim = len(shape_of("cumsum", x))
+    x = as_type(
+        x,
+        as_dtype(
+            dtype or (x.dtype if x.dtype.itemsize > 2 or x.dtype.kind == "float" else "int64")
+        ),
+    )
+    if axis is None:
+        return apply("cumsum", x.flatten(), axis=0)
+    axis = checks.axis_of("cumsum", axis, ndim)
+    return apply("cumsum", x, axis=axis) if ndim else x.clone()
 
 
 def max(x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None) -> Tensor:

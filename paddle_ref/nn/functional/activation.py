@@ -1,9 +1,9 @@
-"""Activations that look at a whole axis."""
+"""Activations."""
 
 from typing import Any
 
 from paddle_ref.eager import checks
-from paddle_ref.eager.apply import apply
+from paddle_ref.eager.apply import apply, overwrite
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 
@@ -19,3 +19,35 @@ def _along_axis(op: str, x: Tensor, axis: int, dtype: Any) -> Tensor:
     axis = checks.axis_of(op, axis, len(shape_of(op, x)))
     x = x if dtype is None else x.astype(dtype)
     return apply(op, x, axis=axis) if x.ndim else apply(op, x.flatten(), axis=0).squeeze()
+
+
+def relu6(x: Tensor, name: str | None = None) -> Tensor:
+    return apply("relu6", x)
+
+
+def leaky_relu(x: Tensor, negative_slope: float = 0.01, name: str | None = None) -> Tensor:
+    return apply("leaky_relu", x, slope=float(negative_slope))
+
+
+def gelu(x: Tensor, approximate: bool | str = False, name: str | None = None) -> Tensor:
+    if isinstance(approximate, str):
+        approximate = checks.one_of("gelu", "approximate", approximate, ["none", "tanh"]) == "tanh"
+    return apply("gelu", x, approximate=bool(approximate))
+
+
+def hardswish(x: Tensor, name: str | None = None) -> Tensor:
+    return apply("hardswish", x)
+
+
+def hardsigmoid(
+    x: Tensor, slope: float = 0.1666667, offset: float = 0.5, name: str | None = None
+) -> Tensor:
+    return apply("hardsigmoid", x, slope=float(slope), offset=float(offset))
+
+
+def swish(x: Tensor, name: str | None = None) -> Tensor:
+    return apply("swish", x)
+
+
+def silu(x: Tensor, inplace: bool = False, name: str | None = None) -> Tensor:
+    return overwrite("silu", x, apply("silu", x)) if inplace else apply("silu", x)

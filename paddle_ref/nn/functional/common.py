@@ -1,9 +1,17 @@
-"""Linear maps and table look-ups."""
+"""Linear maps, table look-ups and dropout."""
+
+from typing import Any
+
+import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
-from paddle_ref.eager.apply import apply
+from paddle_ref.eager.apply import apply, overwrite
+from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.arithmetic import add, matmul
+from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.ops.indexing import setitem
+from paddle_ref.eager.ops.random import next_seed
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 
@@ -16,7 +24,7 @@ def linear(
             f"linear: the last axis of x, {x.shape}, must match the rows of weight, {weight.shape}."
         )
     out = matmul(x, weight)
-    return out if bias is None else add(out, bias)
+    return out if bias is None else add(out, bias.astype(out.dtype))  # under auto_cast too
 
 
 def embedding(
@@ -31,13 +39,54 @@ def embedding(
 ) -> Tensor:
     """The rows of ``weight`` that ``x`` names. Row ``padding_idx`` is zero and never learns."""
     op = "embedding"
-    checks.left_at_default(op, max_norm=max_norm is None, scale_grad_by_freq=not scale_grad_by_freq)
     rows, _ = checks.require_rank(op, "weight", weight, ["rows", "width"])
     checks.require_integers(op, "x", x)
-    return apply(op, x, weight, padding_idx=padding_row(padding_idx, rows))
+    padding_idx = padding_row(padding_idx, rows)
+    if max_norm is not None:
+        _shorten_rows(weight, x.flatten(), max_norm, norm_type)
+    out = apply(op, x, weight, padding_idx=padding_idx)
+    if not scale_grad_by_freq:
+        return out
+    ids = x.numpy()
+    shares = to_tensor(1 / np.bincount(ids.ravel())[ids][..., None], out.dtype, out.place)
+    return out.detach() + (out - out.detach()) * shares  # the same values, with a smaller slope
+
+
+@no_grad
+def _shorten_rows(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) -> None:
+    rows = apply("embedding", ids, weight, padding_idx=None)
+    norms = rows.abs().pow(norm_type).sum(1, keepdim=True).pow(1 / norm_type)
+    setitem(weight, ids, (norms > max_norm).where(rows * max_norm / (norms + 1e-7), rows))
 
 
 def padding_row(padding_idx: int | None, rows: int) -> int | None:
     if padding_idx is not None and not -rows <= padding_idx < rows:
         raise InvalidArgument(f"embedding: padding_idx {padding_idx} is outside {rows} rows.")
     return padding_idx if padding_idx is None else padding_idx % rows
+
+
+def dropout(
+    x: Tensor,
+    p: Any = 0.5,
+    axis: Any = None,
+    training: bool = True,
+    inplace: bool = False,
+    mode: str = "upscale_in_train",
+    name: str | None = None,
+) -> Tensor:
+    """With ``axis``, one draw decides for a whole slice along the other axes."""
+    shape, p = shape_of("dropout", x), checks.number("dropout", "p", p)
+    modes = ["upscale_in_train", "downscale_in_infer"]
+    upscales = checks.one_of("dropout", "mode", mode, modes) == modes[0]
+    if not 0 <= p <= 1:
+        raise InvalidArgument(f"dropout: p must be from 0 to 1, but it is {p}.")
+    if p == 0 or (upscales and not training):
+        return x
+    if training:
+        axes = checks.axes_of("dropout", axis, len(shape))
+        shape = tuple(size if each in axes else 1 for each, size in enumerate(shape))
+        factor = 1 / (1 - p) if upscales and p < 1 else 1.0
+        out = apply("dropout", x, p=p, factor=factor, shape=shape, seed=next_seed())[0]
+    else:
+        out = x.scale(1 - p)
+    return overwrite("dropout", x, out) if inplace else out

@@ -1,13 +1,17 @@
-"""Convolution. Its one kernel is NCHW; an NHWC image reaches it through the layout transform."""
+"""Convolution. Its kernels are NCHW; an NHWC image reaches them through the layout transform."""
 
 from typing import Any
+
+import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
 from paddle_ref.eager import checks
-from paddle_ref.eager.apply import apply
+from paddle_ref.eager.apply import apply_to_image
 from paddle_ref.eager.checks import Shape
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.kernels.conv import Window
+from paddle_ref.nn.functional.windows import image_of, is_same, margins_of, pair
 
 
 def conv2d(
@@ -22,63 +26,82 @@ def conv2d(
     name: str | None = None,
 ) -> Tensor:
     op = "conv2d"
-    layout = Layout(checks.one_of(op, "data_format", data_format, ["NCHW", "NHWC"]))
-    sizes = dict(zip(layout, checks.require_rank(op, "x", x, list(layout)), strict=True))
-    filters, depth, *window = checks.require_rank(op, "weight", weight, ["out", "in", "H", "W"])
-    checks.same_dtype(op, [x, weight])
-    stride, dilation = pair(op, "stride", stride), pair(op, "dilation", dilation)
-    groups = checks.positive(op, "groups", groups)
-    if sizes["C"] != depth * groups or filters % groups:
+    layout, channels, image = image_of(op, x, data_format)
+    window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
+    if channels != weight.shape[1] * groups:
+        raise _wrong_channels(op, channels, weight, groups)
+    if min(span) < 1 or any(np.add(image, np.sum(window.padding, 1)) < span):
         raise InvalidArgument(
-            f"{op}: x has {sizes['C']} channels in {data_format}, which does not suit "
-            f"a weight of shape {weight.shape} in {groups} groups."
+            f"{op}: a {weight.shape[2:]} filter does not fit a {list(image)} image."
         )
-    image = (sizes["H"], sizes["W"])
-    if isinstance(padding, str) and padding.upper() == "SAME":
-        dilation = (1, 1)  # Paddle drops it
-    padding = _margins(padding, image, window, stride, layout)
-    for size, margins, taps, gap in zip(image, padding, window, dilation, strict=True):
-        if taps < 1 or size + sum(margins) < (taps - 1) * gap + 1:
-            raise InvalidArgument(f"{op}: a {window} filter does not fit a {list(image)} image.")
+    op = "depthwise_conv2d" if groups == channels > 1 else op
+    out = apply_to_image(op, layout, x, weight, **window._asdict())
+    return _plus_bias(op, out, bias, len(weight), layout)
 
-    # Only here are the axes named. The tensors that users hold never carry a layout.
-    tagged = Tensor(x._dense.read_as(layout), x._vertex)
-    out = apply(
-        op, tagged, weight, stride=stride, padding=padding, dilation=dilation, groups=groups
+
+def conv2d_transpose(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Any = 1,
+    padding: Any = 0,
+    output_padding: Any = 0,
+    dilation: Any = 1,
+    groups: int = 1,
+    output_size: Any = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """A stride maps several sizes to one; ``output_padding`` or ``output_size`` chooses among them."""
+    op = "conv2d_transpose"
+    layout, channels, image = image_of(op, x, data_format)
+    window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
+    if channels != len(weight):
+        raise _wrong_channels(op, channels, weight, groups)
+    least = np.subtract(image, 1) * window.stride + span - np.sum(window.padding, 1)
+    size = least + pair(op, "output_padding", output_padding, least=0)
+    size = size if output_size is None else np.array(pair(op, "output_size", output_size))
+    if any((size < 1) | (size < least) | (size >= least + window.stride)):
+        raise InvalidArgument(
+            f"{op}: the result must be positive, and less than a stride larger than "
+            f"{least.tolist()}, but it would be {size.tolist()}."
+        )
+    out = apply_to_image(op, layout, x, weight, size=tuple(size.tolist()), window=window)
+    return _plus_bias(op, out, bias, weight.shape[1] * groups, layout)
+
+
+def _window(
+    op: str,
+    x: Tensor,
+    weight: Tensor,
+    layout: Layout,
+    stride: Any,
+    padding: Any,
+    dilation: Any,
+    groups: int,
+) -> tuple[Window, Shape]:
+    """The checked options, and how many pixels one window spans."""
+    filters, _, *taps = checks.require_rank(op, "weight", weight, ["filters", "depth", "H", "W"])
+    checks.same_dtype(op, [x, weight])
+    if filters % checks.positive(op, "groups", groups):
+        raise InvalidArgument(f"{op}: {filters} filters do not make {groups} groups.")
+    stride = pair(op, "stride", stride)
+    dilation = (1, 1) if is_same(padding) else pair(op, "dilation", dilation)  # Paddle drops it
+    margins = margins_of(op, padding, image_of(op, x, layout)[2], taps, stride, layout)
+    span = tuple((size - 1) * gap + 1 for size, gap in zip(taps, dilation, strict=True))
+    return Window(stride, margins, dilation, int(groups)), span
+
+
+def _wrong_channels(op: str, channels: int, weight: Tensor, groups: int) -> InvalidArgument:
+    return InvalidArgument(
+        f"{op}: x has {channels} channels, which does not suit a weight of shape {weight.shape} "
+        f"in {groups} groups. Is data_format right?"
     )
-    out._dense = out._dense.read_as(Layout.ANY)
+
+
+def _plus_bias(op: str, out: Tensor, bias: Tensor | None, channels: int, layout: Layout) -> Tensor:
     if bias is None:
         return out
-    checks.require_shape(op, "bias", bias, (filters,))
+    checks.require_shape(op, "bias", bias, (channels,))
+    bias = bias.astype(out.dtype)  # under auto_cast, it follows the product
     return out + (bias.reshape([-1, 1, 1]) if layout == Layout.NCHW else bias)
-
-
-def pair(op: str, name: str, value: Any) -> Shape:
-    """One positive number for the height and one for the width."""
-    numbers = checks.integers(op, name, value)
-    if len(numbers) not in (1, 2) or min(numbers) < 1:
-        raise InvalidArgument(f"{op}: {name} must be one or two positive integers, not {value}.")
-    return numbers[0], numbers[-1]
-
-
-def _margins(
-    padding: Any, image: Shape, window: list[int], stride: Shape, layout: Layout
-) -> tuple[Shape, ...]:
-    """((top, bottom), (left, right)), from any of the ways in which Paddle lets one write it."""
-    if isinstance(padding, str):
-        if checks.one_of("conv2d", "padding", padding.upper(), ["SAME", "VALID"]) == "VALID":
-            return (0, 0), (0, 0)
-        axes = zip(image, window, stride, strict=True)
-        totals = [max((size - 1) // step * step + taps - size, 0) for size, taps, step in axes]
-        return tuple((total // 2, total - total // 2) for total in totals)
-    flat = padding
-    if isinstance(padding, list | tuple) and padding and isinstance(padding[0], list | tuple):
-        by_axis = dict(zip(layout, padding, strict=False))
-        is_valid = len(padding) == 4 and not any([*by_axis["N"], *by_axis["C"]])
-        flat = [*by_axis["H"], *by_axis["W"]] if is_valid else []
-    numbers = checks.integers("conv2d", "padding", flat)
-    if len(numbers) not in (1, 2, 4) or min(numbers) < 0:
-        raise InvalidArgument(f"conv2d: padding {padding} is not 1, 2 or 4 margins of an image.")
-    if len(numbers) == 4:
-        return numbers[:2], numbers[2:]
-    return (numbers[0],) * 2, (numbers[-1],) * 2

@@ -1,9 +1,9 @@
-"""Losses."""
+"""Losses, and the labels that they take."""
 
-from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.ops.arithmetic import square, subtract
+from paddle_ref.eager.ops.arithmetic import square, subtract, where
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 _REDUCTIONS = ["mean", "sum", "none"]
@@ -24,40 +24,97 @@ def cross_entropy(
     """``label`` holds class numbers, or with ``soft_label`` a probability for each class."""
     op = "cross_entropy"
     checks.one_of(op, "reduction", reduction, _REDUCTIONS)
-    checks.left_at_default(
-        op, weight=weight is None, use_softmax=use_softmax, label_smoothing=not label_smoothing
-    )
     if not shape_of(op, input):
         raise InvalidArgument(f"{op}: input needs an axis of classes, but it is 0-d.")
     axis = checks.axis_of(op, axis, input.ndim)
-    lacks_axis = len(shape_of(op, label)) < input.ndim
-    if soft_label:
+    classes, lacks_axis = input.shape[axis], len(shape_of(op, label)) < input.ndim
+    is_soft = bool(soft_label or (label_smoothing and label.dtype.kind == "float"))
+    label = _checked_label(input, label, is_soft, axis)
+    counted = None if is_soft else label.not_equal(ignore_index)
+    if weight is not None:
+        checks.require_shape(op, "weight", weight, (classes,))
+
+    if counted is not None and (label_smoothing or not use_softmax or weight is not None):
+        label = _as_soft(where(counted, label, 0), classes, axis).astype(input.dtype)
+        label = label * (1 - label_smoothing) + label_smoothing / classes
+        label, is_soft = where(counted, label, 0), True
+    elif label_smoothing:
+        label = label * (1 - label_smoothing) + label_smoothing / classes
+    if use_softmax:
+        attrs = {"soft_label": is_soft, "ignore_index": ignore_index, "axis": axis}
+        loss = apply("cross_entropy_with_softmax", input, label, **attrs)[1]
+        loss = loss if counted is None or not is_soft else where(counted, loss, 0)
+    else:
+        loss = (label * where(label.equal(0), 1, input).log()).sum(axis, keepdim=True).neg()
+
+    # Paddle leaves ignored labels out of a mean only if ignore_index is not negative.
+    shares = counted if ignore_index >= 0 else None
+    if weight is not None:
+        shares = (label * weight.reshape([-1] + [1] * (input.ndim - axis - 1))).sum(
+            axis, None, True
+        )
+        loss = loss * shares
+    if reduction == "mean" and shares is not None:
+        total = shares.astype(loss.dtype).sum()
+        return loss.sum() / where(total.equal(0), 1, total)
+    return _reduced(loss.squeeze(axis) if lacks_axis and not label_smoothing else loss, reduction)
+
+
+def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Tensor:
+    op = "cross_entropy"
+    if is_soft:
         checks.require_shape(op, "a soft label", label, input._dense.shape)
         checks.same_dtype(op, [input, label])
-    else:
-        checks.require_integers(op, "label", label)
-        before, after = input.shape[:axis], input.shape[axis + 1 :]
-        if label.shape not in ([*before, *after], [*before, 1, *after]):
-            raise InvalidArgument(
-                f"{op}: an input of shape {input.shape} needs a label of shape "
-                f"{[*before, *after]}, but it has {label.shape}."
-            )
-        label = label.unsqueeze(axis) if lacks_axis else label
+        return label
+    checks.require_integers(op, "label", label)
+    before, after = input.shape[:axis], input.shape[axis + 1 :]
+    if label.shape not in ([*before, *after], [*before, 1, *after]):
+        raise InvalidArgument(
+            f"{op}: an input of shape {input.shape} needs a label of shape "
+            f"{[*before, *after]}, but it has {label.shape}."
+        )
+    return label.unsqueeze(axis) if label.ndim < input.ndim else label
 
-    attrs = {"soft_label": bool(soft_label), "ignore_index": ignore_index, "axis": axis}
-    _, loss = apply("cross_entropy_with_softmax", input, label, **attrs)
-    # Paddle leaves ignored labels out of the count only if ignore_index is not negative.
-    if reduction == "mean" and ignore_index >= 0 and not soft_label:
-        return loss.sum() / label.not_equal(ignore_index).astype(loss.dtype).sum().clip(1)
-    return _reduced(loss.squeeze(axis) if lacks_axis else loss, reduction)
+
+def _as_soft(label: Tensor, classes: int, axis: int) -> Tensor:
+    try:
+        return one_hot(label, classes).transpose(axis, -1).squeeze(-1)
+    except InvalidArgument as error:
+        raise OutOfRange(str(error).replace("one_hot", "cross_entropy")) from None
 
 
 def mse_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
-    checks.one_of("mse_loss", "reduction", reduction, _REDUCTIONS)
-    checks.broadcast("mse_loss", shape_of("mse_loss", input), shape_of("mse_loss", label))
-    return _reduced(square(subtract(input, label)), reduction)
+    return _reduced(square(_difference("mse_loss", input, label, reduction)), reduction)
+
+
+def l1_loss(
+    input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
+) -> Tensor:
+    return _reduced(_difference("l1_loss", input, label, reduction).abs(), reduction)
+
+
+def one_hot(x: Tensor, num_classes: int = -1, name: str | None = None) -> Tensor:
+    checks.require_integers("one_hot", "x", x)
+    classes = int(x.max()) + 1 if num_classes == -1 else num_classes
+    return apply("one_hot", x, classes=checks.positive("one_hot", "num_classes", classes))
+
+
+def label_smooth(
+    label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
+) -> Tensor:
+    if not shape_of("label_smooth", label) or not 0 <= epsilon <= 1:
+        raise InvalidArgument("label_smooth: label needs an axis, and epsilon must be from 0 to 1.")
+    if prior_dist is None:
+        return label.scale(1 - epsilon, epsilon / label.shape[-1])
+    return label * (1 - epsilon) + prior_dist.flatten() * epsilon
+
+
+def _difference(op: str, input: Tensor, label: Tensor, reduction: str) -> Tensor:
+    checks.one_of(op, "reduction", reduction, _REDUCTIONS)
+    checks.broadcast(op, shape_of(op, input), shape_of(op, label))
+    return subtract(input, label)
 
 
 def _reduced(loss: Tensor, reduction: str) -> Tensor:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -25,6 +26,12 @@ from paddle_ref.tools.site.project import Project
 DEVICES = ("cpu", "mlu", "xpu")
 TIME_LIMIT = 900  # seconds, for one document on one device
 _SETTINGS = re.compile(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_")
+# What a page may need, with a function that says why this machine lacks it, if so.
+NEEDS = {
+    **LIBRARIES,
+    "mpi": lambda: None if importlib.util.find_spec("mpi4py") else "the mpi extra is not installed",
+    "cmake": lambda: None if shutil.which("cmake") and shutil.which("cc") else "no CMake or cc",
+}
 
 
 @dataclass
@@ -100,7 +107,7 @@ def _why_skipped(document: Document, device: str) -> str | None:
     kind = device.partition(":")[0]
     if devices and devices.reason and kind not in devices.names:
         return devices.reason
-    reasons = [LIBRARIES[name]() for name in (needs.names if needs else []) if name in LIBRARIES]
+    reasons = [NEEDS[name]() for name in (needs.names if needs else []) if name in NEEDS]
     return next(filter(None, reasons), None)
 
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from paddle_ref.core.errors import unknown
-from paddle_ref.dispatch.registry import LIBRARIES
 from paddle_ref.tools.site.document import Document
-from paddle_ref.tools.site.execute import DEVICES, kind_of
+from paddle_ref.tools.site.execute import DEVICES, NEEDS, kind_of
 from paddle_ref.tools.site.finding import Finding
 
 _HOW_TO_EXCUSE = "write it as a {code-block} with `:caption: Not run: <the reason>`"
@@ -52,7 +51,7 @@ def _is_used(file_name: str, document: Document, position: int) -> bool:
 
 
 def _devices(document: Document) -> Iterator[tuple[int, str]]:
-    for what, choices in (("devices", DEVICES), ("needs", tuple(LIBRARIES))):
+    for what, choices in (("devices", DEVICES), ("needs", tuple(NEEDS))):
         if declared := document.declared(what):
             for name in set(declared.names) - set(choices) if declared.names else [""]:
                 yield declared.line, unknown(f"name under `{what}:`", name, choices)

@@ -1,0 +1,30 @@
+"""Mixed precision: which dtype each op should run in, while ``auto_cast`` is on."""
+
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from paddle_ref.core.dtype import DType, float32
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.registry import Op
+from paddle_ref.dispatch.selection import Inputs, home_place
+
+
+class Policy(NamedTuple):
+    dtype: DType
+    white: frozenset[str]  # ops that gain from the narrow dtype
+    black: frozenset[str]  # ops that it would harm
+    others: str  # what the rest do: "promote", or always run "narrow" or "wide"
+
+
+current_policy: ContextVar[Policy | None] = ContextVar("current_policy", default=None)
+
+
+def amp_dtype(policy: Policy, op: Op, inputs: Inputs) -> DType:
+    """The dtype to which the op's float inputs are cast."""
+    card = BACKENDS[home_place(op, inputs).device]
+    if op.name in policy.black or card.refusal(op.name, policy.dtype):
+        return float32
+    if op.name in policy.white or policy.others == "narrow":
+        return policy.dtype
+    has_wide = any(t and t.dtype is float32 and not op.keeps_dtype(i) for i, t in enumerate(inputs))
+    return float32 if has_wide or policy.others == "wide" else policy.dtype

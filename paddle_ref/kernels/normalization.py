@@ -1,0 +1,115 @@
+"""Normalization: over the batch for each channel, or over the features for each sample."""
+
+import math
+
+import numpy as np
+
+from paddle_ref.kernels.define import Array, Shape, gradient, kernel, unbroadcast
+
+_STATISTICS = ("batch_mean", "batch_variance", "new_mean", "new_variance")
+
+
+@kernel(
+    as_is=("mean", "variance"),
+    wide=("weight", "bias", *_STATISTICS),
+    outputs=("out", *_STATISTICS),
+)
+def batch_norm(
+    x: Array,
+    weight: Array,
+    bias: Array,
+    mean: Array,
+    variance: Array,
+    *,
+    axis: int,
+    training: bool,
+    momentum: float,
+    epsilon: float,
+) -> tuple[Array, Array, Array, Array | None, Array | None]:
+    """Training uses the batch's statistics, and moves the running ones towards them."""
+    channels = _by_channel(x, axis)
+    used_mean = _mean(channels) if training else mean.astype(x.dtype)
+    out = channels - used_mean[:, None]
+    used_variance = _mean_product(out, out) if training else variance.astype(x.dtype)
+    out *= (weight / np.sqrt(used_variance + epsilon))[:, None]
+    out += bias[:, None]
+    if not training:
+        return out.reshape(x.shape), used_mean, used_variance, None, None
+    new_mean = momentum * mean + (1 - momentum) * used_mean
+    new_variance = momentum * variance + (1 - momentum) * used_variance
+    return out.reshape(x.shape), used_mean, used_variance, new_mean, new_variance
+
+
+@gradient(batch_norm)
+def batch_norm_grad(
+    x: Array,
+    weight: Array,
+    batch_mean: Array,
+    batch_variance: Array,
+    out_grad: Array,
+    *,
+    axis: int,
+    training: bool,
+    epsilon: float,
+) -> tuple[Array, Array, Array]:
+    grad, centred = _by_channel(out_grad, axis), _by_channel(x, axis) - batch_mean[:, None]
+    count, inverse_std = len(grad) * grad.shape[2], 1 / np.sqrt(batch_variance + epsilon)
+    mean_grad, mean_slope = _mean(grad), _mean_product(grad, centred) * inverse_std
+    x_grad = centred  # its memory serves again, since these arrays are the largest in a network
+    if training:  # each input also moved the mean and the variance
+        x_grad *= (-mean_slope * inverse_std)[:, None]
+        x_grad -= mean_grad[:, None]
+        x_grad += grad
+    else:
+        x_grad[:] = grad
+    x_grad *= (weight * inverse_std)[:, None]
+    return x_grad.reshape(x.shape), mean_slope * count, mean_grad * count
+
+
+def _by_channel(x: Array, axis: int) -> Array:
+    return x.reshape(math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :]))
+
+
+def _mean(channels: Array) -> Array:
+    return channels.mean(axis=2).mean(axis=0, dtype=np.float64).astype(channels.dtype)
+
+
+def _mean_product(a: Array, b: Array) -> Array:
+    return (np.vecdot(a, b).mean(axis=0, dtype=np.float64) / a.shape[2]).astype(a.dtype)
+
+
+@kernel(wide=("weight", "bias"))
+def layer_norm(
+    x: Array, weight: Array | None, bias: Array | None, *, axes: Shape, epsilon: float
+) -> Array:
+    out, _ = _normalized(x, axes, epsilon)
+    features = x.shape[axes[0] :]
+    out *= 1 if weight is None else weight.reshape(features)
+    out += 0 if bias is None else bias.reshape(features)
+    return out
+
+
+@gradient(layer_norm)
+def layer_norm_grad(
+    x: Array,
+    weight: Array | None,
+    bias: Array | None,
+    out_grad: Array,
+    *,
+    axes: Shape,
+    epsilon: float,
+) -> tuple[Array, Array | None, Array | None]:
+    normal, std = _normalized(x, axes, epsilon)
+    features = x.shape[axes[0] :]
+    grad = out_grad if weight is None else out_grad * weight.reshape(features)
+    moved = grad.mean(axes, keepdims=True) + normal * (grad * normal).mean(axes, keepdims=True)
+    return (
+        (grad - moved) / std,
+        None if weight is None else unbroadcast(out_grad * normal, features).reshape(weight.shape),
+        None if bias is None else unbroadcast(out_grad, features).reshape(bias.shape),
+    )
+
+
+def _normalized(x: Array, axes: Shape, epsilon: float) -> tuple[Array, Array]:
+    std = np.sqrt(x.var(axes, keepdims=True) + epsilon)
+    return (x - x.mean(axes, keepdims=True)) / std, std

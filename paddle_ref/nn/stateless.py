@@ -1,0 +1,90 @@
+"""Layers without parameters. Each keeps a function's options, and calls it on its inputs."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.nn import functional
+from paddle_ref.nn.layer import Layer
+
+
+class _Stateless(Layer):
+    """The layer's arguments are those that the function has after its tensors."""
+
+    _function: ClassVar[Callable[..., Any]]
+    _options: ClassVar[inspect.Signature]
+
+    def __init_subclass__(cls, calls: Callable[..., Any] | None = None, tensors: int = 1) -> None:
+        if calls:
+            cls._function = staticmethod(calls)
+            cls._options = inspect.Signature(
+                [*inspect.signature(calls).parameters.values()][tensors:]
+            )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+        self._given = self._options.bind(*args, **kwargs).arguments
+
+    def forward(self, *tensors: Tensor, **named: Tensor) -> Any:
+        return self._function(*tensors, **named, **self._given)
+
+    def extra_repr(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self._given.items())
+
+
+class ReLU(_Stateless, calls=functional.relu): ...
+
+
+class ReLU6(_Stateless, calls=functional.relu6): ...
+
+
+class LeakyReLU(_Stateless, calls=functional.leaky_relu): ...
+
+
+class GELU(_Stateless, calls=functional.gelu): ...
+
+
+class Sigmoid(_Stateless, calls=functional.sigmoid): ...
+
+
+class Tanh(_Stateless, calls=functional.tanh): ...
+
+
+class Softmax(_Stateless, calls=functional.softmax): ...
+
+
+class LogSoftmax(_Stateless, calls=functional.log_softmax): ...
+
+
+class Hardswish(_Stateless, calls=functional.hardswish): ...
+
+
+class Hardsigmoid(_Stateless, calls=functional.hardsigmoid): ...
+
+
+class Swish(_Stateless, calls=functional.swish): ...
+
+
+class Silu(_Stateless, calls=functional.silu): ...
+
+
+class MaxPool2D(_Stateless, calls=functional.max_pool2d): ...
+
+
+class AvgPool2D(_Stateless, calls=functional.avg_pool2d): ...
+
+
+class AdaptiveAvgPool2D(_Stateless, calls=functional.adaptive_avg_pool2d): ...
+
+
+class Upsample(_Stateless, calls=functional.interpolate): ...
+
+
+class CrossEntropyLoss(_Stateless, calls=functional.cross_entropy, tensors=2): ...
+
+
+class MSELoss(_Stateless, calls=functional.mse_loss, tensors=2): ...
+
+
+class L1Loss(_Stateless, calls=functional.l1_loss, tensors=2): ...

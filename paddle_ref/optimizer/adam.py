@@ -1,0 +1,105 @@
+"""Adam and AdamW."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from paddle_ref.core.dtype import float32, promote
+from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.eager import checks
+from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.optimizer.base import Group, Optimizer, update, with_decay
+
+
+class Adam(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: Any = 0.9,
+        beta2: Any = 0.999,
+        epsilon: Any = 1e-8,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        use_multi_tensor: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+    ) -> None:
+        op = type(self).__name__
+        checks.left_at_default(op, lazy_mode=not lazy_mode)  # it needs sparse gradients
+        if not (0 <= beta1 < 1 and 0 <= beta2 < 1 and epsilon >= 0):
+            raise InvalidArgument(f"{op}: each beta must be in [0, 1), and epsilon not negative.")
+        options = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon}
+        super().__init__(
+            learning_rate, parameters, weight_decay, grad_clip, multi_precision, **options
+        )
+        self._amsgrad = amsgrad
+
+    def _slots(self) -> Sequence[str]:
+        return ["moment1", "moment2", "beta1_pow_acc", "beta2_pow_acc"]
+
+    def _update(
+        self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
+    ) -> None:
+        grad = with_decay(parameter, weight, grad, group["weight_decay"])
+        self._run("adam", parameter, weight, grad, group, learning_rate=rate)
+
+    def _run(
+        self, op: str, parameter: Tensor, weight: Tensor, grad: Tensor, group: Group, **attrs: float
+    ) -> None:
+        attrs |= {name: float(group[name]) for name in ("beta1", "beta2", "epsilon")}
+        kept = self._state.setdefault(parameter, {})
+        wide = weight.astype(promote(weight.dtype, float32))  # float16 cannot hold a small square
+        moments = [self._slot(parameter, name, wide) for name in ("moment1", "moment2")]
+        for beta in ("beta1", "beta2"):
+            if f"{beta}_pow_acc" not in kept:
+                kept[f"{beta}_pow_acc"] = to_tensor([attrs[beta]], wide.dtype, wide.place)
+        largest = self._slot(parameter, "moment2_max", wide) if self._amsgrad else None
+        update(
+            op,
+            weight,
+            grad,
+            *moments,
+            kept["beta1_pow_acc"],
+            kept["beta2_pow_acc"],
+            largest,
+            **attrs,
+        )
+
+
+class AdamW(Adam):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: Any = 0.9,
+        beta2: Any = 0.999,
+        epsilon: Any = 1e-8,
+        parameters: Iterable[Any] | None = None,
+        weight_decay: Any = 0.01,
+        use_lowprecision_moment: bool = False,
+        lr_ratio: Callable[[Tensor], float] | None = None,
+        apply_decay_param_fun: Callable[[str], bool] | None = None,
+        grad_clip: Any = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+    ) -> None:
+        checks.left_at_default("AdamW", use_lowprecision_moment=not use_lowprecision_moment)
+        super().__init__(
+            *(learning_rate, beta1, beta2, epsilon, parameters),
+            *(checks.number("AdamW", "weight_decay", weight_decay), grad_clip, lazy_mode),
+            multi_precision=multi_precision,
+            amsgrad=amsgrad,
+        )
+        self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
+
+    def _update(
+        self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
+    ) -> None:
+        decays = self._decays is None or self._decays(parameter.name)
+        rate *= self._lr_ratio(parameter) if self._lr_ratio else 1
+        attrs = {"learning_rate": rate, "decay": float(group["weight_decay"]) if decays else 0.0}
+        self._run("adamw", parameter, weight, grad, group, **attrs)

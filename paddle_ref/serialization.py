@@ -1,0 +1,138 @@
+"""``paddle.save`` and ``paddle.load``, in Paddle's own format: a pickle of NumPy arrays."""
+
+import collections
+import contextlib
+import os
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from paddle_ref.core.dtype import bfloat16
+from paddle_ref.core.errors import InvalidArgument, InvalidType
+from paddle_ref.core.files import replacing
+from paddle_ref.core.unpickling import unpickled
+from paddle_ref.eager import checks
+from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.tensor import Tensor
+
+_NAMES, _PIECES = "StructuredToParameterName@@", "UnpackBigParamInfor@@"
+_CONTAINERS = (list, tuple, set, frozenset)
+_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
+
+
+def save(obj: Any, path: Any, protocol: int = 4, **configs: Any) -> None:
+    """Tensors, arrays, numbers and strings, in any dicts and lists. ``path`` is replaced whole."""
+    checks.left_at_default("save", **{name: not value for name, value in configs.items()})
+    if protocol not in (2, 3, 4):
+        raise InvalidArgument(f"save: protocol must be 2, 3 or 4, not {protocol!r}.")
+    content = _mapped(obj, lambda tensor: (tensor.name, _array_of(tensor)))
+    if _is_state_dict(obj):  # its tensors are bare arrays, and their names stand apart
+        tensors = [key for key, value in obj.items() if isinstance(value, Tensor)]
+        names = {key: content[key][0] for key in tensors}
+        content = {**content, **{key: content[key][1] for key in tensors}, _NAMES: names}
+    with contextlib.nullcontext(path) if hasattr(path, "write") else _opened_to_write(path) as file:
+        pickle.dump(content, file, protocol)
+
+
+def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -> Any:
+    """What ``save`` or real Paddle wrote, with its tensors on the current device."""
+    with _opened_to_read(path) as file:
+        content = unpickled(
+            file, getattr(path, "name", "The buffer") if file is path else str(path)
+        )
+
+    def restore(name: str | None, array: np.ndarray) -> Any:
+        if return_numpy:
+            return array
+        tensor = to_tensor(array.view(bfloat16.numpy) if array.dtype == np.uint16 else array)
+        tensor.name = name or tensor.name
+        return tensor
+
+    if isinstance(content, dict):
+        for key, pieces in content.pop(_PIECES, {}).items():  # old protocols cut large tensors
+            whole = np.concatenate([content.pop(piece) for piece in pieces["slices"]])
+            content[key] = whole.reshape(pieces["OriginShape"])
+        names = content.get(_NAMES, {}) if keep_name_table else content.pop(_NAMES, {})
+        content.update(
+            {key: (names[key], content[key]) for key in names if _is_array(content.get(key))}
+        )
+    return _restored(content, restore)
+
+
+def _is_state_dict(obj: Any) -> bool:
+    def holds_tensor(value: Any) -> bool:
+        inner = (
+            value.values()
+            if isinstance(value, dict)
+            else value
+            if type(value) in _CONTAINERS
+            else ()
+        )
+        return isinstance(value, Tensor) or any(map(holds_tensor, inner))
+
+    return isinstance(obj, dict) and all(
+        isinstance(value, Tensor) or (isinstance(value, dict) and not holds_tensor(value))
+        for value in obj.values()
+    )
+
+
+def _array_of(tensor: Tensor) -> np.ndarray:
+    """NumPy has no bfloat16, so Paddle stores its bits as uint16."""
+    return tensor.numpy().view(np.uint16) if tensor.dtype is bfloat16 else tensor.numpy()
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and (
+        value.dtype.kind in "bif" or value.dtype in (np.uint8, np.uint16)
+    )
+
+
+def _mapped(obj: Any, convert: Callable[[Tensor], Any]) -> Any:
+    if isinstance(obj, Tensor):
+        return convert(obj)
+    if isinstance(obj, Mapping):
+        kind = collections.OrderedDict if isinstance(obj, collections.OrderedDict) else dict
+        return kind((_mapped(key, convert), _mapped(value, convert)) for key, value in obj.items())
+    if kinds := [kind for kind in _CONTAINERS if isinstance(obj, kind)]:
+        return kinds[0](_mapped(member, convert) for member in obj)
+    if type(obj) in _PLAIN or (
+        isinstance(obj, np.ndarray | np.generic) and not obj.dtype.hasobject
+    ):
+        return obj
+    raise InvalidType(
+        f"save: a {type(obj).__name__} could not be loaded again without running code. "
+        "Save its state_dict(), or plain numbers, strings, lists and dicts."
+    )
+
+
+def _restored(obj: Any, restore: Callable[[str | None, np.ndarray], Any]) -> Any:
+    if type(obj) is tuple and len(obj) == 2 and isinstance(obj[0], str) and _is_array(obj[1]):
+        return restore(*obj)
+    if isinstance(obj, dict):
+        return type(obj)((key, _restored(value, restore)) for key, value in obj.items())
+    if type(obj) in (list, tuple):
+        return type(obj)(_restored(member, restore) for member in obj)
+    return restore(None, obj) if _is_array(obj) else obj
+
+
+def _opened_to_write(path: Any) -> Any:
+    if not os.path.basename(path):  # noqa: PTH119  # pathlib would drop the slash
+        raise InvalidArgument(f"save: {path!r} names a folder. Add a file name.")
+    return replacing(Path(path), binary=True)
+
+
+@contextlib.contextmanager
+def _opened_to_read(path: Any) -> Iterator[IO[bytes]]:
+    if hasattr(path, "read"):
+        yield path
+        return
+    if not Path(path).is_file():
+        beside = [p.name for p in Path(path).parent.glob("*") if p.stem == Path(path).stem]
+        raise InvalidArgument(
+            f"There is no file {path}." + (f" Did you mean {min(beside)}?" if beside else "")
+        )
+    with Path(path).open("rb") as file:
+        yield file
