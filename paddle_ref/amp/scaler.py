@@ -81,12 +81,12 @@ class GradScaler:
         if optimizer not in self._overflowed:
             self.unscale_(optimizer)
         if self._overflowed.get(optimizer):
-            announce(StepEvent())  # skipped, but it counts for --max-steps
+            announce(StepEvent())  # skipped, yet it counts for --max-steps
         else:
             optimizer.step()
 
     def update(self) -> None:
-        """Shrink the scale after bad steps, and grow it after many good ones. The host does this."""
+        """On the host: shrink the scale after bad steps, and grow it after many good ones."""
         is_bad, self._overflowed = any(self._overflowed.values()), {}
         if not (self._enable and self._is_dynamic):
             return

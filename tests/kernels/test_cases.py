@@ -110,7 +110,7 @@ def test_kernels_return_new_arrays_and_leave_their_inputs_alone(case):
 
 def test_the_table_reaches_every_kernel():
     with events() as calls:
-        for case in CASES + RANDOM_CASES:
+        for case in CASES + RANDOM_CASES + BEYOND_PADDLE:
             case.run(paddle, case.arrays())
     assert {call.op for call in calls} == set(OPS)
 

@@ -88,14 +88,18 @@ def scale(
 ) -> Tensor:
     shape_of("scale", x)
     factor, bias = checks.number("scale", "scale", scale), checks.number("scale", "bias", bias)
-    return activated(apply("scale", x, factor=factor, bias=bias * (bias_after_scale or factor)), act)
+    return activated(
+        apply("scale", x, factor=factor, bias=bias * (bias_after_scale or factor)), act
+    )
 
 
 def activated(x: Tensor, act: str | None) -> Tensor:
     """Some of Paddle's older functions take the name of an activation to end with."""
     if act is None:
         return x
-    attrs: dict[str, dict[str, Any]] = {name: {} for name in ("relu", "relu6", "sigmoid", "swish", "tanh")}
+    attrs: dict[str, dict[str, Any]] = {
+        name: {} for name in ("relu", "relu6", "sigmoid", "swish", "tanh")
+    }
     attrs |= {"hardswish": {}, "leaky_relu": {"slope": 0.02}, "softmax": {"axis": x.ndim - 1}}
     op = checks.one_of("act", "activation", act.replace("hard_", "hard"), list(attrs))
     return apply(op, x, **attrs[op])
@@ -161,7 +165,8 @@ def matmul(
 
 def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     batch, _, depth = checks.require_rank("bmm", "x", x, ["batch", "rows", "columns"])
-    checks.require_shape("bmm", "y", y, (batch, depth, *shape_of("bmm", y)[2:][:1] or (1,)))
+    *_, width = checks.require_rank("bmm", "y", y, ["batch", "rows", "columns"])
+    checks.require_shape("bmm", "y", y, (batch, depth, width))
     checks.same_dtype("bmm", [x, y])
     return apply("bmm", x, y)
 

@@ -52,7 +52,7 @@ def conv2d_transpose(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    """A stride maps several sizes to one; ``output_padding`` or ``output_size`` chooses among them."""
+    """A stride maps several sizes to one. ``output_padding`` or ``output_size`` picks one."""
     op = "conv2d_transpose"
     layout, channels, image = image_of(op, x, data_format)
     window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)

@@ -1,5 +1,6 @@
 """A case: one call of Paddle's API on seeded inputs, which any module with that API can run."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +53,17 @@ class Case(NamedTuple):
             sum(terms[1:], terms[0]).backward()
         grads = {f"gradient {i}": tensor.grad for i, tensor in enumerate(tensors)}
         return results | {name: grad.numpy() for name, grad in grads.items() if grad is not None}
+
+
+def calling(name: str, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+    """Call ``paddle.<name>`` with the case's tensors, then these arguments."""
+    return lambda paddle, *tensors: operator.attrgetter(name)(paddle)(*tensors, *args, **kwargs)
+
+
+def api(name: str, inputs: list[Any], *args: Any, **kwargs: Any) -> Case:
+    shapes = [f"{list(np.shape(i) if isinstance(i, np.ndarray) else i.shape)}" for i in inputs]
+    arguments = [*shapes, *map(repr, args), *(f"{k}={v!r}" for k, v in kwargs.items())]
+    return Case(f"{name}({', '.join(arguments)})", calling(name, *args, **kwargs), inputs)
 
 
 def weights(shape: Sequence[int]) -> np.ndarray:

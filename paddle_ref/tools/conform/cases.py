@@ -1,28 +1,17 @@
 """The table of cases. Each kernel, and each gradient kernel, is reached by at least one."""
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from paddle_ref.tools.conform.case import Case, floats, positive
+from paddle_ref.tools.conform.case import Case, api, floats, positive
+from paddle_ref.tools.conform.image_cases import IMAGES
 
 MATRIX, ROW, CUBE = floats(3, 4), floats(4), floats(2, 3, 4)
 WHOLE = np.array([[7, -3, 2, 0], [5, 5, -8, 1]])
 DIVISORS = np.array([2, -2, 3, 5])
 MASK = np.array([[True, False, True, True], [False, False, True, False], [True, True, False, True]])
-
-
-def calling(name: str, *args: Any, **kwargs: Any) -> Callable[..., Any]:
-    """Call ``paddle.<name>`` with the case's tensors, then these arguments."""
-    return lambda paddle, *tensors: operator.attrgetter(name)(paddle)(*tensors, *args, **kwargs)
-
-
-def api(name: str, inputs: list[Any], *args: Any, **kwargs: Any) -> Case:
-    shapes = [f"{list(np.shape(i) if isinstance(i, np.ndarray) else i.shape)}" for i in inputs]
-    arguments = [*shapes, *map(repr, args), *(f"{k}={v!r}" for k, v in kwargs.items())]
-    return Case(f"{name}({', '.join(arguments)})", calling(name, *args, **kwargs), inputs)
 
 
 def assigned(index: Any) -> Callable[..., Any]:
@@ -34,11 +23,13 @@ def assigned(index: Any) -> Callable[..., Any]:
     return call
 
 
-def trained(optimizer: str, **options: Any) -> Callable[..., Any]:
+def trained(optimizer: str, grad_clip: float = 0, **options: Any) -> Callable[..., Any]:
     def call(paddle: Any, start: Any) -> Any:
         weight = paddle.create_parameter(start.shape, start.dtype)
         weight.set_value(start)
-        descent = getattr(paddle.optimizer, optimizer)(0.125, parameters=[weight], **options)
+        clip = {"grad_clip": paddle.nn.ClipGradByGlobalNorm(grad_clip)} if grad_clip else {}
+        make = getattr(paddle.optimizer, optimizer)
+        descent = make(0.125, parameters=[weight], **options, **clip)
         for _ in range(3):
             (weight * weight * weight).sum().backward()
             descent.step()
@@ -46,6 +37,13 @@ def trained(optimizer: str, **options: Any) -> Callable[..., Any]:
         return weight.detach()
 
     return call
+
+
+def unscaled(paddle: Any, x: Any) -> Any:
+    x.stop_gradient, scaler = False, paddle.amp.GradScaler()
+    scaler.scale((x * x).sum()).backward()
+    scaler.unscale_(paddle.optimizer.SGD(parameters=[x]))
+    return x.grad
 
 
 def viterbi(with_ends: bool) -> Case:
@@ -72,12 +70,17 @@ def recurrent(kind: str, **options: Any) -> Case:
     return Case(f"{kind}({options})", call, [floats(3, 5, 4), np.array([2, 5, 3])])
 
 
+GATES = ("relu6", "leaky_relu", "gelu", "hardswish", "hardsigmoid", "swish", "silu")
+UNUSUAL = np.array([1.0, np.nan, np.inf, -np.inf])
+
 CREATION = [
     api("full", [], [2, 3], 1.5),
     api("zeros", [], [2], "int32"),
     api("ones_like", [WHOLE]),
     api("arange", [], 1, 10, 3),
     api("arange", [], 0.0, 1.0, 0.25),
+    api("linspace", [], -1, 2, 7),
+    api("eye", [], 2, 3, "int64"),
     api("assign", [MATRIX]),
     api("cast", [MATRIX], "float64"),
     api("cast", [MATRIX], "int32"),
@@ -86,7 +89,11 @@ CREATION = [
 
 ARITHMETIC = [
     *(api(op, [MATRIX]) for op in ("tanh", "exp", "square", "abs", "sin", "cos")),
-    *(api(op, [positive(3, 4)]) for op in ("log", "sqrt")),
+    *(api(op, [positive(3, 4)]) for op in ("log", "sqrt", "rsqrt")),
+    *(api(op, [floats(3, 4, low=-9, high=9)]) for op in ("floor", "ceil", "sign")),
+    *(api(f"nn.functional.{op}", [floats(5, 8, low=-8, high=8)]) for op in GATES),
+    api("nn.functional.gelu", [MATRIX], True),
+    api("add", [MATRIX, ROW], alpha=2),
     *(api(f"nn.functional.{op}", [MATRIX]) for op in ("relu", "sigmoid")),
     *(api(f"nn.functional.{op}", [CUBE], 1) for op in ("softmax", "log_softmax")),
     *(api(op, [CUBE, floats(3, 1)]) for op in ("add", "subtract", "multiply")),
@@ -111,6 +118,8 @@ COMPARISON = [
     ),
     *(api(op, [MASK, MASK[0]]) for op in ("logical_and", "logical_or")),
     api("logical_not", [MASK]),
+    *(api(op, [UNUSUAL]) for op in ("isnan", "isinf", "isfinite")),
+    api("where", [MASK]),
     Case("equal_all", lambda p, x: (p.equal_all(x, x), p.equal_all(x, x + 1)), [WHOLE]),
     Case("allclose", lambda p, x: (p.allclose(x, x + 1e-9), p.allclose(x, x + 1)), [MATRIX]),
 ]
@@ -120,6 +129,16 @@ REDUCTION = [
     *(api(op, [CUBE], [0, -1], keepdim=True) for op in ("sum", "mean", "max", "min")),
     *(api(op, [CUBE], 1) for op in ("sum", "mean", "max", "min", "argmax", "argmin")),
     *(api(op, [MASK], 0) for op in ("all", "any", "sum")),
+    *(api(op, [CUBE]) for op in ("var", "std", "logsumexp", "cumsum")),
+    *(api(op, [CUBE], 1) for op in ("var", "std", "logsumexp", "cumsum")),
+    api("var", [CUBE], [0, 2], False, True),
+]
+
+SORTING = [
+    *(api(op, [CUBE], 1, descending) for op in ("sort", "argsort") for descending in (False, True)),
+    api("argsort", [WHOLE], descending=True, stable=True),
+    api("topk", [CUBE], 2),
+    api("topk", [CUBE], 1, 0, False),
 ]
 
 SHAPES = [
@@ -129,12 +148,19 @@ SHAPES = [
     api("unsqueeze", [MATRIX], [0, -1]),
     api("transpose", [CUBE], [2, 0, 1]),
     api("split", [CUBE], [1, -1], 2),
+    api("slice", [CUBE], [0, 2], [1, -3], [9, -1]),
+    api("tile", [MATRIX], [2, 1, 3]),
+    api("expand", [floats(3, 1)], [2, -1, 4]),
+    api("flip", [CUBE], [0, -1]),
+    *(api(op, [CUBE], 1) for op in ("tril", "triu", "unbind")),
+    *(api(op, [CUBE]) for op in ("shape", "numel")),
     Case("concat", lambda p, x, y: p.concat([x, y, x], -2), [MATRIX, floats(2, 4)]),
     Case("stack", lambda p, x, y: p.stack([x, y], 1), [MATRIX, MATRIX]),
 ]
 
 INDEXING = [
-    api("gather", [CUBE, np.array([2, 0, 2])], 1),
+    *(api(op, [CUBE, np.array([2, 0, 2])], 1) for op in ("gather", "index_select")),
+    api("nn.functional.one_hot", [WHOLE % 3], 4),
     api("nn.functional.embedding", [np.array([[0, 2], [2, 1]]), MATRIX], 1),
     Case("x[1, ::-1, None, 1:3]", lambda p, x: x[1, ::-1, None, 1:3], [CUBE]),
     Case("x[:, [0, 2], [1, 1]]", lambda p, x: x[:, [0, 2], [1, 1]], [CUBE]),
@@ -150,6 +176,7 @@ PRODUCTS = [
     api("matmul", [ROW, floats(2, 4, 3)]),
     api("matmul", [CUBE, ROW]),
     api("matmul", [ROW, ROW]),
+    api("bmm", [CUBE, floats(2, 4, 5)]),
     api("matmul", [MATRIX, floats(2, 3)], True, True),
     api("nn.functional.linear", [CUBE, floats(4, 2), floats(2)]),
     api("nn.functional.conv2d", [floats(2, 3, 5, 6), floats(4, 3, 3, 2), floats(4)], 2, 1),
@@ -165,12 +192,25 @@ LOSSES = [
     api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1])], ignore_index=0),
     api("nn.functional.cross_entropy", [CUBE, WHOLE % 3], axis=1, reduction="none"),
     api("nn.functional.cross_entropy", [MATRIX, np.full((3, 4), 0.25)], soft_label=True),
+    api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1]), np.arange(1.0, 5)]),
+    api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1]), np.arange(1.0, 5)], 0),
+    api("nn.functional.cross_entropy", [MATRIX, np.eye(4)[:3], np.arange(1.0, 5)], soft_label=True),
+    api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1])], label_smoothing=0.25),
+    api("nn.functional.cross_entropy", [positive(3, 4), np.array([3, 0, 1])], use_softmax=False),
+    api("nn.functional.label_smooth", [MATRIX], epsilon=0.25),
+    api("nn.functional.l1_loss", [MATRIX, ROW]),
+    api("nn.functional.dropout", [MATRIX], 0.25, training=False, mode="downscale_in_infer"),
+    api("nn.functional.dropout", [MATRIX], 1e-30),
     api("nn.functional.mse_loss", [MATRIX, MATRIX]),
 ]
 
 TRAINING = [
     Case("SGD", trained("SGD", weight_decay=0.25), [np.array([0.5, -0.25])]),
     Case("Momentum", trained("Momentum", momentum=0.5), [np.array([0.5, -0.25])]),
+    Case("Adam", trained("Adam", weight_decay=0.25), [np.array([0.5, -0.25])]),
+    Case("AMSGrad", trained("Adam", beta2=0.5, amsgrad=True), [np.array([0.5, 0.25])]),
+    Case("AdamW", trained("AdamW", weight_decay=0.25), [np.array([0.5, -0.25])]),
+    Case("clipped", trained("SGD", grad_clip=0.5), [np.array([1.5, -0.25])]),
     Case("Nesterov", trained("Momentum", use_nesterov=True), [np.array([0.5, -0.25])]),
 ]
 
@@ -181,12 +221,14 @@ SEQUENCES = [
 ]
 
 CASES = [
-    *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES),
+    *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES, *SORTING, *IMAGES),
     *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES),
 ]
 
-# Paddle 3.3.1 raises on the first one's gradient, and returns unwritten memory for the second's.
+# Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, and returns unwritten
+# memory for this assignment's.
 BEYOND_PADDLE = [
+    Case("GradScaler", unscaled, [np.array([0.5, -0.25])]),
     api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
 ]
@@ -197,4 +239,5 @@ RANDOM_CASES = [
     api("normal", [], 2.0, 0.5, [20000]),
     api("randint", [], -2, 5, [20000]),
     api("randperm", [], 20000),
+    Case("dropout", lambda p: p.nn.functional.dropout(p.ones([20000]), 0.35)),
 ]
