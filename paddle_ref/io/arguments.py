@@ -1,0 +1,13 @@
+"""A check that samplers and the loader share."""
+
+from typing import Any
+
+from paddle_ref.core.errors import Mismatch
+from paddle_ref.eager import checks
+
+
+def at_least(least: int, owner: str, name: str, value: Any) -> int:
+    number = checks.integer(owner, name, value)
+    if number < least:
+        raise Mismatch(f"{owner}: {name} must be at least {least}, but it is {value}.")
+    return number

@@ -1,0 +1,109 @@
+"""``paddle.metric``: how often a classifier is right."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.errors import InvalidArgument, OutOfRange
+from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.eager import checks
+from paddle_ref.eager.ops import inplace
+from paddle_ref.eager.ops.creation import full_like
+from paddle_ref.eager.tensor import Tensor, shape_of
+
+
+def accuracy(
+    input: Tensor,
+    label: Tensor,
+    k: int = 1,
+    correct: Tensor | None = None,
+    total: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """The share of rows whose label is among their ``k`` highest scores.
+
+    ``correct`` and ``total``, if given, receive the two counts.
+    """
+    rows, _ = checks.require_rank("accuracy", "input", input, ["samples", "classes"])
+    checks.require_integers("accuracy", "label", label)
+    if label.shape not in ([rows, 1], [rows]):
+        raise InvalidArgument(
+            f"accuracy: label must have the shape [{rows}, 1], but it has {label.shape}."
+        )
+    hits = _hits("accuracy", input, label, k).sum()
+    if correct is not None:
+        inplace.rebind(correct, hits.astype("int32"))
+    if total is not None:
+        inplace.rebind(total, full_like(hits, rows, "int32"))
+    return hits / full_like(hits, max(rows, 1))
+
+
+def _hits(op: str, scores: Tensor, label: Tensor, k: int) -> Tensor:
+    """For each sample's ``k`` best classes, 1.0 at the labelled one and 0.0 at the others."""
+    *samples, classes = scores.shape
+    labels = label.numpy()
+    if (outside := labels[(labels < 0) | (labels >= classes)]).size:
+        raise OutOfRange(f"{op}: the label {outside[0]} is outside the {classes} classes.")
+    _, best = scores.detach().topk(k)
+    return (best == label.astype("int64").reshape([*samples, 1])).astype("float32")
+
+
+class Metric:
+    """Subclass it, and write ``reset``, ``update``, ``accumulate`` and ``name``."""
+
+    def compute(self, *args: Any) -> Any:
+        """What ``update`` needs from a batch. It runs on the device, and ``update`` on the host."""
+        return args
+
+
+class Accuracy(Metric):
+    """Top-k accuracy over many batches. Results are lists if ``topk`` has several entries."""
+
+    def __init__(
+        self, topk: Sequence[int] = (1,), name: str | None = None, *args: Any, **kwargs: Any
+    ) -> None:
+        self.topk = [checks.positive("Accuracy", "each of topk", k) for k in topk]
+        self.maxk = max(self.topk)
+        name = name or "acc"
+        self._name = [name] if self.maxk == 1 else [f"{name}_top{k}" for k in self.topk]
+        self.reset()
+
+    def reset(self) -> None:
+        self.total: list[float] = [0.0] * len(self.topk)
+        self.count: list[Any] = [0] * len(self.topk)
+
+    def compute(self, pred: Tensor, label: Tensor, *args: Any) -> Tensor:
+        """``label`` holds a class for each sample, or a one-hot row."""
+        scores, labels = shape_of("Accuracy", pred), shape_of("Accuracy", label)
+        if not scores or labels not in (scores[:-1], (*scores[:-1], 1), scores):
+            raise InvalidArgument(
+                f"Accuracy: labels of shape {label.shape} do not fit scores of shape {pred.shape}."
+            )
+        if labels == scores and scores[-1] > 1:
+            label = label.argmax(axis=-1)
+        return _hits("Accuracy", pred, label, min(self.maxk, scores[-1]))
+
+    def update(self, correct: Tensor | np.ndarray, *args: Any) -> Any:
+        """Add what ``compute`` returned for a batch, and return that batch's accuracy."""
+        hits = np.asarray(correct)
+        count = np.prod(hits.shape[:-1], dtype=np.int64)
+        totals = [float(hits[..., :k].sum(dtype=np.float64)) for k in self.topk]
+        self.total = [before + now for before, now in zip(self.total, totals, strict=True)]
+        self.count = [before + count for before in self.count]
+        return _shares(totals, count)
+
+    def accumulate(self) -> Any:
+        """The accuracy of all batches since ``reset``."""
+        return _shares(self.total, self.count[0])
+
+    def name(self) -> list[str]:
+        return self._name
+
+
+def _shares(totals: Sequence[float], count: Any) -> Any:
+    shares = [total / count if count else 0.0 for total in totals]
+    return shares if len(shares) > 1 else shares[0]
+
+
+__getattr__ = _missing_names(globals())

@@ -1,0 +1,24 @@
+"""``paddle.vision.transforms``, for PIL images, HWC arrays and CHW tensors."""
+
+from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.vision.transforms.functional import (
+    center_crop,
+    crop,
+    hflip,
+    normalize,
+    resize,
+    to_tensor,
+)
+from paddle_ref.vision.transforms.transforms import (
+    BaseTransform,
+    CenterCrop,
+    Compose,
+    Normalize,
+    RandomHorizontalFlip,
+    RandomResizedCrop,
+    Resize,
+    ToTensor,
+    Transpose,
+)
+
+__getattr__ = _missing_names(globals())
