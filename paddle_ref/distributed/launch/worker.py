@@ -2,8 +2,10 @@
 
 import os
 import runpy
+import signal
 import sys
 import threading
+import time
 import traceback
 from pathlib import Path
 
@@ -16,6 +18,7 @@ _INTERRUPTED = 130
 
 def main() -> int:
     kind, *sys.argv = sys.argv[1:]
+    threading.Thread(target=_die_with, args=[os.getppid()], daemon=True).start()
     has_company = mpi.world_size() > 1
     try:
         if has_company:  # even if the script never asks: the others must notice when it leaves
@@ -53,6 +56,13 @@ def _run(target: str, is_module: bool) -> int:
         print(*shown.format(), missing_import(error) or "", sep="", file=sys.stderr)
         return 1
     return 0
+
+
+def _die_with(keeper: int) -> None:
+    """Without its keeper, nobody would notice this worker any more, or stop it."""
+    while os.getppid() == keeper:
+        time.sleep(1)
+    os.killpg(keeper, signal.SIGKILL)  # the keeper's process group, which is ours
 
 
 if __name__ == "__main__":
