@@ -90,7 +90,8 @@ def _trace(net: Layer, inputs: Sequence[Any]) -> list[Row]:
         for layer in net.sublayers(include_self=True):
             cleanup.callback(setattr, layer, "training", layer.training)
         for layer in net.sublayers() or [net]:
-            if not isinstance(layer, LayerList):
+            # A mere container gets no row. An LSTM is a list too, but one with weights.
+            if not isinstance(layer, LayerList) or layer.parameters(include_sublayers=False):
                 cleanup.callback(layer.register_forward_post_hook(record).remove)
         net.eval()
         net(*inputs)
