@@ -73,6 +73,8 @@ class DataParallel(Layer):
 
     def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
         """The wrapped layer's own, so that a checkpoint also loads without the wrapper."""
+        if self._save_dtype:  # amp.decorate was given the wrapper
+            self._layers._save_dtype = self._save_dtype
         return self._layers.state_dict(*args, **kwargs)
 
     def set_state_dict(self, *args: Any, **kwargs: Any) -> tuple[list[str], list[str]]:
@@ -107,7 +109,7 @@ def average_gradients(parameters: Sequence[Tensor], bucket_bytes: float) -> None
         with np.errstate(all="ignore"):  # an overflow is for the loss scaler to find
             flat /= get_world_size()
             for parameter, slot in zip(bucket, slots, strict=True):
-                dtype = (parameter if parameter.grad is None else parameter.grad).dtype
+                dtype = parameter._own_vertex().dtype  # float32 under AMP's master_grad
                 parameter.grad = upload(slot.astype(dtype.numpy, copy=False), parameter.place)
 
 

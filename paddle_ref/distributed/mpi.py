@@ -3,11 +3,14 @@
 import functools
 import importlib.util
 import os
+import re
 import shutil
 import sysconfig
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from paddle_ref.core.errors import Error, NotFound
 HOW_TO_INSTALL = 'Several workers need MPI. Install the mpi extra: pip install "paddle-ref[mpi]"'
 _FINISHED, _INTERRUPTED = "has left", "was interrupted"
 _CALL_BYTES = 256
+_MAPS = Path("/proc/self/maps")
 _is_waiting = False  # stays true if an exception, such as Ctrl-C, cuts a collective short
 
 
@@ -50,7 +54,16 @@ def connect() -> Any:
             f"PADDLE_TRAINERS_NUM is {world_size()}, but MPI counts {MPI.COMM_WORLD.size}. "
             "Start the workers with python -m paddle_ref.distributed.launch."
         )
+    MPI.COMM_WORLD.Barrier()
+    _unlink_shared_memory()
     return MPI
+
+
+def _unlink_shared_memory() -> None:
+    """MPICH deletes its file only at a clean end. Once all have mapped it, the name can go."""
+    with suppress(OSError):  # only Linux has /proc
+        for name in re.findall(rb"/dev/shm/mpich_shm_\w+$", _MAPS.read_bytes(), re.MULTILINE):
+            Path(name.decode()).unlink(missing_ok=True)
 
 
 def meet(call: str) -> None:

@@ -155,6 +155,14 @@ def test_a_failed_worker_stops_the_job(launch, with_mpi, how, status, message):
     assert "workerlog.1, ends:\nlast words" in done.stderr
 
 
+@pytest.mark.slow
+def test_shared_memory_cannot_outlive_the_workers(launch, with_mpi):
+    launch.write("dist.barrier(); print(Path('/proc/self/maps').read_text())")
+    mapped = [line for line in launch("--mlus=0,1", "job.py").stdout.split("\n") if "/shm/" in line]
+    assert mapped
+    assert all(line.endswith("(deleted)") for line in mapped)
+
+
 def test_a_worker_that_finishes_too_soon_stops_the_job(launch, with_mpi):
     launch.write("rank or dist.all_reduce(paddle.ones([1]))")
     done = launch("--mlus=0,1", "job.py")

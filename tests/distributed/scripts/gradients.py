@@ -49,4 +49,12 @@ for mebibytes in [0, 25]:
     net.frozen.stop_gradient = False
     model(frozen=1 + rank, half=np.inf if rank else 1).backward()
     assert gradients(net) == {"both": 1.5, "frozen": 1.5, "half": np.inf}, gradients(net)
+
+for master_grad, dtype in [(False, paddle.float16), (True, paddle.float32)]:
+    model = paddle.DataParallel(net := Weights())
+    paddle.amp.decorate(model, level="O2", save_dtype="float32", master_grad=master_grad)
+    model(both=1, **({} if rank else {"first": 5})).backward()
+    assert (net.first.dtype, net.first.grad.dtype) == (paddle.float16, dtype)
+    assert gradients(net) == {"both": 1, "first": 2.5}
+    assert model.state_dict()["first"].dtype == paddle.float32
 print("checked")
