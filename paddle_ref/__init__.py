@@ -45,6 +45,7 @@ from paddle_ref.eager.ops.arithmetic import (
     matmul,
     maximum,
     minimum,
+    mm,
     multiply,
     neg,
     pow,
@@ -132,7 +133,7 @@ from paddle_ref.eager.tensor import Tensor
 __version__ = "0.1.0"
 
 _add_keywords(globals())
-broadcast_to, mm, mod = expand, matmul, remainder
+broadcast_to, mod = expand, remainder
 __getattr__, __dir__ = _on_first_use(
     globals(),
     modules=[

@@ -83,7 +83,7 @@ def decorate(
         kinds = tuple(each for each in _listed(excluded_layers) if isinstance(each, type))
         for model in _listed(models):
             layers = model.sublayers(include_self=True)
-            kept = [x for x in layers if isinstance(x, (Normalization, *kinds))]
+            kept: list[Any] = [x for x in layers if isinstance(x, (Normalization, *kinds))]
             kept += [each for each in _listed(excluded_layers) if isinstance(each, Layer)]
             wide = {parameter for layer in kept for parameter in layer.parameters()}
             for parameter in model.parameters():

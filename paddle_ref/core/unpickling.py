@@ -73,4 +73,4 @@ def unpickled(file: IO[bytes], name: str) -> Any:
     except Exception as error:  # damaged bytes can fail in any way
         if isinstance(error, EOFError) or "truncated" in str(error):
             raise InvalidArgument(f"{name} is cut short: it ends in the middle.") from None
-        raise InvalidArgument(f"{name} cannot be loaded as a checkpoint: {error}.") from None
+        raise InvalidArgument(f"{name} cannot be loaded: {error}.") from None

@@ -59,7 +59,8 @@ def grad(
     for out in outputs:
         if not out.is_leaf:
             autograd.saved_by(out._own_vertex().node)  # raises if the graph was freed
-    useful = _leading_to(found, outputs, {t._vertex for t in _tensors(no_grad_vars or [])})
+    barred = [] if no_grad_vars is None else _tensors(no_grad_vars)
+    useful = _leading_to(found, outputs, {tensor._vertex for tensor in barred})
 
     def step(node: autograd.Node, grads: dict[int, Tensor]) -> list[tuple[Any, Tensor]]:
         if not useful.intersection(node.sources):

@@ -30,9 +30,12 @@ ALIASES = {
 def with_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
     code = function.__code__
     own = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    takes_sizes = code.co_varnames[:2] == ("shape", "dtype") and code.co_argcount == 3
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if takes_sizes and len(args) > 1 and isinstance(args[1], int):  # as in `ones(2, 3)`
+            args = (args,)
         if not kwargs or own.issuperset(kwargs):
             return function(*args, **kwargs)
         for alias in ALIASES.keys() & kwargs.keys() - own:

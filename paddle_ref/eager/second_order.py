@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from paddle_ref.core.errors import Unimplemented
-from paddle_ref.eager.apply import apply
+from paddle_ref.core.layout import Layout
+from paddle_ref.eager.apply import apply, apply_to_image
 from paddle_ref.eager.autograd import Node, saved_by
 from paddle_ref.eager.ops.arithmetic import matmul
 from paddle_ref.eager.ops.creation import full_like
@@ -45,8 +46,8 @@ def _slice(out_grad: Any, x_shape: Any, index: Any) -> Tensor:
 
 
 def _conv2d(x: Any, weight: Any, out_grad: Any, wanted: Any, **window: Any) -> tuple[Any, None]:
-    size = tuple(x.shape[2:])
-    return apply("conv2d_transpose", out_grad, weight, size=size, window=Window(**window)), None
+    attrs = {"size": tuple(x.shape[2:]), "window": Window(**window)}
+    return apply_to_image("conv2d_transpose", Layout.NCHW, out_grad, weight, **attrs), None
 
 
 RULES: dict[str, Callable[..., Any]] = {
@@ -105,10 +106,10 @@ def differentiate(node: Node, grads: Mapping[int, Tensor]) -> Iterable[tuple[Ver
     op, gradient = node.op, GRADIENTS[node.op.name]
     if gradient.op == op.name:  # an op that is its own gradient needs no rule
         return zip(node.sources, [apply(op.name, grads[0], **node.attrs)], strict=True)
-    if op.name not in RULES or node.layout == "NHWC":
+    if op.name not in RULES or node.layout == Layout.NHWC:
         raise Unimplemented(f"create_graph=True is not implemented for {op.name}.")
     vertices = dict(zip(op.inputs, node.sources, strict=False))
-    vertices["out"] = node.results[0] and node.results[0]()
+    vertices["out"] = node.results[0]() if node.results[0] else None
     given = {
         name: grads[saved] if isinstance(saved, int) else Tensor(saved, vertices[name])
         for name, saved in zip(gradient.inputs, saved_by(node), strict=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from paddle_ref.core import flags
+from paddle_ref.core import flags as switches
 from paddle_ref.core.dtype import DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidType
 from paddle_ref.dispatch.registry import CHOICES
@@ -11,16 +11,16 @@ from paddle_ref.dispatch.registry import CHOICES
 _default_dtype = float32
 
 
-def set_flags(values: Mapping[str, object]) -> None:
+def set_flags(flags: Mapping[str, object]) -> None:
     """Set ``FLAGS_*`` switches. They win over the environment."""
-    if not isinstance(values, Mapping):
-        raise InvalidType(f"set_flags takes a dict of flags, not {type(values).__name__}.")
-    flags.update(values)
+    if not isinstance(flags, Mapping):
+        raise InvalidType(f"set_flags takes a dict of flags, not {type(flags).__name__}.")
+    switches.update(flags)
     CHOICES.clear()
 
 
-def get_flags(names: str | Iterable[str]) -> dict[str, object]:
-    return {name: flags.get(name) for name in ([names] if isinstance(names, str) else names)}
+def get_flags(flags: str | Iterable[str]) -> dict[str, object]:
+    return {name: switches.get(name) for name in ([flags] if isinstance(flags, str) else flags)}
 
 
 def set_default_dtype(d: Any) -> None:

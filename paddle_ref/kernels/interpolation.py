@@ -17,7 +17,6 @@ class Resize(NamedTuple):
     size: int
     step: float
     method: str  # nearest, linear, cubic or area
-    align_corners: bool
     half_pixel: bool  # positions are those of the pixels' centres
     antialias: bool
 
@@ -62,11 +61,11 @@ def area_taps(old: int, new: int) -> Taps:
 def _taps(old: int, resize: Resize) -> Taps:
     if resize.method == "area":
         return area_taps(old, resize.size)
-    outputs = np.arange(resize.size)
-    if resize.method == "nearest":  # in float32, as Paddle's positions are
-        at = np.float32(resize.step) * outputs.astype(np.float32) + 0.5 * resize.align_corners
-        return np.minimum(at.astype(int), old - 1)[None], np.ones((1, resize.size))
-    at = (outputs + 0.5) * resize.step - 0.5 if resize.half_pixel else outputs * resize.step
+    outputs, step = np.arange(resize.size), resize.step
+    if resize.method == "nearest":  # on a border between pixels, Paddle's float32 decides
+        nearest = (np.float32(step) * outputs.astype(np.float32)).astype(int)
+        return np.minimum(nearest, old - 1)[None], np.ones((1, resize.size))
+    at = (outputs + 0.5) * step - 0.5 if resize.half_pixel else outputs * step
     stretch = max(resize.step, 1) if resize.antialias else 1
     reach = int(np.ceil(stretch * (2 if resize.method == "cubic" else 1)))
     positions = np.floor(at).astype(int) + np.arange(1 - reach, 1 + reach)[:, None]

@@ -35,6 +35,7 @@ def batch_norm(
     out += bias[:, None]
     if not training:
         return out.reshape(x.shape), used_mean, used_variance, None, None
+    momentum = float(np.float32(momentum))  # as Paddle holds it
     new_mean = momentum * mean + (1 - momentum) * used_mean
     new_variance = momentum * variance + (1 - momentum) * used_variance
     return out.reshape(x.shape), used_mean, used_variance, new_mean, new_variance

@@ -1,5 +1,7 @@
 """Optimizer updates. Like all kernels they return new arrays, which dispatch writes back."""
 
+from typing import Any
+
 import numpy as np
 
 from paddle_ref.kernels.define import Array, kernel
@@ -54,7 +56,7 @@ def adam(
 
 @kernel(outputs=_ADAM_STATE)
 def adamw(
-    param: Array, grad: Array, *state: Array, decay: float, learning_rate: float, **attrs: float
+    param: Array, grad: Array, *state: Array, decay: float, learning_rate: float, **attrs: Any
 ) -> tuple[Array | None, ...]:
     """Adam, with a weight decay that the moments never see."""
     shrunk = param * (1 - learning_rate * decay)
@@ -68,4 +70,4 @@ def squared_l2_norm(x: Array) -> Array:
 
 @kernel(outputs=("out", "found_inf"))
 def check_finite_and_unscale(x: Array, *, scale: float) -> tuple[Array, Array]:
-    return x / scale, ~np.isfinite(x).all()
+    return x / scale, np.asarray(not np.isfinite(x).all())

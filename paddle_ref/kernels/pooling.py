@@ -33,7 +33,7 @@ def pool2d(x: Array, *, pool: Pool) -> Array:
             return x.mean((2, 3), keepdims=True)
         return resample(x, {2 + i: area_taps(x.shape[2 + i], pool.window[i]) for i in range(2)})
     if pool.kind == "max":
-        return np.array(functools.reduce(np.maximum, _taps(x, pool, -np.inf)))
+        return np.array(functools.reduce(np.maximum, _taps(x, pool, float(np.finfo(x.dtype).min))))
     return sum(_taps(x, pool, 0)) / _counts(x, pool)
 
 

@@ -39,7 +39,9 @@ class Optimizer:
         entries = list(parameters)
         groups = entries if entries and isinstance(entries[0], dict) else [{"params": entries}]
         options |= {"weight_decay": weight_decay, "grad_clip": grad_clip}
-        self._groups = [options | group | {"params": list(group["params"])} for group in groups]
+        self._groups: list[Group] = [
+            options | group | {"params": list(group["params"])} for group in groups
+        ]
         self._parameter_list = [p for group in self._groups for p in group["params"]]
         if not all(isinstance(parameter, Tensor) for parameter in self._parameter_list):
             raise InvalidType(f"{op}: each parameter must be a Tensor.")

@@ -43,7 +43,8 @@ def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None
         if checks.one_of("divide", "rounding_mode", rounding_mode, ["floor", "trunc"]) == "floor":
             return floor_divide(x, y)
         x, y = operands("divide", x, y)
-        return floor_divide(abs(x), abs(y)) * sign(x) * sign(y)
+        whole = floor(abs(x / y)) if x.dtype.kind == "float" else floor_divide(abs(x), abs(y))
+        return whole * sign(x) * sign(y)
     return apply("divide", *map(as_float, operands("divide", x, y)))
 
 
@@ -161,6 +162,10 @@ def matmul(
         checks.broadcast("matmul", left[:-2], right[:-2])
     checks.same_dtype("matmul", [x, y])
     return apply("matmul", x, y)
+
+
+def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
+    return matmul(input, mat2)
 
 
 def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:

@@ -44,7 +44,7 @@ def var(
     squares = sum((x - mean(x, axis, keepdim=True)).square(), axis, keepdim=keepdim)
     count = math.prod(x.shape[each] for each in checks.axes_of("var", axis, x.ndim))
     freedom = count - (correction if unbiased is None else bool(unbiased))
-    return squares / (freedom if freedom > 0 else int(not x.ndim))
+    return squares / (freedom if freedom > 0 else 0)
 
 
 def std(
@@ -66,12 +66,7 @@ def logsumexp(
 
 def cumsum(x: Tensor, axis: Any = None, dtype: Any = None, name: str | None = None) -> Tensor:
     ndim = len(shape_of("cumsum", x))
-    x = as_type(
-        x,
-        as_dtype(
-            dtype or (x.dtype if x.dtype.itemsize > 2 or x.dtype.kind == "float" else "int64")
-        ),
-    )
+    x = as_type(x, as_dtype(dtype or (x.dtype if x.dtype.kind == "float" else "int64")))
     if axis is None:
         return apply("cumsum", x.flatten(), axis=0)
     axis = checks.axis_of("cumsum", axis, ndim)

@@ -30,11 +30,14 @@ def cross_entropy(
     classes, lacks_axis = input.shape[axis], len(shape_of(op, label)) < input.ndim
     is_soft = bool(soft_label or (label_smoothing and label.dtype.kind == "float"))
     label = _checked_label(input, label, is_soft, axis)
-    counted = None if is_soft else label.not_equal(ignore_index)
+    softens = not is_soft and (label_smoothing or not use_softmax or weight is not None)
+    counted = (
+        label.not_equal(ignore_index) if softens or (ignore_index >= 0 and not is_soft) else None
+    )
     if weight is not None:
         checks.require_shape(op, "weight", weight, (classes,))
 
-    if counted is not None and (label_smoothing or not use_softmax or weight is not None):
+    if counted is not None and softens:
         label = _as_soft(where(counted, label, 0), classes, axis).astype(input.dtype)
         label = label * (1 - label_smoothing) + label_smoothing / classes
         label, is_soft = where(counted, label, 0), True

@@ -78,5 +78,5 @@ def _pool(
             raise InvalidArgument(
                 f"{op}: a {list(window)} window does not fit a {list(image)} image."
             )
-        overhang.append(extra if spare + extra < before + size else 0)  # it must touch the image
+        overhang.append(extra)
     return layout, Pool(kind, window, stride, margins, tuple(overhang))

@@ -59,7 +59,7 @@ def interpolate(
         step = 1 / number if size is None and not recompute_scale_factor else old / new
         step = (old - 1) / max(new - 1, 1) if align_corners else step
         half_pixel = not align_corners and (align_mode == 0 or method == "cubic")
-        resizes.append(Resize(axis, new, step, method, align_corners, half_pixel, antialias))
+        resizes.append(Resize(axis, new, step, method, half_pixel, antialias))
     kernel = {3: "linear", 4: "bilinear", 5: "trilinear"}[x.ndim] if mode == "area" else mode
     return apply(f"{kernel}_interp", x, resizes=tuple(resizes))
 

@@ -16,7 +16,7 @@ def on_image(name: str, *args: Any, **kwargs: Any) -> Case:
 def batch_norm(x: Any, channels: int, **options: Any) -> Case:
     def call(paddle: Any, x: Any, weight: Any, bias: Any, mean: Any, variance: Any) -> Any:
         out = paddle.nn.functional.batch_norm(x, mean, variance, weight, bias, **options)
-        return out, mean, variance
+        return (mean, variance) if x.stop_gradient else out
 
     statistics = [np.linspace(-1, 1, channels), np.linspace(0.5, 2, channels)]
     inputs = [x, floats(channels), floats(channels), *statistics]
@@ -61,6 +61,7 @@ IMAGES = [
     batch_norm(IMAGE, 4, training=True),
     batch_norm(IMAGE, 7, training=True, momentum=0.5, data_format="NHWC"),
     batch_norm(IMAGE, 4),
+    batch_norm(np.arange(24.0).reshape(2, 3, 2, 2) ** 2, 3, training=True),
     batch_norm(floats(6, 3), 3, training=True, use_global_stats=True),
     Case("layer_norm", layer_norm, [IMAGE, floats(35), floats(35)]),
     on_image("layer_norm", 7),

@@ -11,7 +11,15 @@ from markdown_it import MarkdownIt
 
 SHELLS = ("bash", "sh", "shell", "zsh", "console", "shell-session")
 _CODE_DIRECTIVES = ("code-block", "code", "sourcecode", "code-cell", "doctest", "parsed-literal")
-_DIRECTIVES_WITHOUT_PROSE = ("toctree", "math", "raw", "literalinclude", "source", "diagram")
+_DIRECTIVES_WITHOUT_PROSE: tuple[str, ...] = (
+    "toctree",
+    "math",
+    "raw",
+    "literalinclude",
+    "source",
+    "diagram",
+)
+_DIRECTIVES_WITHOUT_PROSE += ("api", "kernel-table")
 
 
 class Block(NamedTuple):

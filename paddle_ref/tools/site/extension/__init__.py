@@ -4,10 +4,18 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from paddle_ref.tools.site.extension import bilingual, diagrams, examples, maths, search, source
+from paddle_ref.tools.site.extension import (
+    bilingual,
+    diagrams,
+    examples,
+    maths,
+    reference,
+    search,
+    source,
+)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for part in (bilingual, diagrams, examples, maths, search, source):
+    for part in (bilingual, diagrams, examples, maths, reference, search, source):
         part.setup(app)
     return {"parallel_read_safe": True}

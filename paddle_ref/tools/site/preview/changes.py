@@ -19,6 +19,11 @@ Pair = tuple[str, str]  # English and Chinese
 _TIMING = re.compile(
     r"\d *(?:[nµum]?s|sec\w*|milliseconds?|[GM]FLOP\S*|times|[x×])(?!\w)|\d\d:\d\d:\d\d|0x[0-9a-f]+"
 )
+# The tables that are generated change with these lines of these files.
+_GENERATED_FROM = {
+    "kernel-table": ("kernels.tsv", r"^.+$"),
+    "api": ("__init__.py", r"^(?:from paddle_ref.* import [^(\n]+|    \w+,)$"),
+}
 
 
 class Version(NamedTuple):
@@ -85,6 +90,8 @@ def _included(project: Project, document: Document) -> str:
             parts += [excerpt(project.package, argument).text] if directive == "source" else []
         except (Error, SyntaxError):
             parts.append(f"(missing) {argument}")
+        if directive in _GENERATED_FROM:
+            parts += _matching_lines(project, *_GENERATED_FROM[directive])
     folder = posixpath.dirname(document.path)
     for name in project.files():
         if (
@@ -94,6 +101,11 @@ def _included(project: Project, document: Document) -> str:
             content = normalized(project.root / name)
             parts.append(content.decode() if name.endswith(".svg") else f"{name} {hash(content)}")
     return "\n".join(parts)
+
+
+def _matching_lines(project: Project, files: str, pattern: str) -> list[str]:
+    paths = sorted(path for path in project.package.rglob(files) if "tools" not in path.parts[-3:])
+    return [line for path in paths for line in re.findall(pattern, normalized(path).decode(), re.M)]
 
 
 def _code_of(project: Project) -> dict[str, bytes]:

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from support import assert_close
+
+import paddle_ref as paddle
+
+SCHEDULES = {
+    "piecewise": lambda lr: lr.PiecewiseDecay([2, 5], [0.3, 0.2, 0.1]),
+    "step": lambda lr: lr.StepDecay(0.5, 3, 0.4),
+    "cosine": lambda lr: lr.CosineAnnealingDecay(0.5, 4, 0.1),
+    "warmup": lambda lr: lr.LinearWarmup(0.3, 3, 0, 0.5),
+    "both": lambda lr: lr.LinearWarmup(lr.CosineAnnealingDecay(0.5, 6), 3, 0.1, 0.5),
+}
+
+
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_schedule_equals_real_paddles_and_takes_its_state(name, oracle):
+    ours, real = (SCHEDULES[name](module.optimizer.lr) for module in (paddle, oracle))
+    for step in range(14):
+        assert ours() == pytest.approx(real(), abs=1e-12)
+        if step == 4:
+            ours = SCHEDULES[name](paddle.optimizer.lr)
+            ours.set_state_dict(real.state_dict())
+        ours.step(), real.step()
+    assert ours.state_dict().keys() == real.state_dict().keys()
+
+
+OPTIMIZERS = {
+    "groups": lambda p, a, b: p.optimizer.Momentum(
+        0.1,
+        parameters=[{"params": [a]}, {"params": [b], "learning_rate": 0.1, "weight_decay": 0.5}],
+    ),
+    "adam groups": lambda p, a, b: p.optimizer.Adam(
+        0.1, parameters=[{"params": [a], "beta1": 0.5}, {"params": [b], "beta1": 0.9}], epsilon=0.1
+    ),
+    "selective decay": lambda p, a, b: p.optimizer.AdamW(
+        0.1, parameters=[a, b], weight_decay=0.5, apply_decay_param_fun=lambda name: name == a.name
+    ),
+    "clipped": lambda p, a, b: p.optimizer.Adam(
+        0.1, parameters=[a, b], weight_decay=0.3, grad_clip=p.nn.ClipGradByGlobalNorm(0.5)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_options_equal_real_paddles(name, oracle, device):
+    def train(module):
+        ones = module.nn.initializer.Assign(np.array([1.0, -2.0], "f4"))
+        a, b = (module.create_parameter([2], "float32", default_initializer=ones) for _ in "ab")
+        optimizer = OPTIMIZERS[name](module, a, b)
+        for _ in range(5):
+            (a * a * b).sum().backward()
+            optimizer.step()
+            optimizer.clear_grad()
+        return module.concat([a, b]).numpy()
+
+    assert_close(train(paddle), train(oracle), 1e-5)
