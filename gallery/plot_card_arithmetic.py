@@ -2,8 +2,8 @@
 int16 against tf32 against float32
 ==================================
 
-How wrong is a matrix product on each kind of card? We multiply handwritten digits by random weights,
-and then spoil one pixel of one image, as a faulty sensor might.
+How wrong is a matrix product on each kind of card? We multiply handwritten digits by random
+weights, and then spoil one pixel of one image, as a faulty sensor might.
 
 The images come from "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak
 (UCI Machine Learning Repository, CC BY 4.0).

@@ -28,14 +28,13 @@ class Adam(Optimizer):
         name: str | None = None,
     ) -> None:
         op = type(self).__name__
-        checks.left_at_default(op, lazy_mode=not lazy_mode)  # it needs sparse gradients
         if not (0 <= beta1 < 1 and 0 <= beta2 < 1 and epsilon >= 0):
             raise InvalidArgument(f"{op}: each beta must be in [0, 1), and epsilon not negative.")
         options = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon}
         super().__init__(
             learning_rate, parameters, weight_decay, grad_clip, multi_precision, **options
         )
-        self._amsgrad = amsgrad
+        self._amsgrad, self._is_lazy = amsgrad, lazy_mode
 
     def _slots(self) -> Sequence[str]:
         return ["moment1", "moment2", "beta1_pow_acc", "beta2_pow_acc"]
@@ -57,6 +56,9 @@ class Adam(Optimizer):
             if f"{beta}_pow_acc" not in kept:
                 kept[f"{beta}_pow_acc"] = to_tensor([attrs[beta]], wide.dtype, wide.place)
         largest = self._slot(parameter, "moment2_max", wide) if self._amsgrad else None
+        changing = [tensor for tensor in (weight, *moments, largest) if tensor is not None]
+        is_lazy = self._is_lazy and vars(parameter).get("_is_sparse")
+        before = {tensor: tensor.clone() for tensor in changing if is_lazy}
         update(
             op,
             weight,
@@ -67,6 +69,8 @@ class Adam(Optimizer):
             largest,
             **attrs,
         )
+        for tensor, old in before.items():  # the rows that a sparse embedding did not use stay
+            tensor.set_value(grad.not_equal(0).any(1, keepdim=True).where(tensor, old))
 
 
 class AdamW(Adam):

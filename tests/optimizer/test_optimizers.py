@@ -55,3 +55,18 @@ def test_options_equal_real_paddles(name, oracle, device):
         return module.concat([a, b]).numpy()
 
     assert_close(train(paddle), train(oracle), 1e-5)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_lazy_mode_equals_real_paddles(sparse, oracle):
+    def train(module):
+        table = module.nn.Embedding(
+            3, 2, sparse=sparse, weight_attr=module.nn.initializer.Constant(1)
+        )
+        adam = module.optimizer.Adam(0.1, parameters=table.parameters(), lazy_mode=True)
+        for ids in ([0, 1], [1], [2, 0]):
+            table(module.to_tensor(ids)).square().sum().backward()
+            adam.step(), adam.clear_grad()
+        return table.weight.numpy()
+
+    assert_close(train(paddle), train(oracle), 1e-5)

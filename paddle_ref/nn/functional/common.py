@@ -42,6 +42,8 @@ def embedding(
     rows, _ = checks.require_rank(op, "weight", weight, ["rows", "width"])
     checks.require_integers(op, "x", x)
     padding_idx = padding_row(padding_idx, rows)
+    if sparse:  # the gradient is dense all the same, but Adam's lazy_mode asks
+        vars(weight)["_is_sparse"] = True
     if max_norm is not None:
         _shorten_rows(weight, x.flatten(), max_norm, norm_type)
     out = apply(op, x, weight, padding_idx=padding_idx)

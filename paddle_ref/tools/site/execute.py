@@ -18,6 +18,7 @@ from typing import Any
 
 from paddle_ref.dispatch.devices import BACKENDS, parse_place
 from paddle_ref.dispatch.registry import LIBRARIES
+from paddle_ref.distributed.mpi import find_mpiexec
 from paddle_ref.tools.site import worker
 from paddle_ref.tools.site.document import SHELLS, Block, Document
 from paddle_ref.tools.site.finding import Finding
@@ -29,7 +30,7 @@ _SETTINGS = re.compile(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_")
 # What a page may need, with a function that says why this machine lacks it, if so.
 NEEDS = {
     **LIBRARIES,
-    "mpi": lambda: None if importlib.util.find_spec("mpi4py") else "the mpi extra is not installed",
+    "mpi": lambda: None if find_mpiexec() else "the mpi extra is not installed",
     "cmake": lambda: None if shutil.which("cmake") and shutil.which("cc") else "no CMake or cc",
 }
 

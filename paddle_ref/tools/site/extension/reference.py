@@ -40,6 +40,8 @@ class Api(SphinxDirective):
 
 
 def _signature(member: Any) -> str:
+    if isinstance(member, type) and issubclass(member, BaseException):
+        return ""
     signature = getattr(member, "_options", None) or inspect.signature(member)
     bare = [
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"

@@ -93,7 +93,9 @@ def _code(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, st
     yield from _unknown("name", _SETTING.findall(text), known.names | own, known)
     yield from _dotted(text, known)
     for arguments in _COMMAND.findall(text):
-        yield from _command(arguments.split(), known)
+        yield from _command(arguments.split(), known.commands, "paddle-ref")
+    for arguments in re.findall(r"paddle_ref\.distributed\.launch((?: +\S+)+)", text):
+        yield from _command(arguments.split(), {(): known.launcher}, "the launcher")
     if known.targets:
         targets = re.findall(r"^(?:\$ )?make ([a-z][\w-]*)", text)
         yield from _unknown("make target", targets, known.targets, known)
@@ -125,18 +127,20 @@ def _dotted(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
             owner = getattr(owner, part)
 
 
-def _command(words: list[str], known: Vocabulary) -> Iterator[tuple[str, str]]:
+def _command(
+    words: list[str], commands: dict[tuple[str, ...], Any], program: str
+) -> Iterator[tuple[str, str]]:
     path: tuple[str, ...] = ()
     while words:
-        word, command = words.pop(0).strip("[]."), known.commands[path]
-        where = " ".join(["paddle-ref", *path])
+        word, command = words.pop(0).strip("[]."), commands[path]
+        where = " ".join([program, *path])
         if word.startswith("-"):
             option, options = word.partition("=")[0], options_of(command)
             if option not in options:
                 yield option, f"`{where}` has no option {option}.{_choices(option, list(options))}"
             elif options[option] and "=" not in word:
                 del words[:1]
-        elif (*path, word) in known.commands:
+        elif (*path, word) in commands:
             path = (*path, word)
         elif inner := list(getattr(command, "commands", [])):
             if re.fullmatch(r"[a-z][a-z-]*", word):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import typer
 
+from paddle_ref.distributed.launch.cli import app as launcher
 from paddle_ref.nn import LSTM
 from paddle_ref.tools.files import read_text
 from paddle_ref.tools.site.project import Project
@@ -20,11 +21,13 @@ class Vocabulary(NamedTuple):
     names: set[str]
     foreign: set[str]  # those of real Paddle and of vendors
     commands: dict[tuple[str, ...], Any]  # by the words that follow `paddle-ref`
+    launcher: Any
     targets: set[str]  # of the Makefile
 
     @property
     def options(self) -> set[str]:
-        return {option for command in self.commands.values() for option in options_of(command)}
+        commands = [*self.commands.values(), self.launcher]
+        return {option for command in commands for option in options_of(command)}
 
 
 def vocabulary(project: Project) -> Vocabulary:
@@ -37,7 +40,8 @@ def vocabulary(project: Project) -> Vocabulary:
     names |= {name for name, _ in LSTM(1, 1, 2, "bidirect").named_parameters()}  # made at run time
     foreign = set(re.sub("#.*", "", _text(project.root / FOREIGN)).split())
     targets = set(re.findall(r"^([\w-]+):", _text(project.root / "Makefile"), re.MULTILINE))
-    return Vocabulary(names, foreign, dict(_commands((), typer.main.get_command(app))), targets)
+    commands = dict(_commands((), typer.main.get_command(app)))
+    return Vocabulary(names, foreign, commands, typer.main.get_command(launcher), targets)
 
 
 def options_of(command: Any) -> dict[str, bool]:
