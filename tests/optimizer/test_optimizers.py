@@ -57,16 +57,16 @@ def test_options_equal_real_paddles(name, oracle, device):
     assert_close(train(paddle), train(oracle), 1e-5)
 
 
-@pytest.mark.parametrize("sparse", [False, True])
-def test_lazy_mode_equals_real_paddles(sparse, oracle):
-    def train(module):
-        table = module.nn.Embedding(
-            3, 2, sparse=sparse, weight_attr=module.nn.initializer.Constant(1)
-        )
-        adam = module.optimizer.Adam(0.1, parameters=table.parameters(), lazy_mode=True)
-        for ids in ([0, 1], [1], [2, 0]):
-            table(module.to_tensor(ids)).square().sum().backward()
-            adam.step(), adam.clear_grad()
-        return table.weight.numpy()
+def lazily_trained(module, sparse, batches):
+    table = module.nn.Embedding(3, 2, sparse=sparse, weight_attr=module.nn.initializer.Constant(1))
+    adam = module.optimizer.Adam(0.1, parameters=table.parameters(), lazy_mode=True)
+    for ids in batches:
+        table(module.to_tensor(ids)).square().sum().backward()
+        adam.step(), adam.clear_grad()
+    return table.weight.numpy()
 
-    assert_close(train(paddle), train(oracle), 1e-5)
+
+def test_lazy_mode_spares_only_the_unused_rows_of_a_sparse_embedding(oracle):
+    once, twice = (lazily_trained(oracle, False, b) for b in ([[0, 1]], [[0, 1], [1]]))
+    assert_close(lazily_trained(paddle, False, [[0, 1], [1]]), twice, 1e-5)
+    assert_close(lazily_trained(paddle, True, [[0, 1], [1]]), [once[0], twice[1], [1, 1]], 1e-5)

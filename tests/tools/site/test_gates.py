@@ -34,6 +34,7 @@ PAGES = {
     "command": ("`paddle-ref docs chek`", 3, "name", "Did you mean 'check'"),
     "option": (f"{NOT_RUN}paddle-ref run \\\n  --devise xpu a.py\n```", 7, "name", "'--device'"),
     "otheroption": ("`paddle-ref gallery --report x`", 3, "name", "has no option --report"),
+    "launcher": ("`python -m paddle_ref.distributed.launch --mlu 0 a.py`", 3, "name", "'--mlus'"),
     "bareoption": ("`--max-step`", 3, "name", "'--max-steps'"),
     "target": ("`make tests`", 3, "name", "Did you mean 'test'"),
     "dotted": ("`paddle_ref.nn.LSTMM`", 3, "name", "Did you mean 'LSTM'"),
