@@ -1,0 +1,1 @@
+"""``paddle-ref train``, ``eval`` and ``infer``: image classification from PaddleClas's configs."""

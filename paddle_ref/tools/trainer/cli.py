@@ -1,0 +1,61 @@
+"""The trainer's commands. Each loads its code only when it is called."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Exit, Option
+
+trainer = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+ConfigFile = Annotated[Path, Option("-c", "--config", help="A PaddleClas config.")]
+Overrides = Annotated[
+    list[str] | None, Option("-o", "--override", help="KEY=VALUE, such as Global.device=mlu.")
+]
+Synthetic = Annotated[bool, Option("--synthetic", help="Use random images, and no data set.")]
+MaxSteps = Annotated[int | None, Option(min=1, help="Stop after N batches.")]
+
+
+@trainer.command()
+def train(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    synthetic: Synthetic = False,
+    max_steps: MaxSteps = None,
+) -> None:
+    """Train an image classifier, then print where each op ran."""
+    from paddle_ref.tools.trainer import train as command
+    from paddle_ref.tools.trainer.config import load_config
+
+    raise Exit(command.train(load_config(config, overrides or [], "train"), synthetic, max_steps))
+
+
+@trainer.command("eval")
+def evaluate(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    synthetic: Synthetic = False,
+    max_steps: MaxSteps = None,
+) -> None:
+    """Measure a trained classifier's loss and accuracy."""
+    from paddle_ref.tools.trainer import evaluate as command
+    from paddle_ref.tools.trainer.config import load_config
+
+    command.evaluate(load_config(config, overrides or [], "eval"), synthetic, max_steps)
+
+
+@trainer.command()
+def infer(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Classify an image, or each in a folder."""
+    from paddle_ref.tools.trainer import infer as command
+    from paddle_ref.tools.trainer.config import load_config
+
+    raise Exit(command.infer(load_config(config, overrides or [], "infer")))
+
+
+@trainer.command()
+def sample_data() -> None:
+    """Write 1,797 images of digits, their label lists and a config into the folder digits."""
+    from paddle_ref.tools.trainer.sample_data import write_digits
+
+    print(write_digits())

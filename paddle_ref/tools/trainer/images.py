@@ -1,0 +1,71 @@
+"""Reading an image file, and resizing an image."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from paddle_ref.core.errors import InvalidArgument
+
+MAX_PIXELS = 120_000_000
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+
+# Our own limit applies instead.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def read_image(path: Path, channels: int) -> np.ndarray:
+    """Upright, as bytes of shape (height, width, channels). Transparency is dropped."""
+    too_large = f"has more than {MAX_PIXELS:,} pixels"
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height <= MAX_PIXELS:
+                return _pixels(ImageOps.exif_transpose(image), channels)
+            problem = too_large
+    except Image.DecompressionBombError:
+        problem = too_large
+    except UnidentifiedImageError:
+        problem = f"is not an image in one of the formats {', '.join(_FORMATS)}"
+    except (OSError, ValueError, SyntaxError, EOFError) as error:  # all are Pillow's ways to say so
+        problem = f"cannot be read: {error}"
+    raise InvalidArgument(f"{path} {problem}.")
+
+
+def _pixels(image: Image.Image, channels: int) -> np.ndarray:
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    image.info.pop("transparency", None)
+    return np.atleast_3d(np.asarray(image.convert("RGB" if channels == 3 else "L")))
+
+
+def resize(image: np.ndarray, width: int, height: int, method: str, backend: str) -> np.ndarray:
+    """Pillow averages over all that a new pixel covers. OpenCV, PaddleClas's default, does not."""
+    if width * height > MAX_PIXELS:
+        raise InvalidArgument(f"Resized, the image would have more than {MAX_PIXELS:,} pixels.")
+    if backend == "pil":
+        planes = [Image.fromarray(image[..., i]) for i in range(image.shape[2])]
+        how = Image.Resampling[method.upper()]
+        return np.stack([np.asarray(plane.resize((width, height), how)) for plane in planes], -1)
+    rows = _resample_rows(image, height, method)
+    resized = _resample_rows(rows.swapaxes(0, 1), width, method).swapaxes(0, 1)
+    return resized.round().clip(0, 255).astype(np.uint8) if image.dtype == np.uint8 else resized
+
+
+def _resample_rows(image: np.ndarray, count: int, method: str) -> np.ndarray:
+    if method == "nearest":
+        return image[np.arange(count) * len(image) // count]
+    centres = (np.arange(count) + 0.5) * len(image) / count - 0.5
+    result = np.zeros((count, *image.shape[1:]), np.float32)
+    for offset in (0, 1) if method == "bilinear" else (-1, 0, 1, 2):
+        rows = np.floor(centres).astype(int) + offset
+        distance = np.abs(centres - rows).astype(np.float32)
+        weights = 1 - distance if method == "bilinear" else _cubic(distance)
+        result += weights[:, None, None] * image[rows.clip(0, len(image) - 1)]
+    return result
+
+
+def _cubic(x: np.ndarray, a: float = -0.75) -> np.ndarray:
+    """Keys's convolution kernel, with OpenCV's ``a``."""
+    return np.where(x <= 1, ((a + 2) * x - a - 3) * x * x + 1, (((x - 5) * x + 8) * x - 4) * a)

@@ -1,0 +1,134 @@
+"""What the three commands share: the device, the model with its weights, and the log."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import paddle_ref as paddle
+from paddle_ref.core.alias import as_paddle
+from paddle_ref.core.errors import InvalidArgument, OutOfMemory
+from paddle_ref.dispatch.devices import BACKENDS, current_place
+from paddle_ref.nn import Layer
+from paddle_ref.tools.tables import counted
+from paddle_ref.tools.trainer import models
+from paddle_ref.tools.trainer.config import Config
+from paddle_ref.tools.trainer.data import Batch, Part
+from paddle_ref.tools.trainer.weights import load_weights
+from paddle_ref.tools.trainer.workers import is_leader
+
+
+@dataclass
+class Log:
+    """The terminal, and on rank 0 a file. Other ranks' terminal is their ``workerlog``."""
+
+    path: Path | None
+
+    def __call__(self, text: str) -> None:
+        line = f"[{time.strftime('%Y/%m/%d %H:%M:%S')}] {text}"
+        print(line, flush=True)
+        try:
+            if self.path and is_leader():
+                with self.path.open("a", encoding="utf-8") as file:
+                    print(line, file=file)
+        except OSError as error:  # no reason to lose the training
+            warn(f"{self.path} ends here: {error.strerror}.")
+            self.path = None
+
+
+def warn(text: str) -> None:
+    print(f"paddle-ref: {text}", file=sys.stderr)
+
+
+def output_folder(config: Config) -> Path:
+    return config.Global.output_dir / models.short_name(config.Arch)
+
+
+def open_log(folder: Path, command: str) -> Log:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{command}.log").open("a").close()
+    except OSError as error:
+        raise InvalidArgument(f"Cannot write into {folder}: {error.strerror}.") from None
+    return Log(folder / f"{command}.log")
+
+
+@contextmanager
+def session(config: Config) -> Iterator[None]:
+    """Choose the device, join the other workers, and explain the faults of what runs inside."""
+    device = config.Global.device
+    if device and device.lower() == "gpu" and not paddle.is_compiled_with_cuda():
+        warn(
+            f"Global.device is gpu, which paddle_ref lacks, so this runs on {place_title()}. "
+            "Choose with -o Global.device=cpu, mlu or xpu."
+        )
+    elif device:
+        paddle.set_device(device)
+    paddle.distributed.init_parallel_env()
+    paddle.seed(config.Global.seed)
+    try:
+        with as_paddle():
+            yield
+    except MemoryError as error:
+        cause = str(error) if isinstance(error, OutOfMemory) else "The host is out of memory."
+        hint = "" if "batch_size" in cause else " The batch is too large: lower its batch_size."
+        raise OutOfMemory(cause + hint) from None
+    except Exception as error:
+        if fault := models.users_fault(error, config.Arch):
+            raise fault from None
+        raise
+
+
+def place_title() -> str:
+    place = current_place()
+    return place.name + (" (emulated)" if BACKENDS[place.device].emulated else "")
+
+
+def workers_title() -> str:
+    return f"{place_title()}, {counted(paddle.distributed.get_world_size(), 'worker')}"
+
+
+def trained_model(config: Config, weights: Path | None, synthetic: bool) -> Layer:
+    if weights is None and not synthetic:
+        example = output_folder(config) / "best_model"
+        raise InvalidArgument(f"Name the weights, as in -o Global.pretrained_model={example}.")
+    model = models.build_model(config.Arch)
+    if weights:
+        load_weights(model, weights, on_skip=None)
+    return model.eval()
+
+
+def casting(config: Config, wanted: bool) -> AbstractContextManager[Any]:
+    amp = config.AMP
+    if not (amp.use_amp and wanted):
+        return nullcontext()
+    return paddle.amp.auto_cast(level=amp.level, dtype=amp.dtype, use_promote=amp.use_promote)
+
+
+def measure(config: Config, part: Part, model: Layer, batch: Batch) -> tuple[Any, dict[str, float]]:
+    """The loss, and each figure times the number of images, which is under ``images``."""
+    logits = models.logits_of(model(paddle.to_tensor(batch.images))).astype("float32")
+    targets = paddle.to_tensor(batch.targets)
+    terms = [entry.CELoss(logits, targets) for entry in getattr(config.Loss, part)]
+    loss = sum(terms[1:], terms[0]) if terms else None
+    figures = {"images": 1.0} | ({} if loss is None else {"loss": loss.item()})
+    if batch.targets.ndim == 1:  # a blend of two images has no one right answer
+        for entry in getattr(config.Metric, part):
+            figures |= entry.TopkAcc(logits.numpy(), batch.targets)
+    return loss, {name: value * len(batch.images) for name, value in figures.items()}
+
+
+def added(sums: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    names = dict.fromkeys(name for each in sums for name in each)
+    return {name: sum(each.get(name, 0.0) for each in sums) for name in names}
+
+
+def means(sums: Mapping[str, float]) -> dict[str, float]:
+    return {name: total / sums["images"] for name, total in sums.items() if name != "images"}
+
+
+def as_figures(sums: Mapping[str, float]) -> str:
+    return ", ".join(f"{name}: {value:.5f}" for name, value in means(sums).items())
