@@ -129,7 +129,8 @@ class AdamW(Adam):
             if any(part in key for part in self.no_weight_decay_name.split())
             or (self.one_dim_param_no_weight_decay and parameter.ndim == 1)
         }
-        shared = self._shared(model) | {"apply_decay_param_fun": lambda name: name not in spared}
+        shared = self._shared(model)
+        shared["apply_decay_param_fun"] = lambda name: name not in spared
         return optimizer.AdamW(rate, self.beta1, self.beta2, self.epsilon, **shared)
 
 

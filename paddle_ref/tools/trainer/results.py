@@ -53,5 +53,5 @@ def kernel_table(reports: list[dict[str, Any]], arch: ArchSection) -> str:
         "memory": [card for report in reports for card in report["memory"]],
     }
     for kind in ("copies", "transfers"):
-        joined[kind] = {key: sum(report[kind][key] for report in reports) for key in joined[kind]}
+        joined[kind] = {key: sum(each[kind][key] for each in reports) for key in reports[0][kind]}
     return as_text(joined)

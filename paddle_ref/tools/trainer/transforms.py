@@ -73,9 +73,10 @@ class RandCropImage(_Resizing):
 
     def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
         height, width, _ = image.shape
-        ratio = dice.uniform(*sorted(self.ratio))
+        ratio = dice.uniform(min(self.ratio), max(self.ratio))
         largest = min(width / height / ratio, height / width * ratio)  # the share that still fits
-        area = width * height * dice.uniform(*sorted(min(s, largest) for s in self.scale))
+        least, most = sorted(min(share, largest) for share in self.scale)
+        area = width * height * dice.uniform(least, most)
         across, down = (max(int(math.sqrt(area * r)), 1) for r in (ratio, 1 / ratio))
         top, left = dice.integers(height - down + 1), dice.integers(width - across + 1)
         return self._resized(image[top : top + down, left : left + across], self.size)
