@@ -24,7 +24,7 @@ from paddle_ref.device import (
 )
 from paddle_ref.dispatch.explain import explain
 from paddle_ref.dispatch.hints import kernel_hint
-from paddle_ref.eager.grad_mode import enable_grad, is_grad_enabled, no_grad
+from paddle_ref.eager.grad_mode import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
 from paddle_ref.eager.gradients import grad
 from paddle_ref.eager.keywords import add_keywords as _add_keywords
 from paddle_ref.eager.ops.arithmetic import (
@@ -127,7 +127,14 @@ from paddle_ref.eager.ops.reduction import (
 from paddle_ref.eager.ops.sorting import argsort, sort, topk
 from paddle_ref.eager.parameter import ParamAttr
 from paddle_ref.eager.places import CPUPlace, CUDAPlace, CustomPlace, XPUPlace
-from paddle_ref.eager.settings import get_default_dtype, get_flags, set_default_dtype, set_flags
+from paddle_ref.eager.settings import (
+    disable_static,
+    get_default_dtype,
+    get_flags,
+    in_dynamic_mode,
+    set_default_dtype,
+    set_flags,
+)
 from paddle_ref.eager.tensor import Tensor
 
 __version__ = "0.1.0"

@@ -13,7 +13,8 @@ jobs:
     runs-on: ubuntu-latest
     container: debian:bookworm
     steps:
-      - run: apt-get update && apt-get install -y git
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates git
+      - uses: mamba-org/setup-micromamba@v2 # .ci/run installs actionlint with it
       - uses: actions/checkout@v4
         with:
           persist-credentials: false

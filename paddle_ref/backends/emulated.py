@@ -42,12 +42,18 @@ class EmulatedBackend(Backend):
         visible = _card_ids(self.visible_variable)
         return [_card(self.model(), i) for i in (range(CARD_COUNT) if visible is None else visible)]
 
+    def _visible(self, card: int) -> Card:
+        if card >= len(cards := self.cards()):
+            setting = f"{self.visible_variable}={os.environ.get(self.visible_variable)}"
+            raise InvalidArgument(f"There is no {self.name}:{card} any more, now that {setting}.")
+        return cards[card]
+
     def default_card(self) -> int:
         selected = _card_ids(self.selected_variable)
         return selected[0] if selected else 0
 
     def upload(self, array: np.ndarray, card: int) -> CardArray:
-        block = Block(self.cards()[card], array.nbytes)
+        block = Block(self._visible(card), array.nbytes)
         return CardArray(super().upload(array, card), block)
 
     def download(self, data: CardArray) -> np.ndarray:
@@ -85,7 +91,7 @@ class EmulatedBackend(Backend):
         if inputs:
             owner = next(data for data in inputs if data).block.card
         else:  # refuse a huge new tensor before the host tries to hold it
-            owner = self.cards()[card]
+            owner = self._visible(card)
             require_room(owner, math.prod(attrs.get("shape", ())) * attrs["dtype"].itemsize)
         arrays = self.round_operands(kernel.op, [data and data._values for data in inputs])
         try:

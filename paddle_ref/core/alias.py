@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 
-class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+class Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name.partition(".")[0] != "paddle":
             return None
@@ -27,7 +27,7 @@ class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 @contextmanager
 def as_paddle() -> Iterator[None]:
-    alias, real = _Alias(), _take_paddle_modules()
+    alias, real = Alias(), _take_paddle_modules()
     sys.meta_path.insert(0, alias)
     try:
         yield

@@ -1,6 +1,8 @@
 """Paddle's ``FLAGS_*`` switches. ``set_flags`` wins over the environment."""
 
+import difflib
 import os
+import warnings
 from collections.abc import Mapping
 
 from paddle_ref.core.errors import InvalidArgument, unknown
@@ -49,6 +51,14 @@ def update(values: Mapping[str, object]) -> None:
     for name in values:
         _set_by_program.pop(name, None)
     _set_by_program.update(checked)
+
+
+def warn_of_typos() -> None:
+    """Real Paddle has hundreds of flags, so only one that is nearly one of ours is suspect."""
+    for name in os.environ:
+        if name.startswith("FLAGS_") and name not in DEFAULTS:
+            for near in difflib.get_close_matches(name, DEFAULTS, n=1, cutoff=0.9):
+                warnings.warn(f"{name} is set, but unknown. Did you mean {near}?", stacklevel=2)
 
 
 def _check_name(name: str) -> None:

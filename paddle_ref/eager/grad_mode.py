@@ -27,5 +27,18 @@ def enable_grad() -> Any:
     return _switched(True)
 
 
+class set_grad_enabled:
+    """Takes effect at once. Used as a context, it is undone at the end."""
+
+    def __init__(self, mode: bool) -> None:
+        self._token = recording.set(bool(mode))
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        recording.reset(self._token)
+
+
 def is_grad_enabled() -> bool:
     return recording.get()

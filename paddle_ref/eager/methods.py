@@ -18,12 +18,13 @@ from paddle_ref.eager.ops import (
     indexing,
     inplace,
     manipulation,
+    random,
     rearranging,
     reduction,
     sorting,
 )
 from paddle_ref.eager.promotion import is_number
-from paddle_ref.eager.tensor import Tensor
+from paddle_ref.eager.tensor import Tensor, shape_of
 
 METHODS = {
     arithmetic: "abs add clip cos divide exp floor_divide log matmul maximum minimum multiply neg "
@@ -102,6 +103,18 @@ def _setstate(x: Tensor, state: tuple[Any, ...]) -> None:
     x.stop_gradient = stop_gradient
 
 
+def _set_data(x: Tensor, values: Tensor) -> None:
+    shape_of("data", values)
+    inplace.rebind(x, values.detach())
+
+
+def _drawn(draw: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def fill(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return inplace.copy_(x, draw(x.shape, *args, **kwargs, dtype=x.dtype))
+
+    return fill
+
+
 def _cuda(x: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
     return creation.to(x, Place("gpu", device_id or 0))
 
@@ -140,6 +153,11 @@ _members: dict[str, Any] = {
     "clear_grad": gradients.clear_gradient,
     "cpu": lambda x: creation.moved(x, CPU),
     "cuda": _cuda,
+    "data": property(Tensor.detach, _set_data),
+    "normal_": _drawn(random.gaussian),
+    "uniform_": _drawn(
+        lambda shape, min=0.0, max=1.0, *, dtype: random.uniform(shape, dtype, min, max)
+    ),
     "broadcast_to": _ops["expand"],
     "contiguous": lambda x: x,  # kernels take any strides
     "gradient": lambda x: None if x.grad is None else x.grad.numpy(),

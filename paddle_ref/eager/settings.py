@@ -7,6 +7,7 @@ from paddle_ref.core import flags as switches
 from paddle_ref.core.dtype import DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidType
 from paddle_ref.dispatch.registry import CHOICES
+from paddle_ref.eager.places import set_device
 
 _default_dtype = float32
 
@@ -33,6 +34,16 @@ def set_default_dtype(d: Any) -> None:
 
 def get_default_dtype() -> str:
     return _default_dtype.name
+
+
+def in_dynamic_mode() -> bool:
+    """There is no other mode here."""
+    return True
+
+
+def disable_static(place: Any = None) -> None:
+    if place is not None:
+        set_device(place)
 
 
 def dtype_or_default(dtype: Any) -> DType:

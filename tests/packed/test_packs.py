@@ -66,6 +66,8 @@ ROADS = {
     "zero_": lambda layer, w: w.zero_(),
     "copy_": lambda layer, w: w.copy_(paddle.rand(w.shape)),
     "a view": lambda layer, w: w.T[1:].scale_(-2),
+    "data": lambda layer, w: setattr(w, "data", paddle.rand(w.shape)),
+    "uniform_": lambda layer, w: w.data.uniform_(),
     "detach": lambda layer, w: w.detach().scale_(-2),
     "assign": lambda layer, w: paddle.assign(paddle.rand(w.shape), w),
     "assign from NumPy": lambda layer, w: paddle.assign(np.ones(w.shape, "f4"), w),

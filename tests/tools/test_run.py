@@ -107,6 +107,53 @@ def test_the_scripts_exit_status_and_folder_are_its_own(run):
     assert (done.returncode, report["ops"][0]["source"]) == (3, "helper.py:3")
 
 
+def test_without_device_the_script_chooses(run):
+    done, report = run("import paddle\npaddle.set_device('xpu:1')\npaddle.ones([1])")
+    assert (done.stderr, report["device"], report["ops"][0]["place"]) == ("", "xpu:1", "xpu:1")
+
+
+CHILDREN = """\
+import multiprocessing, subprocess, sys, threading, time
+import paddle.nn
+
+def work(_):
+    for _ in range(200):
+        place = paddle.ones([1]).place
+    return paddle.__name__, place.name
+
+def late():
+    time.sleep(0.2)
+    paddle.ones([1]).tanh()
+
+if __name__ == "__main__":
+    for method in ("spawn", "fork"):
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            print(pool.map(work, [0]), flush=True)
+    subprocess.run([sys.executable, "-c", "import paddle; print(paddle.get_device())"])
+    threading.Thread(target=late).start()
+"""
+
+
+def test_children_and_late_threads_get_paddle_ref_and_the_device(run):
+    done, report = run(CHILDREN, "--device", "mlu:1", "--trace", "t.json")
+    assert done.stdout.startswith("[('paddle_ref', 'mlu:1')]\n" * 2 + "mlu:1\n"), done.stderr
+    assert report["ops"][-1]["op"] == "tanh"
+    assert len(json.loads((run.folder / "t.json").read_text())["traceEvents"]) == 3
+
+
+def test_a_terminated_script_still_reports(run):
+    done, report = run(
+        "import os, paddle, time\npaddle.ones([1])\nos.kill(os.getpid(), 15)\ntime.sleep(9)"
+    )
+    assert (done.returncode, report["outcome"], len(report["ops"])) == (143, "was terminated", 1)
+
+
+def test_a_hidden_card_and_a_misspelt_flag_are_named(run):
+    script = "import os, paddle\nos.environ['XPU_VISIBLE_DEVICES'] = '3'\npaddle.ones([1])"
+    done, _ = run(script, "--device", "xpu:1", FLAGS_use_mkld_packed="1")
+    assert "no xpu:1 any more" in done.stderr and "mean FLAGS_use_mkl_packed" in done.stderr
+
+
 def test_a_module_runs_with_its_arguments(tmp_path):
     (tmp_path / "job.py").write_text("import paddle, sys\nprint(sys.argv[1:], paddle.get_device())")
     done = cli("run", "--device", "xpu", "-m", "job", "--report", "x", cwd=tmp_path)

@@ -41,7 +41,7 @@ def rand(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
     return uniform(shape, dtype, 0.0, 1.0)
 
 
-def gaussian(shape: Any, mean: float, std: float, dtype: Any = None) -> Tensor:
+def gaussian(shape: Any, mean: float = 0.0, std: float = 1.0, dtype: Any = None) -> Tensor:
     mean, std = checks.number("normal", "mean", mean), checks.number("normal", "std", std)
     if not std >= 0:
         raise InvalidArgument(f"normal: std must not be negative, but it is {std}.")

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -31,6 +32,10 @@ def run(
     if len(set(paths)) < len(paths):
         raise InvalidArgument("The script, --report and --trace must be different files.")
     recorder = Recorder(place, script.folder)
+    if device is None and "--device" in script.arguments:
+        print(
+            "paddle-ref: --device comes after the script, so it is the script's.", file=sys.stderr
+        )
 
     @functools.cache
     def say_overridden(asked: str) -> None:
@@ -46,9 +51,12 @@ def run(
         report_file = report_path and stack.enter_context(replacing(report_path))
         if trace_path:
             stack.enter_context(tracing(trace_path, f"paddle_ref on {title}", script.folder))
-        stack.enter_context(pinned(place, say_overridden))
+        if device is not None:
+            stack.enter_context(pinned(place, say_overridden))
+            os.environ["PADDLE_REF_DEVICE"] = place.name  # for the processes that it starts
         with listen(recorder), listen(stop_at_limit):
             outcome = script.run()
+        recorder.place = current_place()
         report = recorder.report(outcome.verb)
         if report_file:
             print(json.dumps(report, indent=1, ensure_ascii=False), file=report_file)

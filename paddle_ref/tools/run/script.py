@@ -1,8 +1,11 @@
 """Running the user's script or module as Python itself would, with ``paddle`` meaning us."""
 
 import importlib.util
+import os
 import runpy
+import signal
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +15,22 @@ from paddle_ref.core.alias import as_paddle, missing_import
 from paddle_ref.core.errors import Error, InvalidArgument
 from paddle_ref.tools.run.source import is_ours
 
+_FOR_CHILDREN = str(Path(__file__).with_name("for_children"))
+_OWN_PROCESS = os.getpid()
+
 
 class StepLimit(BaseException):
     """Ends the script. It is no ``Exception``, so that the script's own handlers let it pass."""
+
+
+class _Terminated(BaseException):
+    pass
+
+
+def _on_terminate(*_: object) -> None:
+    if os.getpid() != _OWN_PROCESS:  # a forked child has no report to write
+        os._exit(143)
+    raise _Terminated
 
 
 class Outcome(NamedTuple):
@@ -43,13 +59,20 @@ class Script(NamedTuple):
 
     def run(self) -> Outcome:
         sys.argv = [self.target, *self.arguments]
-        sys.path.insert(0, str(self.folder))
+        sys.path[:0] = [str(self.folder), _FOR_CHILDREN]
+        inherited = os.environ.get("PYTHONPATH", "")
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_FOR_CHILDREN, inherited]))
+        signal.signal(signal.SIGTERM, _on_terminate)
         try:
             with as_paddle():
                 if self.is_module:
                     runpy.run_module(self.target, run_name="__main__", alter_sys=True)
                 else:
                     runpy.run_path(str(Path(self.target).absolute()), run_name="__main__")
+                # As Python does at exit: let the threads that are no daemons finish.
+                threading._shutdown()  # type: ignore[attr-defined]
+        except _Terminated:
+            return Outcome("was terminated", 143)
         except StepLimit:
             return Outcome("reached --max-steps", 0)
         except KeyboardInterrupt:

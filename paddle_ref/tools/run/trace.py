@@ -1,6 +1,7 @@
 """The listener that writes a timeline in the Trace Event format, which Perfetto opens."""
 
 import json
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +17,11 @@ from paddle_ref.tools.run.source import calling_line
 @contextmanager
 def tracing(path: Path, title: str, folder: Path) -> Iterator[None]:
     """Each event goes to the file at once, so a long run costs no memory."""
-    origin, lock = perf_counter(), threading.Lock()
+    origin, lock, process_id = perf_counter(), threading.Lock(), os.getpid()
 
     def write(event: Event) -> None:
+        if os.getpid() != process_id:  # a forked child must not write into its parent's file
+            return
         if isinstance(event, StepEvent):
             entry = {"name": "step", "ph": "i", "ts": (perf_counter() - origin) * 1e6}
         else:

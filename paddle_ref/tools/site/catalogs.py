@@ -83,6 +83,9 @@ def update(project: Project) -> list[str]:
             if paragraph.chinese or needs_translation(paragraph.english):
                 template.add(paragraph.english)
         catalog = _read(path) if path.exists() else Catalog("zh_CN")
+        for key, old in list(catalog.obsolete.items()):
+            if old.id in template and old.id not in catalog:  # its paragraph has come back
+                catalog[old.id] = catalog.obsolete.pop(key)
         catalog.update(template, keep_user_comments=True)  # a near match stays, marked fuzzy
         _write(path, catalog)
         for message in _read(path):

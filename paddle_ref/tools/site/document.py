@@ -19,7 +19,7 @@ _DIRECTIVES_WITHOUT_PROSE: tuple[str, ...] = (
     "source",
     "diagram",
 )
-_DIRECTIVES_WITHOUT_PROSE += ("api", "kernel-table")
+_DIRECTIVES_WITHOUT_PROSE += ("include", "api", "kernel-table")
 
 
 class Block(NamedTuple):

@@ -9,6 +9,7 @@ _REFERENCE = re.compile(r"(?:\{|:)(?:doc|ref|download|term)(?:\}|:)`([^`<]+)<([^
 
 # These look like English words, but are names in any language.
 _NAMES = {"Python", "Numba", "Sphinx", "Perfetto", "Intel", "Arm", "Linux", "Runtime", "Viterbi"}
+_NAMES |= {"Chromium", "Debian", "Docker", "Ubuntu", "Windows"}
 
 
 def code_spans(text: str) -> list[str]:

@@ -94,9 +94,18 @@ def run_commands(line: int, text: str, state: str) -> Iterator[Step]:
 
 def commands(text: str) -> list[tuple[int, str, str | None]]:
     """Each ``$`` command with its line and output. A block without prompts is one script."""
-    pattern = r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)"
+    here_document = r".*<<-?['\"]?(?P<end>\w+)['\"]?.*\n(?:.*\n)*?(?:> )?(?P=end)$"
+    command = rf"{here_document}|(?:.*\\\n)*.*(?:\n> .*)*"
+    pattern = rf"^\$ (?P<command>{command})\n(?P<output>(?:(?!\$ ).*\n)*)"
     found = re.finditer(pattern, text.rstrip("\n") + "\n", re.MULTILINE)
-    prompted = [(text.count("\n", 0, match.start()), match[1], match[2]) for match in found]
+    prompted = [
+        (
+            text.count("\n", 0, match.start()),
+            match["command"].replace("\n> ", "\n"),
+            match["output"],
+        )
+        for match in found
+    ]
     return [*prompted] if prompted else [(0, text, None)]
 
 

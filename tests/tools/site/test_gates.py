@@ -35,6 +35,13 @@ PAGES = {
     "option": (f"{NOT_RUN}paddle-ref run \\\n  --devise xpu a.py\n```", 7, "name", "'--device'"),
     "otheroption": ("`paddle-ref gallery --report x`", 3, "name", "has no option --report"),
     "launcher": ("`python -m paddle_ref.distributed.launch --mlu 0 a.py`", 3, "name", "'--mlus'"),
+    "imported": (f"{NOT_RUN}python -c 'from paddle.nn import LSTMM'\n```", 6, "name", "'LSTM'"),
+    "short": ("`F.cross_entropi`", 3, "name", "'cross_entropy'"),
+    "value": ("`paddle-ref run --device xpuu a.py`", 3, "name", "Did you mean 'xpu'"),
+    "unprompted": ("```console\nfalse\n$ true\n```", 4, "shell", "neither a command"),
+    "quoted": (f'{NOT_RUN}train -c "a"\n  b.yaml\n```', 6, "shell", "backslash"),
+    "prompted": (f"{NOT_RUN}$ docker run \\\n  -v a:b\n  image\n```", 7, "shell", "backslash"),
+    "pre": ("<pre>1 / 0</pre>", 3, "block", "neither run"),
     "bareoption": ("`--max-step`", 3, "name", "'--max-steps'"),
     "target": ("`make tests`", 3, "name", "Did you mean 'test'"),
     "dotted": ("`paddle_ref.nn.LSTMM`", 3, "name", "Did you mean 'LSTM'"),
@@ -61,6 +68,8 @@ TRANSLATIONS = {
     ),
     "code": ("Call `tanh`.", "调用 `exp`。", "translation", "restore tanh, remove exp"),
     "number": ("It has 8 cards.", "它有 6 张卡。", "translation", "restore 8, remove 6"),
+    "unit": ("It has 16 GiB.", "它有 16 MiB。", "translation", "restore 16GiB"),
+    "card": ("The MLU runs.", "XPU 运行。", "translation", "restore MLU, remove XPU"),
     "url": ("See [it](idea.md).", "见[它](../index.md)。", "translation", "alters the links"),
     "bold": ("**Note:** a card.", "**注意：**一张卡。", "translation", "markup is broken"),
     "misspelt": ("Paddle runs.", "飞浆运行。", "term", "Write 飞桨, not 飞浆"),
@@ -102,6 +111,18 @@ SOUND = f"""\
         -c "$card"
 done
 ```
+
+```console
+$ cat > a <<END
+  --indented
+END
+$ MY_FILE=a; for _ in 1; do
+>   ls -l "$MY_FILE"
+> done
+-rw...
+```
+
+`pip install paddle-ref numpy` `ZeroDivisionError` `paddle.nn.Linear.weight`
 
 ```{{code-block}} console
 :class: slow
@@ -191,7 +212,7 @@ def test_a_sound_project_passes_as_windows_saves_it_and_slow_blocks_wait_to_be_a
     done = cli("docs", "check", cwd=root / "design")
     assert (done.returncode, sorted(root.rglob("*"))) == (0, before), done.stdout
     done = cli("docs", "check", "--slow", "--device", "xpu", cwd=root)
-    assert done.stdout.startswith("design/sound.md:25: [output]") and "1 finding." in done.stdout
+    assert done.stdout.startswith("design/sound.md:37: [output]") and "1 finding." in done.stdout
 
 
 def test_update_lists_what_is_left_and_keeps_every_translation(tmp_path):
@@ -203,3 +224,6 @@ def test_update_lists_what_is_left_and_keeps_every_translation(tmp_path):
     assert "飞桨有 8 张卡。" in text and "想法" in text
     assert cli("docs", "update", cwd=root).stdout == first.stdout
     assert (root / CATALOGS / "design/idea.po").read_text("utf-8") == text
+    edit(root / "design/idea.md", "# New", "# Idea")
+    assert "Idea" not in cli("docs", "update", cwd=root).stdout
+    assert '\nmsgstr "想法"' in (root / CATALOGS / "design/idea.po").read_text("utf-8")

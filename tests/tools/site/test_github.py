@@ -124,6 +124,14 @@ def test_a_failed_build_says_so_and_leaves_no_stale_link(fault, world):
     assert not any(name.startswith("pr-7") for name in world.published())
 
 
+def test_a_failed_build_spares_the_same_branchs_other_pull_request(world):
+    world.show(7, "sha")
+    event = world.push(7, "sha")
+    world.github.pulls[8] = world.github.pulls[7] | {"number": 8}
+    world.publisher().on_preview_built(event, world.folder / "absent")
+    assert "/site/pr-7/" in world.comment(7) and "failed to build" in world.comment(8)
+
+
 def test_an_artifact_is_data_only(world):
     write(world.folder / "sha", {".gitattributes": "* filter=x", ".git/config": ""})
     findings = [["a.md", 1, "name", "</code><script>x</script> [a](b) @all\n# heading" * 500]] * 900

@@ -105,6 +105,8 @@ def test_bad_input_gets_one_message(options, message, clone):
         ("修正昆仑芯安装指南中的镜像地址", "见 https://example.invalid/o/r/issues/3", []),
         ("Update install_mlu.md", "Closes #1", ["title"]),
         ("[cherry-pick] fix docs, test=document_fix", "#1", ["title"]),
+        ("Add LSTM", "#1", []),
+        ("fix according to review comments", "#1", ["title"]),
         ("更新文档", "", ["title", "issue"]),
         ("Explain the panel layout", '<!-- as in "Fixes #12" -->', ["issue"]),
     ],

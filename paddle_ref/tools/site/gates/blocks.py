@@ -41,6 +41,13 @@ def _unrun(document: Document) -> Iterator[tuple[int, str]]:
 
     where = "the comment lines right after `# %%`" if document.is_example else "a `pycon` block"
     for number, text in enumerate(document.text.split("\n"), 1):
+        if text.startswith("<pre"):
+            yield (
+                number,
+                f"This block is neither run nor marked as not run. Use a fence, or {_HOW_TO_EXCUSE}.",
+            )
+        if text.startswith("orphan:"):
+            yield number, "This page is an orphan. Add it to a toctree, and remove this line."
         if re.match(r"[\s#]*>>> ", text) and number not in sessions:
             yield number, f"This `>>>` is never run. Move it into {where}."
 

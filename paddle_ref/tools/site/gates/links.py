@@ -22,7 +22,7 @@ def check(stage: Stage, documents: Sequence[Document]) -> Iterator[Finding]:
             text = page.read_text(encoding="utf-8") if page.exists() else ""
             article = text.partition("<article")[2].rpartition("</article>")[0]
             for link in map(
-                html.unescape, re.findall(r'<\w[^<>]* (?:href|src)="([^"]*)"', article)
+                html.unescape, re.findall(r"""<\w[^<>]* (?:href|src)=["']([^"']*)""", article)
             ):
                 address = urlsplit(link)
                 if address.scheme or address.netloc or link not in document.text:

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from paddle_ref.core.errors import suggestion
+from paddle_ref.core.errors import suggestion, unknown
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.registry import LIBRARIES
 from paddle_ref.tools.site.catalogs import Translation
 from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.finding import Finding
@@ -26,7 +28,10 @@ _SNAKE_OR_CAMEL = r"(?<![\w./-])(?:[A-Za-z]\w*_\w+{camel})(?![\w/-]|\.\w)\*?"
 _IN_PROSE = re.compile(_SNAKE_OR_CAMEL.format(camel=""), re.ASCII)
 _IN_SPAN = re.compile(_SNAKE_OR_CAMEL.format(camel=r"|[A-Z]\w*[a-z][A-Z]\w*"), re.ASCII)
 _DOTTED = re.compile(r"(?<![\w./-])paddle(?:_ref)?(?:\.[A-Za-z_]\w*)+", re.ASCII)
-_COMMAND = re.compile(r"(?:(?<![\w/.-])paddle-ref|-m paddle_ref)((?: +[^\s|;&>#]+)+)")
+_SHORT = re.compile(r"(?<![\w./-])(nn|F|Tensor)(\.[A-Za-z_][\w.]*)", re.ASCII)
+_IN_FULL = {"nn": "paddle_ref.nn", "F": "paddle_ref.nn.functional", "Tensor": "paddle_ref.Tensor"}
+_CHOICES = {"--device[ =]|PADDLE_REF_DEVICE=": BACKENDS, "PADDLE_REF_LIBRARY=": LIBRARIES}
+_COMMAND = re.compile(r"(?:(?<![\w/.-])(?<!install )paddle-ref|-m paddle_ref)((?: +[^\s|;&>#]+)+)")
 
 
 def check(
@@ -69,10 +74,13 @@ def _paragraphs(document: Document) -> Iterator[tuple[int, str]]:
 
 
 def _own_names(document: Document) -> set[str]:
-    """What the page's own code defines. A setting is never among them: code may misspell one."""
+    """What the page's own code defines. A shell variable counts only if the page also reads it."""
     definition = r"(?:def|class|as|for) (\w+)|^(?:>>> |\.\.\. )? *([\w, ]+) = "
     found = [re.findall(definition, block.text, re.MULTILINE) for block in document.blocks]
-    return set(IDENTIFIER.findall(str(found)))
+    variables = set(re.findall(r"\b(\w+)=", document.text)) & set(
+        re.findall(r"\$\{?(\w+)", document.text)
+    )
+    return set(IDENTIFIER.findall(str(found))) | variables
 
 
 def _prose(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, str]]:
@@ -92,6 +100,9 @@ def _code(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, st
     text = re.sub(r"https?://\S+", "", text.replace("\\\n", " "))
     yield from _unknown("name", _SETTING.findall(text), known.names | own, known)
     yield from _dotted(text, known)
+    for prefix, choices in _CHOICES.items():
+        for value in set(re.findall(rf"(?:{prefix})([a-z]+)\b", text)) - {*choices, "gpu"}:
+            yield value, unknown("value", value, choices)
     for arguments in _COMMAND.findall(text):
         yield from _command(arguments.split(), known.commands, "paddle-ref")
     for arguments in re.findall(r"paddle_ref\.distributed\.launch((?: +\S+)+)", text):
@@ -113,12 +124,18 @@ def _unknown(
 
 
 def _dotted(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
-    for name in set(_DOTTED.findall(text)) - known.foreign:
+    written = set(_DOTTED.findall(text))
+    written |= {_IN_FULL[short] + rest.rstrip(".") for short, rest in _SHORT.findall(text)}
+    for module, members in re.findall(r"from (paddle(?:_ref)?\b[\w.]*) import ([\w, ]+)", text):
+        written |= {f"{module}.{m.split()[0]}" for m in members.split(",") if m.strip()}
+    for name in written - known.foreign:
         owner: Any = importlib.import_module("paddle_ref")
         for part in name.split(".")[1:]:
             if inspect.ismodule(owner) and not hasattr(owner, part):
                 with contextlib.suppress(ImportError):
                     importlib.import_module(f"{owner.__name__}.{part}")
+            if inspect.isclass(owner) and owner.__name__ != "Tensor" and part in known.names:
+                break  # it may be an attribute of the instances
             if not hasattr(owner, part):
                 near = suggestion(part, dir(owner))
                 advice = near or f" If it is real Paddle's, list it in {FOREIGN}."

@@ -44,13 +44,14 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
     if paragraph.is_fuzzy:
         yield "This translation is fuzzy. Revise it, then remove the `#, fuzzy` line."
         return
-    has_english_run = re.search(r"(\b[a-z]+,? ){4}[a-z]+", words_only(chinese, "|"))
+    has_english_run = re.search(r"\b[A-Za-z][a-z]+,? [a-z]+,? [a-z]+\b", words_only(chinese, "|"))
     if needs_translation(english) and (has_english_run or not re.search(f"[{HAN}]", chinese)):
         yield f"{_short(chinese)} is left in English. Translate it."
     parts: dict[str, Callable[[str], list[str]]] = {
         "code": code_spans,
         "numbers": _numbers,
         "links": link_targets,
+        "devices": lambda text: re.findall("XPU|MLU", words_only(text)),
     }
     for what, find in parts.items():
         lost, added = ({*find(a)} - {*find(b)} for a, b in ((english, chinese), (chinese, english)))
@@ -67,14 +68,17 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
 
 
 def _numbers(text: str) -> list[str]:
-    digits = re.findall(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)*", words_only(text))
-    return [number.replace(",", "") for number in digits]
+    """With their signs and units. Chinese counts in ten thousands."""
+    text = re.sub(r"([0-9]+) ?万", r"\g<1>0000", words_only(text))
+    number = r"(?:(?<![\w)])-)?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)*(?:e-?[0-9]+)?(?:%| ?[KMG]i?B\b)?"
+    return [re.sub("[, ]", "", found) for found in re.findall(number, text, re.ASCII)]
 
 
 def _spelt_numbers(english: str) -> set[str]:
     """Chinese writes a month, and may write a small number, in digits."""
     words = set(re.findall("[a-z]+", english.lower()))
     names = [*enumerate(_COUNTING.split()), *enumerate(calendar.month_name)]
+    names += [(1, "first"), (1, "once"), (2, "second"), (2, "twice"), (3, "third")]
     return {str(number) for number, name in names if name.lower() in words}
 
 

@@ -1,6 +1,7 @@
 """The names that exist, taken from the code: identifiers, settings, commands and their options."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,6 +35,7 @@ def vocabulary(project: Project) -> Vocabulary:
     from paddle_ref.tools.cli import app
 
     names = {name for path in project.package.rglob("*.py") for name in _names_in(path)}
+    names |= set(dir(builtins))
     names |= {Path(name).stem for name in project.files()}
     names |= set(IDENTIFIER.findall(read_text(project.package / "backends" / "kernels.tsv")))
     names |= {name.removeprefix("FLAGS_") for name in names}

@@ -45,7 +45,8 @@ class Publisher:
         pulls = [pull for pull in self.github.each("pulls") if _is_built_by(pull, run)]
         summary = _summary(preview)
         # One branch may have a pull request to main and another to a release.
-        pulls = [pull for pull in pulls if pull["number"] == summary.get("pr")] or pulls
+        named = [pull for pull in pulls if pull["number"] == summary.get("pr")]
+        pulls = named or [pull for pull in pulls if not self._is_current(pull)]
         if not pulls or run["conclusion"] in ("cancelled", "skipped"):
             return "This build is of no open pull request's latest commit."
         return "\n".join(self._show(pull, run, preview, summary) for pull in pulls)
@@ -89,6 +90,18 @@ class Publisher:
         self._comment(number, comment)
         return f"Published {url}"
 
+    def _is_current(self, pull: Json) -> bool:
+        """Whether our comment already announces a preview of its latest commit."""
+        commit = as_text(pull["head"]["sha"][:7])
+        return any(commit in comment["body"] for comment in self._our_comments(pull["number"]))
+
+    def _our_comments(self, number: int) -> list[Json]:
+        """Anyone can type the marker, so the author counts."""
+        comments = self.github.each(f"issues/{number}/comments")
+        return [
+            c for c in comments if (c["user"] or {}).get("login") == BOT and MARKER in c["body"]
+        ]
+
     def _withdraw(self, number: int, text: str) -> str:
         self._comment(number, status_comment(text))  # first, so that no link is ever dead
         self._publish(f"pr-{number}", None)
@@ -115,12 +128,9 @@ class Publisher:
             time.sleep(self.github.pause)
 
     def _comment(self, number: int, body: str) -> None:
-        """Update our one comment, or make it. Anyone can type the marker, so the author counts."""
+        """Update our one comment, or make it."""
         for attempt in range(1, ATTEMPTS + 1):
-            comments = self.github.each(f"issues/{number}/comments")
-            ours = [
-                c for c in comments if (c["user"] or {}).get("login") == BOT and MARKER in c["body"]
-            ]
+            ours = self._our_comments(number)
             try:
                 if ours:
                     self.github.call("PATCH", f"issues/comments/{ours[0]['id']}", body=body)

@@ -17,7 +17,8 @@ from paddle_ref.tools.site.project import Project
 
 Pair = tuple[str, str]  # English and Chinese
 _TIMING = re.compile(
-    r"\d *(?:[nµum]?s|sec\w*|milliseconds?|[GM]FLOP\S*|times|[x×])(?!\w)|\d\d:\d\d:\d\d|0x[0-9a-f]+"
+    r"[\d.,]+ *(?:[nµum]?s|sec\w*|milliseconds?|[GM]FLOP\S*|times faster|[x×])(?!\w)"
+    r"|\d\d:\d\d:\d\d|0x[0-9a-f]+"
 )
 # The tables that are generated change with these lines of these files.
 _GENERATED_FROM = {
@@ -84,15 +85,19 @@ def _changed_paragraphs(
 
 def _included(project: Project, document: Document) -> str:
     """The source that a page shows, and the files that it names, such as its diagrams."""
-    parts = []
+    parts, folder = [], posixpath.dirname(document.path)
     for directive, argument in document.includes:
         try:
             parts += [excerpt(project.package, argument).text] if directive == "source" else []
         except (Error, SyntaxError):
             parts.append(f"(missing) {argument}")
+        file = project.root / (
+            argument[1:] if argument.startswith("/") else f"{folder}/{argument}".lstrip("/")
+        )
+        if directive in ("literalinclude", "include") and file.is_file():
+            parts.append(normalized(file).decode(errors="replace"))
         if directive in _GENERATED_FROM:
             parts += _matching_lines(project, *_GENERATED_FROM[directive])
-    folder = posixpath.dirname(document.path)
     for name in project.files():
         if (
             not name.endswith((".md", ".py"))
@@ -138,7 +143,7 @@ def _lines(results: Sequence[Result]) -> dict[str, list[str]]:
     lines: dict[str, list[str]] = {}
     for result in results:
         printed = [line for output in result.outputs for line in output.splitlines()]
-        kept = [f"{result.device}: {line}" for line in printed if not _TIMING.search(line)]
+        kept = [f"{result.device}: {_TIMING.sub('…', line)}" for line in printed]
         lines.setdefault(result.path, []).extend(kept)
     return lines
 

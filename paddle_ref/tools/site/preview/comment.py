@@ -27,7 +27,8 @@ WORDS = {
 _EMPTY_WORDS = """
 a add an and bug bugs change changed changes cherry code doc docs documentation file files fix
 fixed fixes for in minor misc of page pages patch pick pr small some stuff test the to typo typos
-update updated updates wip
+update updated updates wip according cleanup cn comment comments commit en improve improvement
+improvements initial modify polish refine review tweak tweaks various
 """
 
 
@@ -62,7 +63,8 @@ def review_notes(title: str, description: str) -> Iterator[str]:
         if word not in _EMPTY_WORDS.split()
     ]
     chinese = re.findall("[\u4e00-\u9fff]", re.sub("更新|修改|修复|文档|问题|错误|一些", "", bare))
-    if len(words) + len(chinese) / 2 < 2:
+    names_a_thing = words and re.search(r"\b[A-Z]{3,}\b|\w_\w", title) and len(title.split()) > 1
+    if len(words) + len(chinese) / 2 < 2 and not names_a_thing:
         yield "The title says too little. Say what changes. 标题信息太少，请写明改动内容。"
     visible = re.sub(r"<!--.*?-->", "", description, flags=re.DOTALL)
     if not re.search(r"(?<!&)#[0-9]+\b|/issues/[0-9]+|\bGH-[0-9]+", visible, re.ASCII):
