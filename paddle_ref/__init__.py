@@ -74,6 +74,14 @@ from paddle_ref.eager.ops.comparison import (
     logical_or,
     not_equal,
 )
+from paddle_ref.eager.ops.composite import (
+    dot,
+    masked_fill,
+    masked_select,
+    reciprocal,
+    repeat_interleave,
+    take_along_axis,
+)
 from paddle_ref.eager.ops.creation import (
     arange,
     cast,

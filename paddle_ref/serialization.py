@@ -45,7 +45,7 @@ def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -
         )
 
     def restore(name: str | None, array: np.ndarray) -> Any:
-        if return_numpy:
+        if return_numpy or (name is None and any(names_found)):  # beside tensors, it was an array
             return array
         tensor = to_tensor(array.view(bfloat16.numpy) if array.dtype == np.uint16 else array)
         tensor.name = name or tensor.name
@@ -59,6 +59,8 @@ def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -
         content.update(
             {key: (names[key], content[key]) for key in names if _is_array(content.get(key))}
         )
+    names_found: list[str | None] = []
+    _restored(content, lambda name, array: names_found.append(name))
     return _restored(content, restore)
 
 

@@ -38,7 +38,7 @@ def test_signatures_equal_real_paddles(path, oracle):
         mine = getattr(ours, name)
         if name.startswith("_") or name in WRAPPED or not callable(mine) or "Place" in name:
             continue
-        if name in ("explain", "kernel_hint", "get_device"):
+        if name in ("explain", "kernel_hint"):
             continue
         actual, expected = positional(mine), positional(getattr(real, name))
         if name in OTHER_DEFAULT:  # None stands for the same default
@@ -67,7 +67,49 @@ def with_layer(make):
     return call
 
 
+def adversarial(p, x):
+    """The critic is frozen and updated between the forward and the backward pass."""
+    critic, x.stop_gradient = p.nn.Linear(6, 1, p.nn.initializer.Constant(0.5)), False
+    clip = p.nn.ClipGradByGlobalNorm(0.1)
+    sgd, loss = p.optimizer.SGD(0.1, critic.parameters(), grad_clip=clip), critic(x).mean()
+    critic(x.detach()).sum().backward()
+    sgd.step()
+    critic.bias.stop_gradient = True
+    loss.backward()
+    return x.grad, critic.bias.grad
+
+
+def changed_later(p, x):
+    upsample, conv = p.nn.Upsample(scale_factor=2), p.nn.Conv2D(3, 1, 1)
+    upsample.scale_factor, conv._stride, conv.weight.data = 3, [2, 2], p.ones([1, 3, 1, 1])
+    conv.kept = x * 1
+    return conv(upsample(x)), conv.to(dtype="float64").kept
+
+
 MODES = {
+    "adversarial": adversarial,
+    "changed later": changed_later,
+    "mixed index": lambda p, x: (x[0, :, [1, 2]], x[0, :, x[0, 0] > 0]),
+    "arange": lambda p, x: (
+        p.arange(0.1, 0.4, 0.1),
+        p.arange(0, 2.1, 0.3),
+        p.arange(0, 2.5, 1, "int64"),
+    ),
+    "uneven": lambda p, x: p.nn.functional.avg_pool2d(x, 3, 2, "SAME", exclusive=False),
+    "outside": lambda p, x: p.nn.functional.avg_pool2d(x, 2, 3, 1, ceil_mode=True),
+    "small": lambda p, x: (p.nn.functional.max_pool2d(x, 5, 2), p.nn.AvgPool2D(5)(x)),
+    "one value": lambda p, x: p.nn.BatchNorm2D(3)(x[:1, :, :1, :1]),
+    "labels": lambda p, x: p.nn.functional.interpolate((x > 0).astype("int64"), [3, 3]),
+    "composite": lambda p, x: [
+        *(
+            x.masked_fill(x[0] > 0, -1.0),
+            x.masked_select(x > 0),
+            x[0, 0].dot(x[1, 0]),
+            x.sum(1, True),
+        ),
+        *(x.take_along_axis(x.argsort(1)[:1], 1), x.repeat_interleave(2, 1), x.reciprocal()),
+        *(p.gather(x, 2, x.argsort(2)[:1]), x.permute(3, 0, 1, 2), x.mT.long(), (x > 0) ^ (x > 1)),
+    ],
     "aliases": lambda p, x: (
         p.sum(input=x, dim=1),
         p.add(input=x, other=x),

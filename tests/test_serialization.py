@@ -66,8 +66,9 @@ def test_nested_objects_go_both_ways(protocol, oracle, tmp_path):
             "list": [half, "é", np.float32(2)],
             "epoch": 3,
         }
-        writer.save(content, path, protocol)
+        writer.save(content | {"history": np.ones(2)}, path, protocol)
         loaded = reader.load(path)
+        assert isinstance(loaded["history"], np.ndarray)
         half, text, number = loaded["list"]
         assert (loaded["model"]["w"].tolist(), loaded["epoch"], text, number) == ([1, 1], 3, "é", 2)
         assert half.dtype == reader.bfloat16 and half.astype("float32").item() == 1.5

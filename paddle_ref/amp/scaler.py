@@ -1,12 +1,13 @@
 """Loss scaling: multiply the loss, so that small gradients survive in float16."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.amp.overflow import WATCH
-from paddle_ref.core.errors import InvalidArgument, NotFound
+from paddle_ref.core.errors import InvalidArgument, NotFound, missing_api
 from paddle_ref.dispatch.events import StepEvent, announce
 from paddle_ref.dispatch.execute import run, write_back
 from paddle_ref.eager.ops.creation import to_tensor
@@ -112,6 +113,13 @@ class GradScaler:
 
     def set_init_loss_scaling(self, new_init_loss_scaling: float) -> None:
         self._scale = self._init_loss_scaling = float(new_init_loss_scaling)
+
+    def __getattr__(self, name: str) -> Any:
+        """``get_incr_ratio``, ``set_incr_ratio`` and so on, for each key of the state."""
+        verb, _, key = name.partition("_")
+        if verb not in ("get", "set") or key not in _STATE:
+            raise missing_api("GradScaler", name, dir(self))
+        return partial(getattr if verb == "get" else setattr, self, _STATE[key])
 
     def state_dict(self) -> dict[str, Any]:
         state = {key: getattr(self, attribute) for key, attribute in _STATE.items()}

@@ -8,11 +8,11 @@ from paddle_ref.core.place import Place
 class Storage:
     """One allocation: where it is, how often it was written, and what was packed from it."""
 
-    __slots__ = ("packs", "place", "version")
+    __slots__ = ("in_place_ops", "packs", "place", "version")
 
     def __init__(self, place: Place) -> None:
         self.place = place
-        self.version = 0
+        self.version = self.in_place_ops = 0  # all writes, and those that backward must not miss
         self.packs: dict[Any, Any] = {}
 
     def mark_written(self) -> None:

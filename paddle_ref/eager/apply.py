@@ -84,4 +84,5 @@ def overwrite(op: str, x: Tensor, result: Tensor) -> Tensor:
         x._vertex = result._vertex
         x._vertex.place = x.place
     write_back(x._dense, result._dense)
+    x._dense.storage.in_place_ops += 1  # as in Paddle, an optimizer and set_value do not count
     return x

@@ -86,7 +86,7 @@ def propagate(
 
     def send(pairs: Iterable[tuple[Vertex | None, Any]]) -> None:
         for vertex, grad in pairs:
-            if vertex and not vertex.stop_gradient:
+            if vertex:
                 if vertex.node not in arrived:
                     heapq.heappush(queue, (-vertex.node.time, vertex.node))
                 sums = arrived.setdefault(vertex.node, {})
@@ -162,4 +162,4 @@ def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
 
 
 def _versions(arguments: Sequence[Any]) -> list[int | None]:
-    return [a.storage.version if isinstance(a, DenseTensor) else None for a in arguments]
+    return [a.storage.in_place_ops if isinstance(a, DenseTensor) else None for a in arguments]

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from paddle_ref.eager.keywords import with_keywords
 from paddle_ref.eager.ops import (
     arithmetic,
     comparison,
+    composite,
     creation,
     indexing,
     inplace,
@@ -32,6 +34,7 @@ METHODS = {
     "bmm ceil floor isfinite isinf isnan rsqrt sign",
     comparison: "allclose equal equal_all greater_equal greater_than less_equal less_than "
     "logical_and logical_not logical_or not_equal",
+    composite: "dot masked_fill masked_select reciprocal repeat_interleave take_along_axis",
     creation: "cast clone numel to",
     gradients: "backward clear_gradient",
     indexing: "gather index_select nonzero",
@@ -44,8 +47,10 @@ METHODS = {
 IN_PLACE = """
 abs add ceil clip cos divide exp floor floor_divide log multiply neg pow remainder rsqrt scale
 sigmoid sin sqrt square subtract tanh tril triu
+cumsum logical_and logical_not logical_or masked_fill
 """
-RESHAPING_IN_PLACE = "flatten reshape squeeze transpose unsqueeze"
+CASTS = {"bool": "bool", "double": "float64", "float": "float32", "int": "int32", "long": "int64"}
+RESHAPING_IN_PLACE = "cast flatten reshape squeeze transpose unsqueeze"
 ARITHMETIC = {
     "add": arithmetic.add,
     "sub": arithmetic.subtract,
@@ -143,6 +148,7 @@ _members: dict[str, Any] = {
     "__ge__": comparison.greater_equal,
     "__and__": _on_masks("&", comparison.logical_and),
     "__or__": _on_masks("|", comparison.logical_or),
+    "__xor__": _on_masks("^", comparison.not_equal),
     "__invert__": _on_masks("~", comparison.logical_not),
     "__getitem__": indexing.getitem,
     "__setitem__": indexing.setitem,
@@ -161,6 +167,12 @@ _members: dict[str, Any] = {
     "broadcast_to": _ops["expand"],
     "contiguous": lambda x: x,  # kernels take any strides
     "gradient": lambda x: None if x.grad is None else x.grad.numpy(),
+    "element_size": lambda x: x.dtype.itemsize,
+    "mT": property(manipulation.matrix_transpose),
+    "ndimension": Tensor.dim,
+    "permute": lambda x, *dims: manipulation.transpose(x, dims if len(dims) > 1 else dims[0]),
+    "view": _ops["reshape"],
+    **{name: partialmethod(creation.as_type, as_dtype(dtype)) for name, dtype in CASTS.items()},
     "mm": _ops["matmul"],
     "mod": _ops["remainder"],
     "register_hook": lambda x, hook: gradients.GradientHook(x, hook),

@@ -78,8 +78,11 @@ def set_device(device: Any) -> Place:
     return place
 
 
-def get_device() -> str:
-    return current_place().name
+def get_device(input: Any = None) -> Any:
+    """The current device's name. Given a tensor, its card's id, or -1 on the CPU."""
+    if input is None:
+        return current_place().name
+    return -1 if input.place == CPU else input.place.card
 
 
 def _name(device: Any) -> str:

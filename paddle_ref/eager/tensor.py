@@ -1,6 +1,7 @@
 """The tensor that users hold: data, plus its place in the graph of gradients."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -14,6 +15,7 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.key import actual_key
 from paddle_ref.dispatch.transforms import transform
+from paddle_ref.eager.printing import as_text
 
 _serial = itertools.count()
 
@@ -34,6 +36,19 @@ class Vertex:
     after_backward: tuple[Callable[[], None], ...] = ()  # called once a pass has reached this leaf
 
 
+class Size(list[int]):
+    """A shape: a list that also equals the tuple of the same sizes."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | tuple) and list(self) == list(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+
 class Tensor:
     """An n-dimensional array on one device. ``methods.py`` adds the ops and operators."""
 
@@ -50,13 +65,13 @@ class Tensor:
         if type(data) is not DenseTensor:
             from paddle_ref.eager.ops.creation import to_tensor
 
-            data = to_tensor(data)._dense
+            data = to_tensor(data, "float32" if isinstance(data, list | tuple) else None)._dense
         self._dense: DenseTensor = data
         self._vertex = _vertex
 
     @property
-    def shape(self) -> list[int]:
-        return list(self._dense.data.shape)
+    def shape(self) -> Size:
+        return Size(self._dense.data.shape)
 
     @property
     def ndim(self) -> int:
@@ -91,6 +106,14 @@ class Tensor:
     @stop_gradient.setter
     def stop_gradient(self, stop: bool) -> None:
         self._own_vertex().stop_gradient = bool(stop)
+
+    @property
+    def requires_grad(self) -> bool:
+        return not self.stop_gradient
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        self.stop_gradient = not wanted
 
     @property
     def is_leaf(self) -> bool:
@@ -168,10 +191,7 @@ class Tensor:
         return format(self.item(), spec) if self.ndim == 0 or spec else repr(self)
 
     def __repr__(self) -> str:
-        values = self.numpy()
-        if self.dtype.kind == "float":
-            values = values.astype(np.float64)
-        text = np.array2string(values, 80, separator=", ", prefix=" " * 7, formatter=_FORMATS)
+        text = as_text(self.numpy(), indent=7)
         return (
             f"Tensor(shape={self.shape}, dtype={self.dtype.name}, place={self.place}, "
             f"stop_gradient={self.stop_gradient},\n       {text})"
@@ -179,12 +199,6 @@ class Tensor:
 
     def __getattr__(self, name: str) -> Any:
         raise missing_api("Tensor", name, dir(type(self)))
-
-
-_FORMATS: Any = {
-    "bool": str,
-    "float": lambda value: f"{value:.0f}." if float(value).is_integer() else f"{value:.8f}",
-}
 
 
 def shape_of(op: str, x: Any) -> tuple[int, ...]:

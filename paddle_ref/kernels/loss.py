@@ -36,7 +36,8 @@ def cross_entropy_with_softmax_grad(
     axis: int,
 ) -> Array:
     if soft_label:
-        return loss_grad * (softmax - label)
+        # Labels sum to one, but for an ignored sample, whose labels are all zero.
+        return loss_grad * (softmax * label.any(axis, keepdims=True) - label)
     counted = label != ignore_index
     one_hot = np.zeros_like(softmax)
     np.put_along_axis(one_hot, label * counted, 1, axis)

@@ -76,5 +76,12 @@ def _taps(x: Array, pool: Pool, outside: float) -> list[Array]:
 
 
 def _counts(x: Array, pool: Pool) -> Array:
-    counted = padded(np.ones((1, 1, *x.shape[2:]), x.dtype), pool.padding, not pool.exclusive)
-    return np.asarray(sum(_taps(counted, pool._replace(padding=((0, 0), (0, 0))), 0)))
+    """What each window's sum is divided by. Paddle assumes equal padding on both sides."""
+    counts = []
+    for size, taps, step, (before, after) in zip(
+        x.shape[2:], pool.window, pool.stride, pool.margins, strict=True
+    ):
+        starts = np.arange(-before, size + after - taps + 1, step)
+        low, high = (0, size) if pool.exclusive else (-before, size + before)
+        counts.append((np.minimum(starts + taps, high) - np.maximum(starts, low)).clip(1))
+    return np.outer(*counts).astype(x.dtype)

@@ -26,7 +26,9 @@ class ClipGradByGlobalNorm:
         dtype = promote(float32, max((g.dtype for g in grads.values()), key=lambda d: d.itemsize))
         squares = [apply("squared_l2_norm", grad.astype(dtype)) for grad in grads.values()]
         factor = stack(squares).sum().sqrt().clip(self.clip_norm).pow(-1) * self.clip_norm
-        return [(p, grad * factor if p in grads else grad) for p, grad in params_grads]
+        for grad in grads.values():
+            grad.multiply_(factor)
+        return params_grads
 
 
 def _needs_clip(parameter: Tensor) -> bool:

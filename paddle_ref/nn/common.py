@@ -88,8 +88,9 @@ class Embedding(Layer):
         super().__init__()
         rows = checks.positive("Embedding", "num_embeddings", num_embeddings)
         width = checks.positive("Embedding", "embedding_dim", embedding_dim)
+        self._num_embeddings, self._embedding_dim = rows, width
         self._padding_idx = padding_row(padding_idx, rows)
-        self._options = (max_norm, norm_type, sparse, scale_grad_by_freq)
+        self._lookup = (max_norm, norm_type, sparse, scale_grad_by_freq)
         self.weight = self.create_parameter([rows, width], weight_attr, dtype, device=device)
         self.weight.trainable &= not _freeze
         if _weight is not None:
@@ -99,7 +100,7 @@ class Embedding(Layer):
                 self.weight[self._padding_idx] = 0
 
     def forward(self, x: Tensor) -> Tensor:
-        return embedding(x, self.weight, self._padding_idx, *self._options)
+        return embedding(x, self.weight, self._padding_idx, *self._lookup)
 
     def extra_repr(self) -> str:
         return ", ".join(map(str, self.weight.shape))

@@ -36,10 +36,12 @@ class LayerList(Layer):
     def __setitem__(self, index: Any, sublayer: Layer) -> None:
         self.add_sublayer(self._name_at(index), sublayer)
 
-    def __delitem__(self, index: int | slice) -> None:
+    def __delitem__(self, index: int | slice | str) -> None:
+        if isinstance(index, str):
+            return delattr(self, index)
         layers = list(self)
         del layers[index]
-        self._renumber(layers)
+        return self._renumber(layers)
 
     def __len__(self) -> int:
         return len(self._sub_layers)

@@ -24,11 +24,20 @@ class _Convolution(Layer):
             ):
                 raise InvalidArgument(f"{op}: {count} channels do not make {groups} groups.")
         self._in_channels, self._out_channels = channels
-        self._kernel_size, self._groups = list(pair(op, "kernel_size", kernel_size)), groups
-        self._options = options
+        self._kernel_size = list(pair(op, "kernel_size", kernel_size))
+        self._option_names = list(options)
+        for name, value in options.items():  # subclasses read these, as `self._stride`
+            setattr(
+                self,
+                f"_{name}",
+                list(pair(op, name, value)) if name in ("stride", "dilation") else value,
+            )
+
+    def _window(self) -> dict[str, Any]:
+        return {name: getattr(self, f"_{name}") for name in self._option_names}
 
     def extra_repr(self) -> str:
-        options = "".join(f", {name}={value}" for name, value in self._options.items())
+        options = "".join(f", {name}={value}" for name, value in self._window().items())
         return (
             f"{self._in_channels}, {self._out_channels}, kernel_size={self._kernel_size}{options}"
         )
@@ -67,7 +76,7 @@ class Conv2D(_Convolution):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        options = self._options
+        options = self._window()
         if self._padding_mode != "zeros":
             rows, columns = pair("Conv2D", "padding", options["padding"], least=0)
             margins = [columns, columns, rows, rows]
@@ -99,4 +108,6 @@ class Conv2DTranspose(_Convolution):
         self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True)
 
     def forward(self, x: Tensor, output_size: Any = None) -> Tensor:
-        return conv2d_transpose(x, self.weight, self.bias, output_size=output_size, **self._options)
+        return conv2d_transpose(
+            x, self.weight, self.bias, output_size=output_size, **self._window()
+        )

@@ -71,7 +71,14 @@ class Layer:
         if is_member and "_buffers" not in self.__dict__:
             raise InvalidType(f"Call super().__init__() before assigning {name!r}.")
         holder = next((r for r in _REGISTRIES if name in self.__dict__.get(r, ())), None)
-        if isinstance(getattr(type(self), name, None), property) or not (is_member or holder):
+        is_property = isinstance(getattr(type(self), name, None), property)
+        if type(value) is Tensor and not (holder or is_property) and "_buffers" in self.__dict__:
+            self.register_buffer(name, value, persistable=False)  # so that `to` moves it too
+            return
+        if holder == "_buffers" and name in self._unsaved_buffers and not isinstance(value, Tensor):
+            del self._buffers[name]
+            holder = None
+        if is_property or not (is_member or holder):
             object.__setattr__(self, name, value)
             return
         if is_member:
@@ -197,8 +204,8 @@ class Layer:
         fn(self)
         return self
 
-    def train(self) -> Self:
-        return self.apply(lambda layer: setattr(layer, "training", True))
+    def train(self, mode: bool = True) -> Self:
+        return self.apply(lambda layer: setattr(layer, "training", mode))
 
     def eval(self) -> Self:
         return self.apply(lambda layer: setattr(layer, "training", False))
@@ -206,6 +213,12 @@ class Layer:
     def clear_gradients(self, set_to_zero: bool = True) -> None:
         for parameter in self.parameters():
             parameter.clear_gradient(set_to_zero)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        self.clear_gradients(not set_to_none)
+
+    def astype(self, dtype: Any) -> Self:
+        return self.to(dtype=dtype)
 
     def to(self, device: Any = None, dtype: Any = None, blocking: Any = None) -> Self:
         """Move or convert every parameter and buffer. They stay the same objects."""
@@ -220,7 +233,12 @@ class Layer:
         return self
 
     def state_dict(
-        self, include_sublayers: bool = True, structured_name_prefix: str = ""
+        self,
+        destination: dict[str, Tensor] | None = None,
+        include_sublayers: bool = True,
+        structured_name_prefix: str = "",
+        use_hook: bool = True,
+        keep_vars: bool = True,
     ) -> dict[str, Tensor]:
         """The parameters and buffers themselves, not copies. A shared one is under each name."""
         state = self._state(include_sublayers)
@@ -228,9 +246,10 @@ class Layer:
             if tensor.dtype.kind == "float":
                 state[name] = tensor.detach().astype(self._save_dtype)
                 state[name].name = tensor.name
-        return OrderedDict(
-            (structured_name_prefix + name, tensor) for name, tensor in state.items()
-        )
+        destination = OrderedDict() if destination is None else destination
+        for name, tensor in state.items():
+            destination[structured_name_prefix + name] = tensor if keep_vars else tensor.detach()
+        return destination
 
     def _state(self, include_sublayers: bool = True) -> dict[str, Tensor]:
         def saved(layer: Layer) -> dict[str, Tensor]:
@@ -255,6 +274,9 @@ class Layer:
         return load_into(own, state_dict, strict)
 
     set_dict = load_dict = set_state_dict
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Any:
+        return self.set_state_dict(state_dict, strict=strict)
 
     def full_name(self) -> str:
         return self._full_name

@@ -19,15 +19,15 @@ def load_into(
         raise InvalidType(
             f"set_state_dict takes a dict, not {type(given).__name__}. Use load first."
         )
-    fitting = [key for key in own if key in given and _shape(given[key]) == own[key].shape]
-    missing = [key for key in own if key not in set(fitting)]
-    unused = [key for key in given if key not in own]
+    fitting = {key for key in own if key in given and _shape(given[key]) == own[key].shape}
+    missing = [key for key in own if key not in fitting]
+    unused = [key for key in given if key not in fitting]
     loaded = {own[key] for key in fitting}  # a shared tensor needs only one of its names
     problems = [
         _problem(key, own, given) for key in missing if key in given or own[key] not in loaded
     ]
     if strict and (problems or unused):
-        problems += [f"{key} is not in the layer." for key in unused]
+        problems += [f"{key} is not in the layer." for key in unused if key not in own]
         raise InvalidArgument("The state dict does not fit:\n" + "\n".join(problems))
     for problem in problems:
         warnings.warn(problem, stacklevel=3)

@@ -94,7 +94,7 @@ class BatchNorm(_BatchNorm):
         super().__init__(
             num_channels, momentum, epsilon, param_attr, bias_attr, data_layout, forced
         )
-        self._act = act
+        self._act, self.training = act, not is_test
         self._mean.name = moving_mean_name or self._mean.name
         self._variance.name = moving_variance_name or self._variance.name
         if "64" in str(dtype):

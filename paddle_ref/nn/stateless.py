@@ -26,6 +26,22 @@ class _Stateless(Layer):
         super().__init__()
         self._given = self._options.bind(*args, **kwargs).arguments
 
+    def __getattr__(self, name: str) -> Any:
+        if option := self._option_named(name):
+            return self._given.get(option, self._options.parameters[option].default)
+        return super().__getattr__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if option := self._option_named(name):
+            self._given[option] = value
+        else:
+            super().__setattr__(name, value)
+
+    def _option_named(self, attribute: str) -> str | None:
+        """Paddle keeps each option as an attribute, some with an underscore before it."""
+        option = {"ksize": "kernel_size"}.get(attribute, attribute.removeprefix("_"))
+        return option if option in self._options.parameters and option != "name" else None
+
     def forward(self, *tensors: Tensor, **named: Tensor) -> Any:
         return self._function(*tensors, **named, **self._given)
 

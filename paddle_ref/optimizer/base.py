@@ -39,10 +39,10 @@ class Optimizer:
         entries = list(parameters)
         groups = entries if entries and isinstance(entries[0], dict) else [{"params": entries}]
         options |= {"weight_decay": weight_decay, "grad_clip": grad_clip}
-        self._groups: list[Group] = [
+        self._param_groups: list[Group] = [
             options | group | {"params": list(group["params"])} for group in groups
         ]
-        self._parameter_list = [p for group in self._groups for p in group["params"]]
+        self._parameter_list = [p for group in self._param_groups for p in group["params"]]
         if not all(isinstance(parameter, Tensor) for parameter in self._parameter_list):
             raise InvalidType(f"{op}: each parameter must be a Tensor.")
         if not isinstance(learning_rate, LRScheduler):
@@ -66,7 +66,7 @@ class Optimizer:
         token = current_policy.set(None)  # an update is never narrowed
         try:
             with no_grad():
-                for group in self._groups:
+                for group in self._param_groups:
                     pairs = [(p, p.grad) for p in group["params"] if not p.stop_gradient]
                     pairs = [(p, grad) for p, grad in pairs if grad is not None]
                     for parameter, grad in (
@@ -86,6 +86,15 @@ class Optimizer:
             parameter.clear_gradient(set_to_zero)
 
     clear_gradients = clear_grad
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        self.clear_grad(not set_to_none)
+
+    def _set_grad_clip(self, grad_clip: Any) -> None:
+        for group in self._param_groups:
+            group["grad_clip"] = grad_clip
+
+    _grad_clip = property(lambda self: self._param_groups[0]["grad_clip"], _set_grad_clip)
 
     def state_dict(self) -> dict[str, Any]:
         saved = state.under_paddles_names(self._state, self._parameter_list)

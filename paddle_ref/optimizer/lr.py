@@ -101,9 +101,22 @@ class CosineAnnealingDecay(LRScheduler):
         self.T_max, self.eta_min = checks.positive("CosineAnnealingDecay", "T_max", T_max), eta_min
         super().__init__(learning_rate, last_epoch, verbose)
 
+    def step(self, epoch: int | None = None) -> None:
+        if epoch is not None:  # a jump has no last rate to go on from
+            self.last_lr = self.eta_min + (self.base_lr - self.eta_min) * self._share(epoch - 1)
+        super().step(epoch)
+
     def get_lr(self) -> float:
-        share = (1 + math.cos(math.pi * self.last_epoch / self.T_max)) / 2
-        return self.eta_min + (self.base_lr - self.eta_min) * share
+        """As in Paddle, each rate follows from the last, so a change to that carries on."""
+        if self.last_epoch == 0:
+            return self.base_lr
+        before, now = self._share(self.last_epoch - 1), self._share(self.last_epoch)
+        if (self.last_epoch - 1) % (2 * self.T_max) == self.T_max:  # rising from the bottom
+            return self.last_lr + (self.base_lr - self.eta_min) * now
+        return self.eta_min + (self.last_lr - self.eta_min) * now / before
+
+    def _share(self, epoch: int) -> float:
+        return (1 + math.cos(math.pi * epoch / self.T_max)) / 2
 
 
 class LinearWarmup(LRScheduler):

@@ -47,11 +47,17 @@ def test_stop_gradient_detach_and_no_grad_cut_the_graph():
     cut = x * 100
     with paddle.no_grad():
         unseen = x * 1000
-    total = x + cut + unseen + (x * 10).detach()
     cut.stop_gradient = True
+    total = x + cut + unseen + (x * 10).detach()
     total.backward()
     assert x.grad.item() == 1
     assert paddle.no_grad()(lambda: x * 2)().stop_gradient
+
+    @paddle.no_grad()
+    def doubles():
+        yield x * 2
+
+    assert [(y.stop_gradient, paddle.is_grad_enabled()) for y in doubles()] == [(True, True)]
 
 
 def test_only_leaves_and_those_that_ask_keep_a_gradient():

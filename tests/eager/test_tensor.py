@@ -44,7 +44,9 @@ def test_to_tensor_equals_real_paddle(data, oracle):
     assert outcome(lambda: paddle.to_tensor(data)) == outcome(lambda: oracle.to_tensor(data))
 
 
-@pytest.mark.parametrize("data", [1.5, [[1.0, 2.0], [3.0, 4.0]], [1, 2], [True], [0.25, 0.75]])
+@pytest.mark.parametrize(
+    "data", [1.5, [[1.0, 2.0], [3.0, 4.0]], [1, 2], [True, False], [0.25, -10.75, 3], [5, -20]]
+)
 def test_repr_equals_real_paddle(data, oracle):
     assert repr(paddle.to_tensor(data)) == repr(oracle.to_tensor(data))
 
@@ -65,13 +67,18 @@ indices = st.one_of(
 
 
 @given(indices)
-def test_indexing_equals_numpy(index):
-    array = np.arange(24.0).reshape(SHAPE)
-    tensor = paddle.to_tensor(array)
-    assert tensor[index].shape == list(array[index].shape)
-    assert tensor[index].tolist() == array[index].tolist()
+def test_indexing_equals_numpy_with_the_integers_applied_first(index):
+    array = view = np.arange(24.0).reshape(SHAPE)
+    tensor, rest = paddle.to_tensor(array), index
+    if isinstance(index, tuple) and any(isinstance(part, list) for part in index):
+        view = array[
+            tuple(p if isinstance(p, int) else slice(None) for p in index if p is not None)
+        ]
+        rest = tuple(part for part in index if not isinstance(part, int))
+    assert tensor[index].shape == view[rest].shape
+    assert tensor[index].tolist() == view[rest].tolist()
     tensor[index] = -tensor[index]
-    array[index] = -array[index]
+    view[rest] = -view[rest]
     assert tensor.tolist() == array.tolist()
 
 
@@ -159,7 +166,6 @@ def ints(*values):
         (lambda: F.embedding(ints(-1), ones(3, 2)), ValueError, "id -1 is outside"),
         (lambda: F.cross_entropy(ones(1, 3), ints(3)), IndexError, "label 3 is outside the 3"),
         (lambda: F.cross_entropy(ones(2, 3), ints(0)), ValueError, r"label of shape \[2\]"),
-        (lambda: F.cross_entropy(ones(1, 3), ones(1)), ValueError, "label must hold integers"),
         (lambda: F.conv2d(ones(1, 2, 4, 4), ones(1, 3, 1, 1)), ValueError, "2 channels"),
         (lambda: F.conv2d(ones(1, 1, 2, 2), ones(1, 1, 3, 3)), ValueError, "does not fit"),
         (lambda: paddle.text.viterbi_decode(ones(1, 2, 3), ones(3, 3), ints(5)), ValueError, "5"),

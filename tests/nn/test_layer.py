@@ -102,7 +102,7 @@ def test_set_state_dict_names_what_it_could_not_load():
     model = nn.Linear(2, 3)
     with pytest.warns(UserWarning) as warned:
         result = model.set_state_dict({"weight": np.ones((3, 2)), "model.bias": np.ones(3)})
-    assert result == (["weight", "bias"], ["model.bias"])
+    assert result == (["weight", "bias"], ["weight", "model.bias"])
     assert "[3, 2]" in str(warned[0].message) and "bias" in str(warned[1].message)
 
 

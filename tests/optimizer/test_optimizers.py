@@ -8,6 +8,7 @@ SCHEDULES = {
     "piecewise": lambda lr: lr.PiecewiseDecay([2, 5], [0.3, 0.2, 0.1]),
     "step": lambda lr: lr.StepDecay(0.5, 3, 0.4),
     "cosine": lambda lr: lr.CosineAnnealingDecay(0.5, 4, 0.1),
+    "late cosine": lambda lr: lr.CosineAnnealingDecay(0.1, 8, last_epoch=3),
     "warmup": lambda lr: lr.LinearWarmup(0.3, 3, 0, 0.5),
     "both": lambda lr: lr.LinearWarmup(lr.CosineAnnealingDecay(0.5, 6), 3, 0.1, 0.5),
 }

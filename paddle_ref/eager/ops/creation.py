@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import DType, as_dtype, bool_, int64
+from paddle_ref.core.dtype import DType, as_dtype, bool_, float32, int64
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
@@ -98,7 +98,11 @@ def arange(
         raise InvalidArgument(f"arange: cannot count from {start} to {end} in steps of {step}.")
     is_whole = not any(isinstance(bound, float) for bound in (start, end, step))
     dtype = int64 if dtype is None and is_whole else dtype_or_default(dtype)
-    shape = checks.new_shape("arange", max(math.ceil((end - start) / step), 0))
+    counted_in: Any = (
+        np.float32 if dtype is float32 else int if dtype.kind == "int" and int(step) else float
+    )
+    first, last, stride = map(counted_in, (start, end, step))  # as Paddle rounds the bounds
+    shape = checks.new_shape("arange", max(math.ceil((last - first) / stride), 0))
     return create("arange", dtype, start=start, step=step, shape=shape)
 
 

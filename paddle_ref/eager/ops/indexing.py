@@ -1,6 +1,6 @@
-"""``x[index]`` and ``x[index] = value``, by NumPy's rules.
+"""``x[index]`` and ``x[index] = value``.
 
-Integers, slices and ``None`` make a view. Arrays in the index are then turned into coordinates.
+Integers, slices and ``None`` make a view. Arrays in the index then pick from it, by NumPy's rules.
 """
 
 import operator
@@ -20,7 +20,9 @@ class _Index(NamedTuple):
     arrays: dict[int, Any]  # for some of the view's axes, the positions to take
 
 
-def gather(x: Tensor, index: Tensor, axis: Any = None, name: str | None = None) -> Tensor:
+def gather(x: Tensor, index: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    if isinstance(index, int) and isinstance(axis, Tensor):  # the form `gather(x, dim, index)`
+        return x.take_along_axis(axis, index, broadcast=False)
     if not shape_of("gather", x):
         raise InvalidArgument("gather: a 0-d tensor has no axis to gather along.")
     checks.require_integers("gather", "index", index)
@@ -115,7 +117,6 @@ def _parse(x: Tensor, index: Any) -> _Index:
     used = sum(map(_axes_used, parts))
     if used > x.ndim or sum(part is ... for part in parts) > 1:
         raise OutOfRange(f"Too many indices for a tensor of shape {x.shape}.")
-    has_array = any(isinstance(part, Tensor | np.ndarray) for part in parts)
 
     basic: list[Any] = []
     arrays: dict[int, Any] = {}
@@ -128,11 +129,11 @@ def _parse(x: Tensor, index: Any) -> _Index:
         sizes = x.shape[axis : axis + _axes_used(part)]
         if isinstance(part, int) and not -sizes[0] <= part < sizes[0]:
             raise OutOfRange(f"Index {part} is outside axis {axis}, which has size {sizes[0]}.")
-        if isinstance(part, slice | None) or not has_array:
+        if isinstance(part, int | slice | None):
             basic.append(part)
-        else:  # beside an array, an integer counts as one too
+        else:
             for positions in _positions(part, sizes):
-                arrays[len(basic)] = positions
+                arrays[sum(not isinstance(each, int) for each in basic)] = positions
                 basic.append(slice(None) if sizes else None)
         axis += len(sizes)
     return _Index(tuple(basic), arrays)

@@ -15,6 +15,8 @@ from paddle_ref.eager.tensor import Tensor, shape_of
 def sum(
     x: Tensor, axis: Any = None, dtype: Any = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
+    if isinstance(dtype, bool):  # as in `x.sum(1, True)`
+        dtype, keepdim = None, dtype
     if dtype is None:
         return _reduce("sum", x, axis, keepdim)
     shape_of("sum", x)

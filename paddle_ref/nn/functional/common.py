@@ -82,7 +82,7 @@ def dropout(
     upscales = checks.one_of("dropout", "mode", mode, modes) == modes[0]
     if not 0 <= p <= 1:
         raise InvalidArgument(f"dropout: p must be from 0 to 1, but it is {p}.")
-    if p == 0 or (upscales and not training):
+    if p == 0:
         return x
     if training:
         axes = checks.axes_of("dropout", axis, len(shape))
@@ -90,5 +90,5 @@ def dropout(
         factor = 1 / (1 - p) if upscales and p < 1 else 1.0
         out = apply("dropout", x, p=p, factor=factor, shape=shape, seed=next_seed())[0]
     else:
-        out = x.scale(1 - p)
+        out = x.clone() if upscales else x.scale(1 - p)
     return overwrite("dropout", x, out) if inplace else out

@@ -27,40 +27,31 @@ def cross_entropy(
     if not shape_of(op, input):
         raise InvalidArgument(f"{op}: input needs an axis of classes, but it is 0-d.")
     axis = checks.axis_of(op, axis, input.ndim)
-    classes, lacks_axis = input.shape[axis], len(shape_of(op, label)) < input.ndim
+    lacks_axis = len(shape_of(op, label)) < input.ndim and not label_smoothing
     is_soft = bool(soft_label or (label_smoothing and label.dtype.kind == "float"))
     label = _checked_label(input, label, is_soft, axis)
-    softens = not is_soft and (label_smoothing or not use_softmax or weight is not None)
-    counted = (
-        label.not_equal(ignore_index) if softens or (ignore_index >= 0 and not is_soft) else None
-    )
-    if weight is not None:
-        checks.require_shape(op, "weight", weight, (classes,))
+    # Paddle leaves ignored labels out of a mean only if ignore_index is not negative.
+    shares = label.not_equal(ignore_index) if ignore_index >= 0 and not is_soft else None
+    if label_smoothing or weight is not None or not use_softmax:
+        label, is_soft = (
+            _probabilities(input, label, is_soft, axis, ignore_index, label_smoothing),
+            True,
+        )
 
-    if counted is not None and softens:
-        label = _as_soft(where(counted, label, 0), classes, axis).astype(input.dtype)
-        label = label * (1 - label_smoothing) + label_smoothing / classes
-        label, is_soft = where(counted, label, 0), True
-    elif label_smoothing:
-        label = label * (1 - label_smoothing) + label_smoothing / classes
     if use_softmax:
         attrs = {"soft_label": is_soft, "ignore_index": ignore_index, "axis": axis}
         loss = apply("cross_entropy_with_softmax", input, label, **attrs)[1]
-        loss = loss if counted is None or not is_soft else where(counted, loss, 0)
     else:
         loss = (label * where(label.equal(0), 1, input).log()).sum(axis, keepdim=True).neg()
-
-    # Paddle leaves ignored labels out of a mean only if ignore_index is not negative.
-    shares = counted if ignore_index >= 0 else None
     if weight is not None:
-        shares = (label * weight.reshape([-1] + [1] * (input.ndim - axis - 1))).sum(
-            axis, None, True
-        )
+        checks.require_shape(op, "weight", weight, (input.shape[axis],))
+        by_class = weight.reshape([-1] + [1] * (input.ndim - axis - 1))
+        shares = (label * by_class).sum(axis, keepdim=True)
         loss = loss * shares
     if reduction == "mean" and shares is not None:
         total = shares.astype(loss.dtype).sum()
         return loss.sum() / where(total.equal(0), 1, total)
-    return _reduced(loss.squeeze(axis) if lacks_axis and not label_smoothing else loss, reduction)
+    return _reduced(loss.squeeze(axis) if lacks_axis else loss, reduction)
 
 
 def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Tensor:
@@ -69,7 +60,7 @@ def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Te
         checks.require_shape(op, "a soft label", label, input._dense.shape)
         checks.same_dtype(op, [input, label])
         return label
-    checks.require_integers(op, "label", label)
+    label = label if label.dtype.kind == "int" else label.astype("int64")
     before, after = input.shape[:axis], input.shape[axis + 1 :]
     if label.shape not in ([*before, *after], [*before, 1, *after]):
         raise InvalidArgument(
@@ -79,11 +70,19 @@ def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Te
     return label.unsqueeze(axis) if label.ndim < input.ndim else label
 
 
-def _as_soft(label: Tensor, classes: int, axis: int) -> Tensor:
+def _probabilities(
+    input: Tensor, label: Tensor, is_soft: bool, axis: int, ignore_index: int, smoothing: float
+) -> Tensor:
+    """Each label as a smoothed probability for each class. An ignored one is all zeros."""
+    classes = input.shape[axis]
+    if is_soft:
+        return label.scale(1 - smoothing, smoothing / classes)
+    counted = label.not_equal(ignore_index)
     try:
-        return one_hot(label, classes).transpose(axis, -1).squeeze(-1)
+        hot = one_hot(where(counted, label, 0), classes).transpose(axis, -1).squeeze(-1)
     except InvalidArgument as error:
         raise OutOfRange(str(error).replace("one_hot", "cross_entropy")) from None
+    return where(counted, hot.astype(input.dtype).scale(1 - smoothing, smoothing / classes), 0)
 
 
 def mse_loss(

@@ -41,6 +41,8 @@ def batch_norm(
                 f"but {label} has the shape {tensor.shape}."
             )
     uses_batch = bool(training if use_global_stats is None else not use_global_stats)
+    if uses_batch and x.size == x.shape[axis]:  # one value has no variance; Paddle passes it on
+        return x.clone()
     attrs = {"axis": axis, "training": uses_batch, "momentum": momentum, "epsilon": epsilon}
     out, _, _, new_mean, new_variance = apply(op, x, *per_channel.values(), **attrs)
     if uses_batch and x.size:

@@ -73,7 +73,7 @@ def _pool(
     margins, overhang = margins_of(op, padding, image, window, stride, layout), []
     for size, taps, step, (before, after) in zip(image, window, stride, margins, strict=True):
         spare = before + size + after - taps
-        extra = -spare % step if ceil_mode and not is_same(padding) else 0
+        extra = -spare % step if (ceil_mode and not is_same(padding)) or spare < 0 else 0
         if spare + extra < 0:
             raise InvalidArgument(
                 f"{op}: a {list(window)} window does not fit a {list(image)} image."

@@ -61,6 +61,8 @@ def interpolate(
         half_pixel = not align_corners and (align_mode == 0 or method == "cubic")
         resizes.append(Resize(axis, new, step, method, half_pixel, antialias))
     kernel = {3: "linear", 4: "bilinear", 5: "trilinear"}[x.ndim] if mode == "area" else mode
+    if mode == "nearest" and x.dtype.kind != "float":  # such as a mask of labels
+        return apply("nearest_interp", x.astype("float64"), resizes=tuple(resizes)).astype(x.dtype)
     return apply(f"{kernel}_interp", x, resizes=tuple(resizes))
 
 

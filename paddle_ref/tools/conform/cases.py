@@ -197,6 +197,7 @@ LOSSES = [
     api("nn.functional.cross_entropy", [MATRIX, np.eye(4)[:3], np.arange(1.0, 5)], soft_label=True),
     api("nn.functional.cross_entropy", [MATRIX, np.array([3, 0, 1])], label_smoothing=0.25),
     api("nn.functional.cross_entropy", [positive(3, 4), np.array([3, 0, 1])], use_softmax=False),
+    api("nn.functional.cross_entropy", [MATRIX, np.array([3, -100, 1]), np.arange(1.0, 5)]),
     api("nn.functional.label_smooth", [MATRIX], epsilon=0.25),
     api("nn.functional.l1_loss", [MATRIX, ROW]),
     api("nn.functional.dropout", [MATRIX], 0.25, training=False, mode="downscale_in_infer"),

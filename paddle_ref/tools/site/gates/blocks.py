@@ -44,7 +44,7 @@ def _unrun(document: Document) -> Iterator[tuple[int, str]]:
         if text.startswith("<pre"):
             yield (
                 number,
-                f"This block is neither run nor marked as not run. Use a fence, or {_HOW_TO_EXCUSE}.",
+                f"This is neither run nor marked as not run. Use a fence, or {_HOW_TO_EXCUSE}.",
             )
         if text.startswith("orphan:"):
             yield number, "This page is an orphan. Add it to a toctree, and remove this line."
