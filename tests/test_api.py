@@ -86,7 +86,13 @@ def changed_later(p, x):
     return conv(upsample(x)), conv.to(dtype="float64").kept
 
 
+ACTIVATIONS = (
+    "ReLU ReLU6 LeakyReLU GELU Sigmoid Tanh Softmax LogSoftmax Hardswish Hardsigmoid Swish"
+)
 MODES = {
+    "activations": lambda p, x: [getattr(p.nn, name)()(x * 4) for name in ACTIVATIONS.split()],
+    "inplace": lambda p, x: (p.nn.Softmax(0)(x), p.nn.Silu()(x), p.nn.ReLU(inplace=True)(x), x),
+    "losses": lambda p, x: [loss("sum")(x, x[0]) for loss in (p.nn.MSELoss, p.nn.L1Loss)],
     "adversarial": adversarial,
     "changed later": changed_later,
     "mixed index": lambda p, x: (x[0, :, [1, 2]], x[0, :, x[0, 0] > 0]),

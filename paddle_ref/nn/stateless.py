@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from paddle_ref.eager.apply import overwrite
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn import functional
 from paddle_ref.nn.layer import Layer
@@ -24,6 +25,7 @@ class _Stateless(Layer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
+        self._overwrites = kwargs.pop("inplace", False)
         self._given = self._options.bind(*args, **kwargs).arguments
 
     def __getattr__(self, name: str) -> Any:
@@ -40,10 +42,15 @@ class _Stateless(Layer):
     def _option_named(self, attribute: str) -> str | None:
         """Paddle keeps each option as an attribute, some with an underscore before it."""
         option = {"ksize": "kernel_size"}.get(attribute, attribute.removeprefix("_"))
-        return option if option in self._options.parameters and option != "name" else None
+        return (
+            option
+            if option in self._options.parameters and option not in ("name", "dtype")
+            else None
+        )
 
     def forward(self, *tensors: Tensor, **named: Tensor) -> Any:
-        return self._function(*tensors, **named, **self._given)
+        out = self._function(*tensors, **named, **self._given)
+        return overwrite(type(self).__name__, tensors[0], out) if self._overwrites else out
 
     def extra_repr(self) -> str:
         return ", ".join(f"{name}={value}" for name, value in self._given.items())
