@@ -91,7 +91,7 @@ ACTIVATIONS = (
 )
 MODES = {
     "activations": lambda p, x: [getattr(p.nn, name)()(x * 4) for name in ACTIVATIONS.split()],
-    "inplace": lambda p, x: (p.nn.Softmax(0)(x), p.nn.Silu()(x), p.nn.ReLU(inplace=True)(x), x),
+    "inplace": lambda p, x: (p.nn.Softmax(0)(x), p.nn.Silu()(x), p.nn.Silu(inplace=True)(x), x),
     "losses": lambda p, x: [loss("sum")(x, x[0]) for loss in (p.nn.MSELoss, p.nn.L1Loss)],
     "adversarial": adversarial,
     "changed later": changed_later,

@@ -31,6 +31,8 @@ class ParamAttr:
 class Parameter(Tensor):
     """A leaf that wants a gradient, and that a layer lists among its parameters."""
 
+    persistable = True
+
     def __init__(self, values: Tensor, name: str, attr: ParamAttr) -> None:
         super().__init__(values._dense)
         self.name = attr.name or name

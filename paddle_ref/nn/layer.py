@@ -50,16 +50,22 @@ class Layer:
         if not hasattr(self, "forward"):
             raise Unimplemented(f"{type(self).__name__} does not define forward.")
         for hook in list(self._pre_hooks):
-            if (changed := hook._function(self, inputs)) is not None:
-                inputs = changed if isinstance(changed, tuple) else (changed,)
+            inputs, kwargs = hook._function(self, inputs, kwargs) or (inputs, kwargs)
         output = self.forward(*inputs, **kwargs)
         for hook in list(self._post_hooks):
             if (changed := hook._function(self, inputs, output)) is not None:
                 output = changed
         return output
 
-    def register_forward_pre_hook(self, hook: Callable[..., Any]) -> Hook:
-        return Hook(hook, self._pre_hooks)
+    def register_forward_pre_hook(
+        self, hook: Callable[..., Any], *, with_kwargs: bool = False
+    ) -> Hook:
+        def without_kwargs(layer: Layer, inputs: Any, kwargs: Any) -> Any:
+            if (changed := hook(layer, inputs)) is None:
+                return None
+            return changed if isinstance(changed, tuple) else (changed,), kwargs
+
+        return Hook(hook if with_kwargs else without_kwargs, self._pre_hooks)
 
     def register_forward_post_hook(self, hook: Callable[..., Any]) -> Hook:
         return Hook(hook, self._post_hooks)

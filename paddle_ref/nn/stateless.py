@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from paddle_ref.eager.apply import overwrite
+from paddle_ref.core.errors import InvalidType
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn import functional
 from paddle_ref.nn.layer import Layer
@@ -25,8 +25,10 @@ class _Stateless(Layer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
-        self._overwrites = kwargs.pop("inplace", False)
-        self._given = self._options.bind(*args, **kwargs).arguments
+        try:
+            self._given = self._options.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            raise InvalidType(f"{type(self).__name__}: {error}.") from None
 
     def __getattr__(self, name: str) -> Any:
         if option := self._option_named(name):
@@ -49,8 +51,7 @@ class _Stateless(Layer):
         )
 
     def forward(self, *tensors: Tensor, **named: Tensor) -> Any:
-        out = self._function(*tensors, **named, **self._given)
-        return overwrite(type(self).__name__, tensors[0], out) if self._overwrites else out
+        return self._function(*tensors, **named, **self._given)
 
     def extra_repr(self) -> str:
         return ", ".join(f"{name}={value}" for name, value in self._given.items())

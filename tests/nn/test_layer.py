@@ -144,6 +144,10 @@ def test_hooks_change_inputs_and_outputs_until_removed():
     assert layer(1) == 20
     hook.remove()
     assert layer(1) == 2
+    layer.register_forward_pre_hook(
+        lambda _, args, kwargs: ((), {"input": -args[0]}), with_kwargs=True
+    )
+    assert layer(1) == -2
 
 
 def test_common_mistakes_are_named():
