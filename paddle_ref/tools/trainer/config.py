@@ -46,6 +46,7 @@ class ArchSection:
     name: str
     class_num: Count = 1000
     pretrained: bool | str = False
+    use_ssld: Literal[False] = False
     others: dict[str, Any] = field(default_factory=dict)  # for the model's constructor
 
 

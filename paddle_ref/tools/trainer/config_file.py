@@ -26,7 +26,7 @@ class Quoted(str):
 
 
 def read_tree(path: Path) -> dict[str, Any]:
-    text = read_text(path, "config", MAX_MIB)
+    text = read_text(path, "config", MAX_MIB).replace("\u00a0", " ")  # pasted from a web page
     try:
         tree = _parse(text)
     except yaml.MarkedYAMLError as error:
@@ -51,7 +51,11 @@ def override(tree: dict[str, Any], assignment: str) -> str:
         if (holder.get(slot) if isinstance(holder, dict) else holder[slot]) is None:
             holder[slot] = {}
         holder = holder[slot]
-    holder[_slot(holder, last, key)] = typed_value(value)
+    slot = _slot(holder, last, key)
+    if value in _NOTHING and (isinstance(holder, list) or slot in holder):
+        del holder[slot]  # so that an override can take out what we would refuse
+    else:
+        holder[slot] = typed_value(value)
     return key
 
 

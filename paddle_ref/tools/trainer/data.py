@@ -23,6 +23,7 @@ Part = Literal["Train", "Eval"]
 MAX_CHECKED_IMAGES = 5000
 MAX_THREADS = 16
 SYNTHETIC_STEPS = {"Train": 10, "Eval": 1}
+SYNTHETIC_PIXELS = 4 * 224 * 224  # in one batch, so that a CPU gets through it in seconds
 
 
 class Batch(NamedTuple):
@@ -40,10 +41,10 @@ class Data:
     def __init__(self, config: Config, part: Part, listed: LabelList | None) -> None:
         self.part, self.listed, self.section = part, listed, _section(config, part)
         self.seed, self.classes = config.Global.seed, config.Arch.class_num
-        self.image_shape, self.batch_size = (
-            config.Global.image_shape,
-            self.section.sampler.batch_size,
-        )
+        self.image_shape = _, height, width = config.Global.image_shape
+        self.batch_size = self.section.sampler.batch_size
+        if listed is None:
+            self.batch_size = min(self.batch_size, max(SYNTHETIC_PIXELS // (height * width), 2))
         joined = self.batch_size * get_world_size()
         self.size = len(listed.names) if listed else SYNTHETIC_STEPS[part] * joined
         # Evaluation counts every image once, whatever the sampler says.

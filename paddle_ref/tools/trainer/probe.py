@@ -1,8 +1,10 @@
 """Trying the model on one image before a run, to refuse now what would fail later."""
 
+import math
 import os
 import re
 import tracemalloc
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,8 +31,7 @@ def probe(model: Layer, data: Data, uses_amp: bool) -> None:
     if data.part == "Train":
         kept = _kept_for_backward(model, image, 2) - _kept_for_backward(model, image, 1)
         per_image += kept // (2 if uses_amp else 1)
-    batch = min(data.batch_size, -(-data.size // get_world_size()))
-    for room, owner in _rooms():
+    for batch, room, owner in _demands(data):
         if batch * per_image > room:
             raise OutOfMemory(
                 f"A batch of {batch:,} is too large for {owner}: it needs at least "
@@ -48,19 +49,23 @@ def _kept_for_backward(model: Layer, image: np.ndarray, count: int) -> int:
         tracemalloc.stop()
 
 
-def _rooms() -> list[tuple[int, str]]:
-    """The free bytes of the card, and this worker's share of the host's."""
-    place, rooms = current_place(), []
+def _demands(data: Data) -> Iterator[tuple[int, int, str]]:
+    """A batch, the free bytes that it must fit into, and whose they are.
+
+    Synthetic batches may be cut down, but the device must have room for the real ones.
+    """
+    place = current_place()
     backend = BACKENDS[place.device]
+    used = min(data.batch_size, math.ceil(data.size / get_world_size()))
+    real = used if data.listed else data.section.sampler.batch_size
     if not place.is_cpu_place():
         card = backend.cards()[place.card]
         name = f"the {'emulated ' * backend.emulated}card {card.model}"
-        rooms.append((card.capacity - card.allocated, name))
+        yield real, card.capacity - card.allocated, name
     if (place.is_cpu_place() or backend.emulated) and (free := _free_on_host()):
         workers = int(os.environ.get("PADDLE_LOCAL_SIZE") or 1)
         name = "the host's memory" + (f", which {workers} workers share" if workers > 1 else "")
-        rooms.append((free // workers, name))
-    return rooms
+        yield real if place.is_cpu_place() else used, free // workers, name
 
 
 def _free_on_host() -> int | None:

@@ -142,7 +142,7 @@ def _scalar(kind: Any, text: str) -> Any:
     if kind is Path:
         if re.search(r"[\x00-\x1f]", text):  # as "C:\temp" has, where \t became a tab
             raise ValueError
-        return as_path(text) if text else None
+        return as_path(text)
     if kind is str:
         return str(text)
     number = _number(text)

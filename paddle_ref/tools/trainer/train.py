@@ -18,6 +18,7 @@ from paddle_ref.tools.trainer import checkpoints, evaluate, results, session
 from paddle_ref.tools.trainer.config import Config, required
 from paddle_ref.tools.trainer.data import Batch, Part, dice, open_data
 from paddle_ref.tools.trainer.models import build_model
+from paddle_ref.tools.trainer.optimizers import Piecewise
 from paddle_ref.tools.trainer.probe import probe
 from paddle_ref.tools.trainer.weights import load_weights, starting_weights
 from paddle_ref.tools.trainer.workers import deferring_interrupts, from_all, is_leader
@@ -75,6 +76,9 @@ class Training:
     def _make_optimizer(self) -> None:
         amp = self.config.AMP
         self.schedule = self.recipe.lr.scheduler(self.config.Global.epochs, self.data.steps)
+        rates = self.recipe.lr
+        if isinstance(rates, Piecewise) and rates.learning_rate not in (0, rates.values[0]):
+            self.log("As in PaddleClas, Piecewise ignores learning_rate. Set Optimizer.lr.values.")
         self.optimizer = self.recipe.create(self.model, self.schedule)
         self.scaler = None
         if amp.use_amp:
@@ -108,6 +112,10 @@ class Training:
             f"{'images' if self.data.listed else 'random images'}, {counted(epochs, 'epoch')} "
             f"of {counted(self.data.steps, 'step')}."
         )
+        if self.data.batch_size < (real := self.data.section.sampler.batch_size):
+            self.log(
+                f"To be quick, --synthetic cuts the batch of {real} to {self.data.batch_size}."
+            )
         self.started = time.monotonic()
         while progress.epoch < epochs and not self._must_stop():
             for batch in self.data.batches(progress.epoch + 1, progress.step):

@@ -39,6 +39,13 @@ def test_an_override_is_data_of_its_keys_type(job, override, expected):
     assert value == expected
 
 
+def test_null_takes_out_a_key_or_an_entry(job):
+    key = "DataLoader.Eval.dataset.transform_ops"
+    config = job.config("EMA.decay=0.9", "EMA=null", f"{key}.1=null")
+    left = [type(each).__name__ for each in config.DataLoader.Eval.dataset.transform_ops]
+    assert left == ["DecodeImage", "NormalizeImage"]
+
+
 def test_an_override_leaves_the_other_users_of_an_anchor_alone(job):
     key = "DataLoader.Eval.dataset.transform_ops.1.ResizeImage.size"
     loaders = load_config(job.path, [f"{key}=16"], "train").DataLoader

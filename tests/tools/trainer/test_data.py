@@ -94,6 +94,7 @@ def test_a_rotated_photo_is_turned_upright(tmp_path):
     assert read_image(tmp_path / "a.png", 1)[..., 0].tolist() == [[4, 1], [5, 2], [6, 3]]
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [11_000, 60_000])
 def test_a_huge_image_is_refused_by_its_header(tmp_path, side):
     (tmp_path / "a.pgm").write_text(f"P5 {side} {side} 255\n")

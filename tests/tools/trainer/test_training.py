@@ -100,6 +100,7 @@ def stop_after_a_line(command, text, number):
     return process.returncode
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_exactly(job):
     command = ["-m", "paddle_ref", "train", *job.arguments("Global.epochs=12")]
     assert python(*command, "-o", "Global.output_dir=alone").returncode == 0
@@ -153,6 +154,18 @@ def test_a_rehearsal_needs_no_data_and_spares_a_real_run(run):
     assert checkpoints.read_progress(Path("output/Net/rehearsal/latest")).step == 1
 
 
+def test_synthetic_batches_are_cut_down_with_a_notice(run, capsys):
+    run(
+        "DataLoader.Train.sampler.batch_size=512",
+        "Global.image_shape=[3,224,224]",
+        synthetic=True,
+        max_steps=1,
+    )
+    printed = capsys.readouterr().out
+    assert "40 random images" in printed
+    assert "cuts the batch of 512 to 4" in printed
+
+
 def test_fine_tuning_takes_all_but_a_head_for_other_classes(job, run, capsys):
     run()
     tuned = "Arch.class_num=12", "Global.pretrained_model=output/Net/latest"
@@ -178,7 +191,7 @@ def test_pretrained_takes_local_weights_or_names_the_file(run):
     ("overrides", "message"),
     [
         (["Arch.name=Resnet50_VD"], "Did you mean 'ResNet50_vd'"),
-        (["Arch.name=ResNet18", "Arch.use_ssld=True"], "Arch.use_ssld is not a key"),
+        (["Arch.name=ResNet18", "Arch.stem_act=gelu"], "Arch.stem_act is not a key"),
         (["Arch.name=models.py:net"], "Did you mean 'Net'"),
         (["Arch.name=models.py:Faulty"], r"models.py:18: .*paddle.nn.Conv9D"),
         (["Arch.width=3"], "unexpected keyword argument 'width'"),
@@ -202,6 +215,12 @@ def test_a_batch_too_large_for_the_card_or_the_host_says_so(run, monkeypatch):
     monkeypatch.setattr(probe, "_free_on_host", lambda: 2**30)
     with pytest.raises(OutOfMemory, match=r"too large for the host.*batch_size="):
         run(huge, synthetic=True)
+
+
+def test_a_learning_rate_that_piecewise_ignores_is_pointed_out(run, capsys):
+    schedule = "{name: Piecewise, learning_rate: 0.5, decay_epochs: [1], values: [0.1, 0.01]}"
+    run(f"Optimizer.lr={schedule}", max_steps=1)
+    assert re.search(r"ignores learning_rate.*lr: 0\.100000", capsys.readouterr().out, re.DOTALL)
 
 
 def test_the_zoos_lenet_trains_on_grey_images(run):
