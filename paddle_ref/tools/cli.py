@@ -9,6 +9,8 @@ from typer import Argument, Exit, Option
 
 from paddle_ref.core.errors import Error
 from paddle_ref.tools.site.cli import Devices, docs
+from paddle_ref.tools.trainer.cli import trainer
+from paddle_ref.tools.xpu_sdk.cli import xpu_sdk
 
 app = typer.Typer(
     help="PaddlePaddle's multi-device runtime as a readable reference, with emulated cards.",
@@ -18,6 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(docs, name="docs")
+app.add_typer(xpu_sdk, name="xpu-sdk")
+app.add_typer(trainer)
 
 
 @app.command()
