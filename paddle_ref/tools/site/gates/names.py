@@ -31,7 +31,7 @@ _DOTTED = re.compile(r"(?<![\w./-])paddle(?:_ref)?(?:\.[A-Za-z_]\w*)+", re.ASCII
 _SHORT = re.compile(r"(?<![\w./-])(nn|F|Tensor)(\.[A-Za-z_][\w.]*)", re.ASCII)
 _IN_FULL = {"nn": "paddle_ref.nn", "F": "paddle_ref.nn.functional", "Tensor": "paddle_ref.Tensor"}
 _CHOICES: dict[str, dict[str, Any]] = {
-    "--device[ =]|PADDLE_REF_DEVICE=": BACKENDS,
+    "paddle-ref .*--device[ =]|PADDLE_REF_DEVICE=": BACKENDS,
     "PADDLE_REF_LIBRARY=": LIBRARIES,
 }
 _COMMAND = re.compile(r"(?:(?<![\w/.-])(?<!install )paddle-ref|-m paddle_ref)((?: +[^\s|;&>#]+)+)")

@@ -27,7 +27,7 @@ def check(
     terms = glossary(project)
     for document in documents:
         for line, text in document.prose():
-            for gate, message in _faults(text, terms):
+            for gate, message in [] if text.startswith("```") else _faults(text, terms):
                 yield Finding(document.path, line, gate, message)
     for page in pages:
         for paragraph in page.paragraphs:
