@@ -36,7 +36,7 @@ def test_gallery_and_site_work_outside_the_checkout(way, source, tmp_path):
     home.mkdir()
     call(sys.executable, "-m", "venv", "env", cwd=home)
     pip, command = (home / "env/bin/python", "-m", "pip", "--quiet"), home / "env/bin/paddle-ref"
-    address = f"git+{source.as_uri()}"
+    address = source.as_uri().replace("file://", "git+file://localhost")  # older pips need a host
     if way == "wheel":
         call(*pip, "wheel", "--no-deps", source, cwd=home)
         address = next(home.glob("*.whl")).as_uri()
