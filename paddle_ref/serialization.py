@@ -10,22 +10,26 @@ from typing import IO, Any
 
 import numpy as np
 
+from paddle_ref.core import tensor_file
 from paddle_ref.core.dtype import bfloat16
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.core.files import replacing
 from paddle_ref.core.unpickling import unpickled
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.creation import to_tensor
-from paddle_ref.eager.tensor import Tensor
+from paddle_ref.eager.tensor import Tensor, shape_of
 
 _NAMES, _PIECES = "StructuredToParameterName@@", "UnpackBigParamInfor@@"
 _CONTAINERS = (list, tuple, set, frozenset)
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
 
 
-def save(obj: Any, path: Any, protocol: int = 4, **configs: Any) -> None:
+def save(obj: Any, path: Any, protocol: int = 4, *, use_binary_format: bool = False) -> None:
     """Tensors, arrays, numbers and strings, in any dicts and lists. ``path`` is replaced whole."""
-    checks.left_at_default("save", **{name: not value for name, value in configs.items()})
+    if use_binary_format:
+        shape_of("save with use_binary_format", obj)
+        with _opened_to_write(path) as file:
+            file.write(tensor_file.encode(obj.numpy()))
+        return
     if protocol not in (2, 3, 4):
         raise InvalidArgument(f"save: protocol must be 2, 3 or 4, not {protocol!r}.")
     content = _mapped(obj, lambda tensor: (tensor.name, _array_of(tensor)))
@@ -33,16 +37,20 @@ def save(obj: Any, path: Any, protocol: int = 4, **configs: Any) -> None:
         tensors = [key for key, value in obj.items() if isinstance(value, Tensor)]
         names = {key: content[key][0] for key in tensors}
         content = {**content, **{key: content[key][1] for key in tensors}, _NAMES: names}
-    with contextlib.nullcontext(path) if hasattr(path, "write") else _opened_to_write(path) as file:
+    with _opened_to_write(path) as file:
         pickle.dump(content, file, protocol)
 
 
 def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -> Any:
     """What ``save`` or real Paddle wrote, with its tensors on the current device."""
     with _opened_to_read(path) as file:
-        content = unpickled(
-            file, getattr(path, "name", "The buffer") if file is path else str(path)
-        )
+        label = getattr(path, "name", "The buffer") if file is path else str(path)
+        position, is_binary = file.tell(), file.read(len(tensor_file.START)) == tensor_file.START
+        file.seek(position)
+        if is_binary:
+            values = tensor_file.decode(file.read(), label)
+            return values if return_numpy else to_tensor(values)
+        content = unpickled(file, label)
 
     def restore(name: str | None, array: np.ndarray) -> Any:
         if return_numpy or (name is None and any(names_found)):  # beside tensors, it was an array
@@ -121,6 +129,8 @@ def _restored(obj: Any, restore: Callable[[str | None, np.ndarray], Any]) -> Any
 
 
 def _opened_to_write(path: Any) -> Any:
+    if hasattr(path, "write"):
+        return contextlib.nullcontext(path)
     if not os.path.basename(path):  # noqa: PTH119  # pathlib would drop the slash
         raise InvalidArgument(f"save: {path!r} names a folder. Add a file name.")
     return replacing(Path(path), binary=True)

@@ -74,6 +74,22 @@ def test_nested_objects_go_both_ways(protocol, oracle, tmp_path):
         assert half.dtype == reader.bfloat16 and half.astype("float32").item() == 1.5
 
 
+@pytest.mark.parametrize("shape, dtype", [((2, 300), "float32"), ((3,), "int64"), ((), "float64")])
+def test_the_binary_format_goes_both_ways(shape, dtype, oracle, tmp_path):
+    path, values = (
+        tmp_path / "tensor",
+        np.asarray(np.random.default_rng(0).normal(0, 9, shape), dtype),
+    )
+    oracle.save(oracle.to_tensor(values), str(path), use_binary_format=True)
+    theirs = path.read_bytes()
+    np.testing.assert_array_equal(paddle.load(path).numpy(), values, strict=True)
+    paddle.save(paddle.to_tensor(values), path, use_binary_format=True)
+    assert path.read_bytes() == theirs
+    for length in (16, 21, len(theirs) - 1):
+        with pytest.raises(ValueError, match="cut short"):
+            paddle.load(io.BytesIO(theirs[:length]))
+
+
 def test_a_buffer_numpy_and_the_current_device(device):
     buffer = io.BytesIO()
     paddle.save(paddle.ones([2, 3]).T, buffer)

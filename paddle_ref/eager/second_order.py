@@ -50,6 +50,36 @@ def _conv2d(x: Any, weight: Any, out_grad: Any, wanted: Any, **window: Any) -> t
     return apply_to_image("conv2d_transpose", Layout.NCHW, out_grad, weight, **attrs), None
 
 
+def _through_statistics(x: Any, grad: Any, axes: Any, epsilon: float) -> tuple[Any, Any]:
+    """The gradient of ``x`` when it is normalized along ``axes``, and the normalized values."""
+    inverse_std = (x.var(axes, False, True) + epsilon).rsqrt()
+    normal = (x - x.mean(axes, True)) * inverse_std
+    moved = grad.mean(axes, True) + normal * (grad * normal).mean(axes, True)
+    return (grad - moved) * inverse_std, normal
+
+
+def _batch_norm(x: Any, weight: Any, out_grad: Any, axis: int, epsilon: float, **saved: Any) -> Any:
+    others = [each for each in range(x.ndim) if each != axis]
+    grad = out_grad * weight.unsqueeze(others)
+    if saved["training"]:
+        x_grad, normal = _through_statistics(x, grad, others, epsilon)
+    else:
+        inverse_std = (saved["batch_variance"] + epsilon).rsqrt().unsqueeze(others)
+        x_grad, normal = (
+            grad * inverse_std,
+            (x - saved["batch_mean"].unsqueeze(others)) * inverse_std,
+        )
+    return x_grad, (out_grad * normal).sum(others), out_grad.sum(others)
+
+
+def _layer_norm(x: Any, weight: Any, bias: Any, out_grad: Any, axes: Any, epsilon: float) -> Any:
+    features = x.shape[axes[0] :]
+    grad = out_grad if weight is None else out_grad * weight.reshape(features)
+    x_grad, normal = _through_statistics(x, grad, axes, epsilon)
+    pairs = ((weight, out_grad * normal), (bias, out_grad))
+    return x_grad, *(t if t is None else _summed_to(g, features).reshape(t.shape) for t, g in pairs)
+
+
 RULES: dict[str, Callable[..., Any]] = {
     "add": lambda out_grad, x_shape, y_shape: [_summed_to(out_grad, s) for s in (x_shape, y_shape)],
     "subtract": lambda out_grad, x_shape, y_shape: (
@@ -83,6 +113,9 @@ RULES: dict[str, Callable[..., Any]] = {
     "softmax": lambda out, out_grad, axis: (
         out * (out_grad - (out * out_grad).sum(axis, None, True))
     ),
+    "log_softmax": lambda out, out_grad, axis: out_grad - out.exp() * out_grad.sum(axis, True),
+    "batch_norm": _batch_norm,
+    "layer_norm": _layer_norm,
     "sum": _spread,
     "mean": lambda **given: (
         _spread(**given) / math.prod(given["x_shape"][a] for a in given["axes"])
@@ -111,7 +144,9 @@ def differentiate(node: Node, grads: Mapping[int, Tensor]) -> Iterable[tuple[Ver
     vertices = dict(zip(op.inputs, node.sources, strict=False))
     vertices["out"] = node.results[0]() if node.results[0] else None
     given = {
-        name: grads[saved] if isinstance(saved, int) else Tensor(saved, vertices[name])
+        name: grads[saved]
+        if isinstance(saved, int)
+        else saved and Tensor(saved, vertices.get(name))
         for name, saved in zip(gradient.inputs, saved_by(node), strict=True)
     }
     results = RULES[op.name](**given, **node.attrs)

@@ -37,6 +37,10 @@ def test_a_hook_sees_the_whole_gradient_and_may_change_it():
 def through_every_rule(x):
     parts = [x.sqrt(), x.rsqrt(), x.exp(), x.log(), x.sin(), x.cos(), (x - 1).abs(), x.tanh(), x**3]
     parts += [x.sigmoid(), F.relu(x - 1), F.leaky_relu(x - 1), F.silu(x), F.softmax(x), x / x[0]]
+    scale, statistics = x[0].abs(), [paddle.ones([3], "float64") for _ in range(4)]
+    parts[-1] += F.log_softmax(x) + F.layer_norm(x, 3, scale, x[1]) + F.layer_norm(x, [2, 3])
+    parts[-1] += F.batch_norm(x, *statistics[:2], scale, x[1], training=True, epsilon=0.1)
+    parts[-1] += F.batch_norm(x, *statistics[2:], scale, x[1])
     y = paddle.stack(parts) + paddle.concat([x[1:], x[:1]]).square() - x.mean(0)
     y = paddle.bmm(y, y.transpose([0, 2, 1])) @ x[:, 0].expand([2, 2])
     y = F.conv2d(y.unsqueeze(0), paddle.ones([1, 15, 2, 1], "float64")).squeeze().flatten()
