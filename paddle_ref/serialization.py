@@ -53,7 +53,7 @@ def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -
         content = unpickled(file, label)
 
     def restore(name: str | None, array: np.ndarray) -> Any:
-        if return_numpy or (name is None and any(names_found)):  # beside tensors, it was an array
+        if return_numpy or (name is None and has_tensors):  # beside tensors, it was an array
             return array
         tensor = to_tensor(array.view(bfloat16.numpy) if array.dtype == np.uint16 else array)
         tensor.name = name or tensor.name
@@ -69,6 +69,7 @@ def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -
         )
     names_found: list[str | None] = []
     _restored(content, lambda name, array: names_found.append(name))
+    has_tensors = any(names_found)
     return _restored(content, restore)
 
 

@@ -57,8 +57,8 @@ def auto_cast(
         others = (
             "wide" if level == "OD" else "promote" if use_promote or level == "O1" else "narrow"
         )
-        lists = (WHITE - black) | white, (by_level - white) | black
-        policy = Policy(narrow, *map(frozenset, lists), others)  # type: ignore[call-arg, arg-type]
+        white, black = (WHITE - black) | white, (by_level - white) | black
+        policy = Policy(narrow, frozenset(white), frozenset(black), others)
     token = current_policy.set(policy)
     try:
         with WATCH.during_forward() if policy else nullcontext():

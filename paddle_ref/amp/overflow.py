@@ -17,8 +17,9 @@ class Watch:
         self._depth, self._until_update = 0, False
 
     def __call__(self, event: Event) -> None:
-        is_suspect = isinstance(event, KernelEvent) and event.inputs and not self.cause
-        if isinstance(event, KernelEvent) and is_suspect and not _all_finite(event.outputs):
+        if self.cause or not isinstance(event, KernelEvent) or not event.inputs:
+            return
+        if not _all_finite(event.outputs):
             self.witness = self.witness or event.op
             self.cause = event.op if _all_finite(event.inputs) else None
 
