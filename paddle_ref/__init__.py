@@ -152,7 +152,7 @@ broadcast_to, mod = expand, remainder
 __getattr__, __dir__ = _on_first_use(
     globals(),
     modules=[
-        *("amp", "distributed", "io", "jit", "metric", "nn", "optimizer"),
+        *("amp", "distributed", "inference", "io", "jit", "metric", "nn", "optimizer"),
         *("regularizer", "static", "text", "utils", "vision"),
     ],
     members={

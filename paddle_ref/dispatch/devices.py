@@ -4,6 +4,9 @@ import functools
 import os
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from paddle_ref.core.errors import InvalidArgument, unknown
 from paddle_ref.core.place import CPU, Place
@@ -12,6 +15,7 @@ from paddle_ref.dispatch.registry import CHOICES
 
 BACKENDS: dict[str, Backend] = {"cpu": Backend()}
 _current: Place | None = None
+_in_this_thread: ContextVar[Place | None] = ContextVar("place", default=None)
 
 
 def register_backend(backend: Backend) -> None:
@@ -56,9 +60,21 @@ def parse_place(device: object) -> Place:
 def current_place() -> Place:
     """Where new tensors go."""
     global _current
+    if place := _in_this_thread.get():
+        return place
     if _current is None:
         _current = parse_place(os.environ.get("PADDLE_REF_DEVICE", "").strip() or CPU)
     return _current
+
+
+@contextmanager
+def on_place(place: Place) -> Iterator[None]:
+    """Send new tensors to ``place`` for a while, without disturbing any other thread."""
+    token = _in_this_thread.set(place)
+    try:
+        yield
+    finally:
+        _in_this_thread.reset(token)
 
 
 def set_current_place(place: Place | None) -> None:

@@ -37,7 +37,7 @@ def apply(name: str, *inputs: Tensor | None, **attrs: Any) -> Any:
     return results[0] if len(results) == 1 else results
 
 
-def apply_to_image(name: str, layout: Layout, x: Tensor, *rest: Tensor, **attrs: Any) -> Any:
+def apply_to_image(name: str, layout: Layout, x: Tensor, *rest: Any, **attrs: Any) -> Any:
     """Only here are an image's axes named. The tensors that users hold never carry a layout."""
     out = apply(name, Tensor(x._dense.read_as(layout), x._vertex), *rest, **attrs)
     first = out[0] if isinstance(out, list) else out

@@ -10,6 +10,7 @@ from paddle_ref.kernels import (
     conv,
     creation,
     dropout,
+    fused,
     gates,
     indexing,
     interpolation,

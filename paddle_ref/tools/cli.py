@@ -8,6 +8,9 @@ import typer
 from typer import Argument, Exit, Option
 
 from paddle_ref.core.errors import Error
+from paddle_ref.tools.audit.cli import audit
+from paddle_ref.tools.conform.cli import conform
+from paddle_ref.tools.diff.cli import diff
 from paddle_ref.tools.site.cli import Devices, docs
 from paddle_ref.tools.trainer.cli import trainer
 from paddle_ref.tools.xpu_sdk.cli import xpu_sdk
@@ -22,6 +25,9 @@ app = typer.Typer(
 app.add_typer(docs, name="docs")
 app.add_typer(xpu_sdk, name="xpu-sdk")
 app.add_typer(trainer)
+app.add_typer(audit)
+app.add_typer(diff)
+app.add_typer(conform)
 
 
 @app.command()

@@ -25,7 +25,24 @@ def conv2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    op = "conv2d"
+    options = (stride, padding, dilation, groups, data_format)
+    layout, window = conv_window("conv2d", x, weight, *options)
+    op = "depthwise_conv2d" if groups > 1 and weight.shape[1] == 1 else "conv2d"
+    out = apply_to_image(op, layout, x, weight, **window._asdict())
+    return _plus_bias(op, out, bias, len(weight), layout)
+
+
+def conv_window(
+    op: str,
+    x: Tensor,
+    weight: Tensor,
+    stride: Any,
+    padding: Any,
+    dilation: Any,
+    groups: int,
+    data_format: str,
+) -> tuple[Layout, Window]:
+    """A convolution's options as its kernel takes them, once they are known to suit the image."""
     layout, channels, image = image_of(op, x, data_format)
     window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
     if channels != weight.shape[1] * groups:
@@ -34,9 +51,7 @@ def conv2d(
         raise InvalidArgument(
             f"{op}: a {weight.shape[2:]} filter does not fit a {list(image)} image."
         )
-    op = "depthwise_conv2d" if groups == channels > 1 else op
-    out = apply_to_image(op, layout, x, weight, **window._asdict())
-    return _plus_bias(op, out, bias, len(weight), layout)
+    return layout, window
 
 
 def conv2d_transpose(

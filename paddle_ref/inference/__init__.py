@@ -1,0 +1,1 @@
+"""``paddle.inference``: running exported models."""

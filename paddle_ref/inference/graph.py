@@ -1,0 +1,66 @@
+"""An exported model: ops in the order in which they run, and the named values between them.
+
+Both of Paddle's file formats are read into this one form. Ops and attributes have the names of
+Paddle 3, and each value is written once.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Type(NamedTuple):
+    """What the file says about a value. A size of -1 is known only when the model runs."""
+
+    dtype: str
+    shape: tuple[int, ...] | None  # None if not even the rank is known
+
+
+class Computed(NamedTuple):
+    """An attribute, or one entry of a list attribute, that is the content of another value."""
+
+    value: str
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One op. ``None`` stands for an input that is absent, or a result that nobody can read."""
+
+    op: str
+    inputs: tuple[str | None, ...]
+    outputs: tuple[str | None, ...]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    source: str = ""  # where it came from, such as the layer's name
+
+    def reads(self) -> Iterator[str]:
+        """Every value that must exist before this op can run."""
+        yield from filter(None, self.inputs)
+        for attr in self.attrs.values():
+            for entry in attr if type(attr) in (list, tuple) else [attr]:
+                if isinstance(entry, Computed):
+                    yield entry.value
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """``weights`` holds the values of the ``parameters``. It is empty until they are loaded."""
+
+    inputs: tuple[str, ...]
+    outputs: Mapping[str, str]  # the name that users ask for, and the value that they get
+    nodes: tuple[Node, ...]
+    types: Mapping[str, Type]
+    parameters: tuple[str, ...] = ()
+    weights: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def writers(self) -> dict[str, Node]:
+        return {value: node for node in self.nodes for value in node.outputs if value}
+
+    def readers(self) -> dict[str, list[Node]]:
+        readers = defaultdict(list)
+        for node in self.nodes:
+            for value in node.reads():
+                readers[value].append(node)
+        return readers

@@ -1,0 +1,66 @@
+"""Several ops in one, as the predictor's passes make them. They have no gradients.
+
+Here each is simply its parts, one after another. The gain comes in a library that finishes each
+sum while it is still in a register.
+"""
+
+import math
+from typing import NamedTuple
+
+from paddle_ref.core.layout import Layout
+from paddle_ref.kernels import activation as smooth
+from paddle_ref.kernels import gates
+from paddle_ref.kernels.conv import Window, conv2d
+from paddle_ref.kernels.define import Array, kernel
+
+
+class Activation(NamedTuple):
+    """What ends a fused op: ``scale * kind(x) + shift``."""
+
+    kind: str = "identity"
+    slope: float = 0.0  # of leaky_relu and hardsigmoid
+    offset: float = 0.0  # of hardsigmoid
+    scale: float = 1.0
+    shift: float = 0.0
+
+
+ACTIVATIONS = {
+    "identity": lambda x, _: x,
+    "relu": lambda x, _: smooth.relu(x),
+    "relu6": lambda x, _: gates.relu6(x),
+    "leaky_relu": lambda x, a: gates.leaky_relu(x, slope=a.slope),
+    "hardsigmoid": lambda x, a: gates.hardsigmoid(x, slope=a.slope, offset=a.offset),
+    "hardswish": lambda x, _: gates.hardswish(x),
+    "sigmoid": lambda x, _: smooth.sigmoid(x),
+    "swish": lambda x, _: gates.silu(x),
+    "tanh": lambda x, _: smooth.tanh(x),
+}
+
+
+@kernel(layout=Layout.NCHW)
+def fused_conv2d(
+    x: Array,
+    weight: Array,
+    bias: Array | None,
+    residual: Array | None,
+    *,
+    window: Window,
+    activation: Activation,
+) -> Array:
+    out = conv2d(x, weight, **window._asdict())
+    out = out if bias is None else out + bias[:, None, None]
+    return _activated(out if residual is None else out + residual, activation)
+
+
+@kernel()
+def fc(
+    x: Array, weight: Array, bias: Array | None, *, leading: int, activation: Activation
+) -> Array:
+    """The first ``leading`` axes of ``x`` count its rows, and the others make up each row."""
+    out = x.reshape(math.prod(x.shape[:leading]), len(weight)) @ weight
+    out = _activated(out if bias is None else out + bias, activation)
+    return out.reshape(*x.shape[:leading], weight.shape[1])
+
+
+def _activated(x: Array, activation: Activation) -> Array:
+    return ACTIVATIONS[activation.kind](x, activation) * activation.scale + activation.shift

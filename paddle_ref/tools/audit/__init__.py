@@ -1,0 +1,1 @@
+"""``paddle-ref audit``: what in an exported model would fall back, without running it."""

@@ -1,0 +1,1 @@
+"""``paddle-ref diff``: the first op at which two devices part."""
