@@ -8,7 +8,14 @@ from paddle_ref.core.dtype import DType
 from paddle_ref.core.errors import InvalidArgument, OutOfMemory, suggestion, unknown
 from paddle_ref.dispatch.backend import Backend, Card
 from paddle_ref.dispatch.devices import register_backend
-from paddle_ref.dispatch.events import KernelEvent, PackEvent, StepEvent, TransformEvent, listen
+from paddle_ref.dispatch.events import (
+    KernelEvent,
+    PackEvent,
+    StepEvent,
+    TransformEvent,
+    WriteEvent,
+    listen,
+)
 from paddle_ref.dispatch.registry import OPS as _OPS
 from paddle_ref.dispatch.registry import Kernel, register_kernel, registered_kernels
 from paddle_ref.dispatch.transforms import register_transform
@@ -24,6 +31,7 @@ __all__ = [
     "PackEvent",
     "StepEvent",
     "TransformEvent",
+    "WriteEvent",
     "listen",
     "op_names",
     "register_backend",

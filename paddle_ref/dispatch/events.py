@@ -51,11 +51,19 @@ class PackEvent:
 
 
 @dataclass(frozen=True)
+class WriteEvent:
+    """``target`` was overwritten with ``source``, by an in-place op or an optimizer."""
+
+    target: DenseTensor
+    source: DenseTensor
+
+
+@dataclass(frozen=True)
 class StepEvent:
     """An optimizer has finished a step."""
 
 
-Event = KernelEvent | TransformEvent | PackEvent | StepEvent
+Event = KernelEvent | TransformEvent | PackEvent | WriteEvent | StepEvent
 LISTENERS: list[Callable[[Event], None]] = []
 
 

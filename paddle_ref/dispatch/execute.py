@@ -13,7 +13,7 @@ from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.events import LISTENERS, KernelEvent, announce
+from paddle_ref.dispatch.events import LISTENERS, KernelEvent, WriteEvent, announce
 from paddle_ref.dispatch.hints import current_hint
 from paddle_ref.dispatch.key import actual_key
 from paddle_ref.dispatch.packs import cached_pack
@@ -104,3 +104,5 @@ def write_back(target: DenseTensor, result: DenseTensor) -> None:
     result = transform(result, actual_key(target)._replace(layout=result.layout))
     BACKENDS[target.place.device].write(target.data, result.data)
     target.storage.mark_written()
+    if LISTENERS:
+        announce(WriteEvent(target, result))

@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import Any
 
 from paddle_ref.core.files import replacing
-from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, listen
+from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, WriteEvent, listen
 from paddle_ref.tools.run.source import calling_line
 
 
@@ -21,6 +21,8 @@ def tracing(path: Path, title: str, folder: Path) -> Iterator[None]:
 
     def write(event: Event) -> None:
         if os.getpid() != process_id:  # a forked child must not write into its parent's file
+            return
+        if isinstance(event, WriteEvent):
             return
         if isinstance(event, StepEvent):
             entry = {"name": "step", "ph": "i", "ts": (perf_counter() - origin) * 1e6}
