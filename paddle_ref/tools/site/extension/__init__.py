@@ -11,11 +11,12 @@ from paddle_ref.tools.site.extension import (
     maths,
     reference,
     search,
+    solutions,
     source,
 )
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for part in (bilingual, diagrams, examples, maths, reference, search, source):
+    for part in (bilingual, diagrams, examples, maths, reference, search, solutions, source):
         part.setup(app)
     return {"parallel_read_safe": True}
