@@ -21,15 +21,13 @@ __all__ = [
 
 def get_available_device() -> list[str]:
     """Every visible card, emulated or not."""
-    _devices.load_plugins()
-    backends = [backend for name, backend in _devices.BACKENDS.items() if name != "cpu"]
+    backends = [backend for name, backend in _devices.plain_backends().items() if name != "cpu"]
     return [f"{backend.name}:{i}" for backend in backends for i in range(len(backend.cards()))]
 
 
 def get_all_custom_device_type() -> list[str]:
     """The devices that are plug-ins in Paddle, as the MLU is."""
-    _devices.load_plugins()
-    return [name for name in _devices.BACKENDS if name not in ("cpu", "gpu", "xpu")]
+    return [name for name in _devices.plain_backends() if name not in ("cpu", "gpu", "xpu")]
 
 
 def is_compiled_with_cuda() -> bool:

@@ -11,7 +11,7 @@ class Place(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "cpu" if self.device == "cpu" else f"{self.device}:{self.card}"
+        return self.device if self.device in ("cpu", "paddle:cpu") else f"{self.device}:{self.card}"
 
     def is_cpu_place(self) -> bool:
         return self.device == "cpu"

@@ -1,13 +1,30 @@
 """The contract between dispatch and a kind of device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddle_ref.core.dtype import DType
+from paddle_ref.core.errors import Error
 from paddle_ref.dispatch.registry import Kernel, registered_kernels
+
+
+class Refused(Error, RuntimeError):
+    """A device will not run this one call, for the reason given. Dispatch then falls back."""
+
+
+class DeviceFailure(Error, RuntimeError):
+    """A device took a call, and then raised, crashed or hung."""
+
+
+class KnownDifference(NamedTuple):
+    """Calls on which a device is known to part from the specification, and why."""
+
+    ops: tuple[str, ...]
+    explanation: str
+    applies: Callable[..., Any]  # it takes a kernel's arguments, and says if they are such a call
 
 
 @dataclass
@@ -21,6 +38,20 @@ class Card:
     peak: int = 0
 
 
+@dataclass(frozen=True)
+class Arithmetic:
+    """How a kernel rounds its operands before it multiplies them, and how to make it stop.
+
+    Each operand is off by at most ``2 ** -bits`` of its own size, or, if ``per_tensor``, of the
+    largest in its tensor. So tf32 has 11 bits, and int16 has 16 per tensor.
+    """
+
+    name: str
+    bits: int
+    per_tensor: bool = False
+    cure: str = ""
+
+
 class Backend:
     """Memory, copies and kernels of one kind of device. As it stands here, it is the CPU.
 
@@ -29,6 +60,7 @@ class Backend:
 
     name = "cpu"
     emulated = False
+    own_random_stream = False  # a seed gives other numbers here than in the specification
 
     def cards(self) -> Sequence[Card]:
         """The visible cards. A card's position is its logical id."""
@@ -65,6 +97,25 @@ class Backend:
     def amp_dtypes(self) -> Sequence[str]:
         """The names of the narrow float types in which mixed precision may run here."""
         return ()
+
+    def caveats(self) -> list[str]:
+        """What a report about this device cannot show."""
+        return []
+
+    def known_differences(self) -> Sequence[KnownDifference]:
+        """Where the device is known to part from the specification."""
+        return []
+
+    def known_difference(
+        self, op: str, arrays: Sequence[np.ndarray | None], attrs: Mapping[str, Any]
+    ) -> KnownDifference | None:
+        """The one that explains why this call differed, if any does."""
+        listed = [known for known in self.known_differences() if op in known.ops]
+        return next((known for known in listed if known.applies(*arrays, **attrs)), None)
+
+    def arithmetic(self, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
+        """What ``op`` loses by design on inputs of these shapes and dtypes, if anything."""
+        return None
 
     def launch(
         self, kernel: Kernel, card: int, inputs: Sequence[Any], attrs: Mapping[str, Any]

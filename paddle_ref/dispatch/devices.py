@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -14,6 +14,8 @@ from paddle_ref.dispatch.backend import Backend
 from paddle_ref.dispatch.registry import CHOICES
 
 BACKENDS: dict[str, Backend] = {"cpu": Backend()}
+# Devices named FAMILY:KIND, such as paddle:gpu. Each is made when somebody first names it.
+FAMILIES: dict[str, Callable[[str], Backend]] = {}
 _current: Place | None = None
 _in_this_thread: ContextVar[Place | None] = ContextVar("place", default=None)
 
@@ -38,13 +40,24 @@ def load_plugins() -> None:
             warnings.warn(f"The plug-in {entry.name!r} failed to load: {error!r}", stacklevel=2)
 
 
+def plain_backends() -> dict[str, Backend]:
+    """The devices that are there unasked, which those of a family are not."""
+    load_plugins()
+    return {name: each for name, each in BACKENDS.items() if name.split(":")[0] not in FAMILIES}
+
+
 def parse_place(device: object) -> Place:
     """Turn ``"xpu:1"``, ``"mlu"`` or a place into a place that exists."""
     load_plugins()
     text = device.name if isinstance(device, Place) else str(device)
     parts = re.fullmatch(r"(.+?)(?::([0-9]{1,9}))?", text.strip().lower())
+    if parts and parts[1] not in BACKENDS:
+        family, _, kind = parts[1].partition(":")
+        if family in FAMILIES:
+            register_backend(FAMILIES[family](kind))
     if parts is None or parts[1] not in BACKENDS:
-        raise InvalidArgument(unknown("device", text, BACKENDS) + " Add :N to choose card N.")
+        choices = [*plain_backends(), *(f"{family}:DEVICE" for family in FAMILIES)]
+        raise InvalidArgument(unknown("device", text, choices) + " Add :N to choose card N.")
     backend = BACKENDS[parts[1]]
     place = Place(backend.name, int(parts[2]) if parts[2] else backend.default_card())
     cards = backend.cards()

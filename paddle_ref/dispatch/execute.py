@@ -12,6 +12,7 @@ from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
 from paddle_ref.core.storage import Storage
+from paddle_ref.dispatch.backend import Refused
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import LISTENERS, KernelEvent, WriteEvent, announce
 from paddle_ref.dispatch.hints import current_hint
@@ -33,9 +34,13 @@ def run(
     """Run the op ``name``. Only an op without inputs needs to be told its ``place``."""
     start = perf_counter()
     choice = choose(name, inputs, attrs, place)
-    if choice.is_direct:
-        outputs = launch(choice, inputs, attrs)
-    else:
+    try:
+        if choice.is_direct:
+            outputs = launch(choice, inputs, attrs)
+        else:
+            outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
+    except Refused as why:  # it depends on this call's values, so the new choice is not cached
+        choice = select(choice.op, inputs, attrs, current_hint.get(), choice.home, str(why))
         outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
     if LISTENERS:
         key, fallback, end = choice.key, choice.fallback, perf_counter()

@@ -46,7 +46,9 @@ class Choice:
         return self.actual == self.needed and self.key.place == self.home
 
 
-def select(op: Op, inputs: Inputs, attrs: Mapping[str, Any], hint: Hint, home: Place) -> Choice:
+def select(
+    op: Op, inputs: Inputs, attrs: Mapping[str, Any], hint: Hint, home: Place, refused: str = ""
+) -> Choice:
     """Take the first candidate that has a kernel, and note why each earlier one had none."""
     libraries, library_reason = library_order(op, hint)
     # A view computes nothing, and on another device it would stop being a view.
@@ -54,7 +56,7 @@ def select(op: Op, inputs: Inputs, attrs: Mapping[str, Any], hint: Hint, home: P
     expected = expected_key(op, inputs, attrs, place, libraries[0])
     rejected: list[Rejection] = []
     for key in candidates(expected, libraries):
-        found = find_kernel(op, key)
+        found = refused if refused and key.place != CPU else find_kernel(op, key)
         if isinstance(found, Kernel):
             break
         rejected.append(Rejection(key, found))
