@@ -6,7 +6,7 @@ first tensor is made, and registers whatever the package brings.
 
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.errors import InvalidArgument, OutOfMemory, suggestion, unknown
-from paddle_ref.dispatch.backend import Backend, Card
+from paddle_ref.dispatch.backend import Arithmetic, Backend, Card
 from paddle_ref.dispatch.devices import register_backend
 from paddle_ref.dispatch.events import (
     KernelEvent,
@@ -21,6 +21,7 @@ from paddle_ref.dispatch.registry import Kernel, register_kernel, registered_ker
 from paddle_ref.dispatch.transforms import register_transform
 
 __all__ = [
+    "Arithmetic",
     "Backend",
     "Card",
     "DType",

@@ -1,11 +1,12 @@
 """The emulated Kunlun XPU, in three generations."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from paddle_ref.backends.emulated import EmulatedBackend, Model
 from paddle_ref.backends.rounding import ROUNDINGS
-from paddle_ref.plugin import InvalidArgument, unknown
+from paddle_ref.plugin import Arithmetic, InvalidArgument, unknown
 
 MODELS = {
     "KUNLUN1": Model("K200 (KL1)", 8064, "xpu-kl1"),
@@ -15,6 +16,7 @@ MODELS = {
 
 # The ops that go through the card's matrix unit. `rnn` does not: it stays float32.
 GEMM_OPS = ("matmul", "bmm", "conv2d", "depthwise_conv2d", "conv2d_transpose")
+BITS = {"tf32": 11, "int16": 16, "int31": 31}
 AMP_DTYPES = {"xpu-kl1": (), "xpu-kl2": ("float16",), "xpu-kl3": ("float16", "bfloat16")}
 
 # For each input dtype, the variables that choose another arithmetic. The first one set wins.
@@ -57,10 +59,21 @@ class EmulatedXPU(EmulatedBackend):
     def round_operands(self, op: str, arrays: list[Any]) -> list[Any]:
         if op.removesuffix("_grad") not in GEMM_OPS:
             return arrays
-        rounding = ROUNDINGS[self.arithmetic(op, arrays)]
+        rounding = ROUNDINGS[self._rounding(op, arrays)]
         return [rounding(array) for array in arrays]
 
-    def arithmetic(self, op: str, arrays: list[Any]) -> str:
+    def arithmetic(self, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
+        name = self._rounding(op, inputs) if op.removesuffix("_grad") in GEMM_OPS else "float"
+        if name == "float":
+            return None
+        variable = "XPU_PADDLE_FC_FLOAT"
+        if "conv" in op and any(each in os.environ for each in CONV_OVERRIDES):
+            variable = "XPU_PADDLE_CONV_FLOAT"
+        elif inputs[0].dtype.name == "float16" and "XPU_PADDLE_FC_INT16" in os.environ:
+            variable = "XPU_PADDLE_FC_FLOAT16"  # the only one that wins over it
+        return Arithmetic(name, BITS[name], per_tensor=name != "tf32", cure=f"set {variable}=1")
+
+    def _rounding(self, op: str, arrays: Sequence[Any]) -> str:
         """As in Paddle, a variable counts when it is set to anything, and is read on every call."""
         dtype = arrays[0].dtype.name
         if dtype == "bfloat16":  # tf32 holds every bfloat16 exactly
