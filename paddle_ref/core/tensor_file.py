@@ -1,18 +1,36 @@
-"""Paddle's binary form of one tensor: a few version fields, a description, and the raw values."""
+"""Paddle's binary form of a tensor: a few version fields, a description, and the raw values.
 
+A file of weights is several of these, one after the other, without names.
+"""
+
+import io
 import math
 import struct
 from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from paddle_ref.core.dtype import as_dtype, from_numpy
+from paddle_ref.core.dtype import DType, as_dtype, from_numpy
 from paddle_ref.core.errors import InvalidArgument
 
 START = bytes(16)  # the two versions and the count of sequence levels are all zero
-_CODES = {"bool": 0, "int16": 1, "int32": 2, "int64": 3, "float16": 4, "float32": 5, "float64": 6}
-_CODES |= {"uint8": 20, "int8": 21, "bfloat16": 22}
+DTYPE_NAMES = dict(enumerate(["bool", "int16", "int32", "int64", "float16", "float32", "float64"]))
+DTYPE_NAMES |= {20: "uint8", 21: "int8", 22: "bfloat16"}
+_CODES = {name: code for code, name in DTYPE_NAMES.items()}
 _DTYPE_FIELD, _SIZE_FIELD = 8, 16  # the description is a protobuf message of integers only
+MOST_AXES = 32
+MOST_ELEMENTS = 2**48
+_LONGEST_DESCRIPTION = 2 + 11 * MOST_AXES
+
+
+class Header(NamedTuple):
+    dtype: DType
+    shape: tuple[int, ...]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
 
 
 def encode(array: np.ndarray) -> bytes:
@@ -28,14 +46,53 @@ def encode(array: np.ndarray) -> bytes:
 
 
 def decode(content: bytes, name: str) -> np.ndarray:
-    start = len(START) + 4
-    end = start + int.from_bytes(content[len(START) : start], "little")
-    _, code, *fields = [*_numbers(content[start : min(end, start + 1000)]), 0, -1]
-    names = [dtype for dtype, known in _CODES.items() if known == code]
-    shape = fields[1:-2:2]
-    if not names or len(content) - end != math.prod(shape) * as_dtype(names[0]).itemsize:
+    file = io.BytesIO(content)
+    try:
+        header = read_header(file)
+    except (EOFError, ValueError):
+        header = None
+    if header is None or header.nbytes != len(content) - file.tell():
         raise InvalidArgument(f"{name} is cut short, or does not hold exactly one tensor.")
-    return np.frombuffer(content, as_dtype(names[0]).numpy, offset=end).reshape(shape).copy()
+    return read_values(file, header)
+
+
+def read_header(file: BinaryIO) -> Header:
+    """Raises EOFError if the file ends early, and ValueError if no tensor begins here."""
+    start = file.read(len(START))
+    if any(start):
+        raise ValueError("no tensor begins there")
+    length = int.from_bytes(_exactly(4, file), "little")
+    if not 2 <= length <= _LONGEST_DESCRIPTION:
+        raise ValueError(f"its description claims {length} bytes")
+    numbers = list(_numbers(_exactly(length, file)))
+    fields, values = numbers[::2], numbers[1::2]
+    if not values or fields != [_DTYPE_FIELD] + [_SIZE_FIELD] * (len(values) - 1):
+        raise ValueError("its description is unreadable")
+    code, *shape = values
+    if code not in DTYPE_NAMES:
+        raise ValueError(f"its dtype has the unsupported code {code}")
+    if is_absurd(shape):
+        raise ValueError(f"it claims the impossible shape {shape}")
+    return Header(as_dtype(DTYPE_NAMES[code]), tuple(shape))
+
+
+def read_values(file: BinaryIO, header: Header) -> np.ndarray:
+    """Straight into the array, without a copy. The caller has checked that the bytes exist."""
+    array = np.empty(header.shape, header.dtype.numpy)
+    if file.readinto(array.reshape(-1).view(np.uint8)) != header.nbytes:  # type: ignore[attr-defined]
+        raise EOFError
+    return array
+
+
+def is_absurd(shape: list[int]) -> bool:
+    return len(shape) > MOST_AXES or math.prod(max(size, 1) for size in shape) > MOST_ELEMENTS
+
+
+def _exactly(count: int, file: BinaryIO) -> bytes:
+    content = file.read(count)
+    if len(content) < count:
+        raise EOFError
+    return content
 
 
 def _numbers(description: bytes) -> Iterator[int]:

@@ -1,8 +1,16 @@
 """For each op of a graph, the function that runs it: tensors first, then its attributes by name."""
 
-from collections.abc import Callable
-from typing import Any
+from paddle_ref.inference.calls import (
+    arithmetic,
+    creation,
+    fused,
+    images,
+    indexing,
+    layers,
+    reduction,
+    shapes,
+)
+from paddle_ref.inference.calls.support import require_supported
+from paddle_ref.inference.calls.table import CALLS
 
-from paddle_ref.inference.calls import fused
-
-CALLS: dict[str, Callable[..., Any]] = {"fc": fused.fc, "fused_conv2d": fused.fused_conv2d}
+CALLS.update(fc=fused.fc, fused_conv2d=fused.fused_conv2d)

@@ -1,0 +1,67 @@
+"""Ops that make tensors."""
+
+import math
+
+import numpy as np
+
+from paddle_ref.core.dtype import DType, as_dtype
+from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.place import CPU
+from paddle_ref.eager import checks
+from paddle_ref.eager.apply import apply, create
+from paddle_ref.eager.ops import creation
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.inference.calls.table import Floats, Ints, call
+
+
+@call
+def full(*, shape: Ints, value: float, dtype: str, on_host: bool = False) -> Tensor:
+    sizes, place = checks.new_shape("full", shape), CPU if on_host else None
+    return create("full", as_dtype(dtype), place, shape=sizes, value=value)
+
+
+@call
+def assign_value(*, shape: Ints, values: Floats, dtype: str, on_host: bool = False) -> Tensor:
+    sizes, place = checks.new_shape("assign_value", shape), CPU if on_host else None
+    if math.prod(sizes) != len(values):
+        raise InvalidArgument(f"assign_value: {len(values)} values do not fill {list(sizes)}.")
+    return create("assign_value", as_dtype(dtype), place, shape=sizes, values=tuple(values))
+
+
+@call
+def full_like(x: Tensor, *, value: float, dtype: str = "undefined") -> Tensor:
+    return apply("full_like", x, value=value, dtype=dtype_or(dtype, x))
+
+
+@call
+def arange(*, start: float, end: float, step: float, dtype: str) -> Tensor:
+    return creation.arange(start, end, step, dtype)
+
+
+@call
+def linspace(*, start: float, stop: float, number: int, dtype: str) -> Tensor:
+    return creation.linspace(start, stop, number, dtype)
+
+
+@call
+def eye(*, num_rows: int, num_columns: int = -1, dtype: str) -> Tensor:
+    return creation.eye(int(num_rows), None if num_columns == -1 else int(num_columns), dtype)
+
+
+@call
+def shape(x: Tensor) -> Tensor:
+    return creation.upload(np.array(x.shape, np.int32), CPU)
+
+
+@call
+def shape64(x: Tensor) -> Tensor:
+    return creation.upload(np.array(x.shape, np.int64), CPU)
+
+
+@call
+def numel(x: Tensor) -> Tensor:
+    return creation.numel(x)
+
+
+def dtype_or(dtype: str, x: Tensor) -> DType:
+    return x.dtype if dtype.lower().startswith("undefined") else as_dtype(dtype)

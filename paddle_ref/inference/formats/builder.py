@@ -1,0 +1,142 @@
+"""What both readers share: turning a file's ops, one after the other, into a checked graph."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from paddle_ref.core.tensor_file import MOST_AXES, is_absurd
+from paddle_ref.inference.formats.files import printable
+from paddle_ref.inference.formats.host import CONSTANTS, with_constants_on_host
+from paddle_ref.inference.formats.simplify import simplified
+from paddle_ref.inference.graph import Computed, Graph, Node, Type
+
+UNKNOWN = Type("unknown", None)
+
+
+class Damaged(Exception):
+    """The end of a sentence that begins with the file's name."""
+
+
+def checked_type(dtype: str, shape: Sequence[int] | None) -> Type:
+    if shape is None:
+        return Type(dtype, None)
+    if not all(type(size) is int for size in shape) or is_absurd(list(shape)):
+        raise Damaged(f"is damaged: it claims a tensor of the impossible shape {shape!s:.100}.")
+    return Type(dtype, tuple(max(size, -1) for size in shape))
+
+
+class Builder:
+    """A file may write to one name many times. In the graph, each write is a new value."""
+
+    def __init__(self) -> None:
+        self.inputs: list[str] = []
+        self.outputs: dict[str, str] = {}
+        self.parameters: list[str] = []
+        self.types: dict[str, Type] = {}
+        self._nodes: list[Node] = []
+        self._writers: dict[str, Node] = {}
+        self._same_as: dict[str | None, str] = {}
+        self._folded: set[Node] = set()
+
+    def new_value(self, name: str, type: Type) -> str:
+        while name in self.types:
+            name = f"{name}@{len(self.types)}"
+        self.types[name] = type
+        return name
+
+    def new_source(self, kind: list[str], name: str, type: Type) -> str:
+        """An input or a parameter. Users and weights files know it by name, so it keeps that."""
+        if not isinstance(name, str) or not name or name in self.types:
+            raise Damaged(f"is damaged: the name {name!r:.100} is not a new name.")
+        kind.append(self.new_value(name, type))
+        return name
+
+    def add(
+        self,
+        op: str,
+        inputs: Sequence[str | None],
+        outputs: Sequence[str | None],
+        attrs: Mapping[str, Any],
+        source: str,
+    ) -> None:
+        inputs = [self._same_as.get(value, value) for value in inputs]
+        node = Node(printable(op), tuple(inputs), tuple(outputs), attrs, printable(source))
+        kept = simplified(node)
+        if kept is None:  # it hands its input on
+            assert node.inputs[0]
+            self._same_as[node.outputs[0]] = node.inputs[0]
+        else:
+            self._nodes.append(kept)
+            self._writers |= dict.fromkeys(filter(None, kept.outputs), kept)
+
+    def add_output(self, name: str, value: str) -> None:
+        if not isinstance(name, str) or not isinstance(value, str):
+            raise Damaged(f"is damaged: the output {name!r:.100} is not one tensor.")
+        self.outputs[name] = self._same_as.get(value, value)
+
+    def number(self, value: str) -> Any:
+        """A tensor that an op takes as a number: that number if it is constant, or a reference."""
+        value = self._same_as.get(value, value)
+        known = self._constant(value)
+        if known is not None and len(known) == 1:
+            return known[0]
+        if self.types[value].shape == ():
+            return Computed(value)
+        scalar = self.new_value(value, Type(self.types[value].dtype, ()))
+        self.add("reshape", [value], [scalar], {"shape": []}, f"the number {value}")
+        return Computed(scalar)
+
+    def numbers(self, values: str | Sequence[str]) -> Any:
+        """The same for a list, which comes as one tensor or as a tensor for each entry."""
+        if not isinstance(values, str):
+            return [self._entry(value) for value in values]
+        value = self._same_as.get(values, values)
+        writer = self._writers.get(value)
+        if writer and writer.op == "stack" and len(self.types[value].shape or ()) == 1:
+            self._folded.add(writer)
+            return self.numbers(list(filter(None, writer.inputs)))
+        if (known := self._constant(value)) is not None:
+            return known
+        return [Computed(value)] if self.types[value].shape == () else Computed(value)
+
+    def _entry(self, value: str) -> Any:
+        value = self._same_as.get(value, value)
+        known = self._constant(value)
+        return known[0] if known is not None and len(known) == 1 else Computed(value)
+
+    def _constant(self, value: str) -> list[Any] | None:
+        writer = self._writers.get(value)
+        if not writer or writer.op not in CONSTANTS or any(writer.reads()):
+            return None
+        count = math.prod(writer.attrs["shape"])
+        if not 0 <= count <= MOST_AXES:
+            return None
+        self._folded.add(writer)
+        values = [writer.attrs["value"]] * count if writer.op == "full" else writer.attrs["values"]
+        return [int(each) if "int" in writer.attrs["dtype"] else each for each in values]
+
+    def finish(self) -> Graph:
+        if not self.outputs:
+            raise Damaged("has no outputs: it is cut short, or was not exported for inference.")
+        needed, nodes = set(self.outputs.values()), []
+        for node in reversed(self._nodes):
+            if node in self._folded and needed.isdisjoint(node.outputs):
+                continue
+            nodes.append(dataclasses.replace(node, outputs=_read_ones(node, needed)))
+            needed.update(node.reads())
+        nodes.reverse()
+        written = [value for node in nodes for value in node.outputs if value]
+        types = {value: self.types[value] for value in (*self.inputs, *self.parameters, *written)}
+        if undefined := needed - types.keys():
+            raise Damaged(f"is damaged: it uses {min(undefined)}, which no op computes.")
+        graph = Graph(tuple(self.inputs), self.outputs, tuple(nodes), types, tuple(self.parameters))
+        return with_constants_on_host(graph)
+
+
+def _read_ones(node: Node, needed: set[str]) -> tuple[str | None, ...]:
+    """Results that only training needs, such as saved statistics, are left out."""
+    outputs = [*node.outputs[:1], *(each if each in needed else None for each in node.outputs[1:])]
+    while len(outputs) > 1 and outputs[-1] is None:
+        outputs.pop()
+    return tuple(outputs)

@@ -1,0 +1,52 @@
+"""Arithmetic on shapes stays on the host, where its results are needed.
+
+An op runs where its inputs are, and ``shape`` gives a host tensor. So it is enough to make the
+constants of that arithmetic on the host too, which their attribute ``on_host`` asks for.
+"""
+
+import dataclasses
+
+from paddle_ref.inference.graph import Graph, Node
+
+CONSTANTS = ("full", "assign_value")
+MEASURES = ("shape", "shape64", "numel")
+
+
+def host_nodes(graph: Graph) -> set[Node]:
+    """The ops that run on the host whatever the device is. That is not a fallback."""
+    nodes, values = set(), set[str | None]()
+    for node in graph.nodes:
+        inputs = list(filter(None, node.inputs))
+        if node.op in MEASURES or node.attrs.get("on_host") or (inputs and values >= set(inputs)):
+            nodes.add(node)
+            values.update(node.outputs)
+    return nodes
+
+
+def with_constants_on_host(graph: Graph) -> Graph:
+    # First the values that depend on no data, and among them those that depend on a shape.
+    small, measured = set[str | None](), set[str | None]()
+    for node in graph.nodes:
+        inputs = set(filter(None, node.inputs))
+        is_free = inputs <= small if inputs else node.op in CONSTANTS
+        if node.op in MEASURES or (is_free and _is_small(graph, node)):
+            small.update(node.outputs)
+            if node.op in MEASURES or inputs & measured:
+                measured.update(node.outputs)
+    # Then, backwards, the constants that meet a shape, or that end up in an attribute.
+    wanted, nodes = set[str | None](), []
+    for node in reversed(graph.nodes):
+        wanted.update(set(node.reads()) - set(node.inputs))
+        is_wanted = any(v and v in small and (v in wanted or v in measured) for v in node.outputs)
+        if is_wanted and node.op in CONSTANTS:
+            node = dataclasses.replace(node, attrs={**node.attrs, "on_host": True})
+        elif is_wanted and node.op not in MEASURES:
+            wanted.update(node.inputs)
+        nodes.append(node)
+    return dataclasses.replace(graph, nodes=tuple(reversed(nodes)))
+
+
+def _is_small(graph: Graph, node: Node) -> bool:
+    """A number, or a list with an entry for each axis."""
+    shapes = [graph.types[value].shape for value in node.outputs if value]
+    return all(s is not None and len(s) <= 1 and all(0 <= n <= 16 for n in s) for s in shapes)

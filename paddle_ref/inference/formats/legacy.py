@@ -1,0 +1,146 @@
+"""Reading Paddle 2's ``.pdmodel``: blocks of variables, and ops whose arguments are named slots."""
+
+from collections import ChainMap
+from typing import Any
+
+from paddle_ref.core.tensor_file import DTYPE_NAMES
+from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
+from paddle_ref.inference.formats.legacy_ops import Rule, modernised, rule_for
+from paddle_ref.inference.formats.messages import new_message
+from paddle_ref.inference.graph import Graph, Type
+
+_DENSE_TENSOR = 7  # among the kinds of variable
+# The field that holds an attribute, in the order of the kinds of attribute.
+_FIELDS = """
+    int float string ints floats strings bool bools block long blocks longs doubles variable
+    variables double scalar scalars
+"""
+FIELDS = _FIELDS.split()
+
+
+def read_legacy(content: bytes) -> Graph:
+    from google.protobuf.message import DecodeError
+
+    program = new_message("Program")
+    try:
+        program.ParseFromString(content)
+    except DecodeError:
+        if content.startswith(b"\n") and b"\x08\x00\x10" in content[:10]:
+            raise Damaged("is cut short or damaged: it is not a whole .pdmodel.") from None
+        program.Clear()
+    if not program.blocks:
+        raise Damaged("is neither a .json nor a .pdmodel program.")
+    return _Reader(program.blocks).read()
+
+
+class _Reader:
+    def __init__(self, blocks: Any) -> None:
+        self.graph, self.blocks = Builder(), blocks
+        self.unread = set(range(len(blocks)))
+        self.values: dict[str, str] = {}  # what was last written to each variable
+
+    def read(self) -> Graph:
+        main = self.blocks[0]
+        types = {variable.name: _type(variable) for variable in main.vars}
+        for variable in main.vars:
+            if variable.persistable and variable.type.kind == _DENSE_TENSOR:
+                self.add_source(self.graph.parameters, variable.name, types)
+        for feed in _by_column(main, "feed"):
+            self.add_source(self.graph.inputs, feed.outputs[0].variables[0], types)
+        self.read_block(0, ChainMap(), "")
+        for fetch in _by_column(main, "fetch"):
+            name = fetch.inputs[0].variables[0]
+            if name not in self.values:
+                raise Damaged(f"is damaged: no op computes the output {name}.")
+            self.graph.add_output(name, self.values[name])
+        return self.graph.finish()
+
+    def add_source(self, kind: list[str], name: str, types: dict[str, Type]) -> None:
+        self.values[name] = self.graph.new_source(kind, name, types[name])
+
+    def read_block(self, index: int, outer: ChainMap[str, Type], inside: str) -> None:
+        if index not in self.unread:
+            raise Damaged(f"is damaged: block {index} is missing or is used twice.")
+        self.unread.remove(index)
+        block = self.blocks[index]
+        types = outer.new_child({variable.name: _type(variable) for variable in block.vars})
+        for number, op in enumerate(block.ops):
+            if op.type in ("feed", "fetch"):
+                continue
+            for attribute in op.attrs:
+                # The ops of a branch or a loop are listed before it, for those who only look.
+                if FIELDS[attribute.kind] == "block":
+                    self.read_block(attribute.block, types, f" inside {op.type}")
+            self.read_op(op, types, f"op {number}{inside}")
+
+    def read_op(self, op: Any, types: ChainMap[str, Type], source: str) -> None:
+        slots = {slot.name: list(slot.variables) for slot in op.inputs if slot.variables}
+        results = {slot.name: list(slot.variables) for slot in op.outputs if slot.variables}
+        rule = rule_for(op.type, list(slots), list(results))
+        written = [name for slot in rule.outputs for name in results.get(slot, [])]
+        source = f"{written[0]}, {source}" if written else source
+
+        def read(name: str) -> Any:
+            # A branch that was not taken, or an array that a loop fills, leaves a name unwritten.
+            if name not in self.values and len(self.blocks) == 1:
+                raise Damaged(
+                    f"is damaged: {op.type} ({source}) reads {name}, which nothing wrote."
+                )
+            return self.values.get(name)
+
+        attrs = {rule.renamed.get(a.name, a.name): self.attribute(a, read) for a in op.attrs}
+        attrs.pop("-", None)
+        given = {
+            slot: list(map(read, names)) for slot, names in slots.items() if slot not in rule.unused
+        }
+        inputs = self.inputs(rule, given, attrs)
+        outputs = [self.graph.new_value(name, types.get(name, UNKNOWN)) for name in written]
+        self.values.update(zip(written, outputs, strict=True))
+        modernised(self.graph, op.type, rule.op, inputs, outputs, attrs, source)
+
+    def inputs(self, rule: Rule, given: dict[str, Any], attrs: dict[str, Any]) -> list[str | None]:
+        """The inputs in order. A slot that stands for an attribute replaces that attribute."""
+        inputs = [value for slot in rule.inputs for value in given.pop(slot, [None])]
+        for slot, attribute in rule.tensor_attributes.items():
+            if values := given.pop(slot, None):
+                if attribute.endswith("[each]"):
+                    value = self.graph.numbers(values)
+                else:
+                    is_list = attribute.endswith("[]")
+                    value = (self.graph.numbers if is_list else self.graph.number)(values[0])
+                attrs[attribute.partition("[")[0]] = value
+        attrs |= dict.fromkeys(given, "a tensor")  # so that a slot that we do not know is reported
+        return inputs
+
+    def attribute(self, attribute: Any, read: Any) -> Any:
+        field = FIELDS[attribute.kind]
+        value = getattr(attribute, field)
+        match field:
+            case "variable":
+                is_number = self.graph.types[read(value)].shape in ((), (1,))
+                return (self.graph.number if is_number else self.graph.numbers)(read(value))
+            case "variables":
+                return self.graph.numbers(list(map(read, value)))
+            case "scalar":
+                return _scalar(value)
+            case "scalars":
+                return list(map(_scalar, value))
+        return list(value) if field.endswith("s") else value
+
+
+def _by_column(block: Any, type: str) -> list[Any]:
+    ops = [op for op in block.ops if op.type == type]
+    return sorted(ops, key=lambda op: [each.int for each in op.attrs if each.name == "col"])
+
+
+def _scalar(scalar: Any) -> Any:
+    return getattr(scalar, {1: "bool", 2: "long"}.get(scalar.kind, "double"))
+
+
+def _type(variable: Any) -> Type:
+    is_dense = variable.type.kind == _DENSE_TENSOR
+    if not is_dense and not variable.type.HasField("array"):
+        return UNKNOWN
+    tensor = (variable.type.dense if is_dense else variable.type.array).tensor
+    dtype = (DTYPE_NAMES | {23: "complex64", 24: "complex128"}).get(tensor.dtype, "unknown")
+    return checked_type(dtype, list(tensor.shape) if is_dense else None)
