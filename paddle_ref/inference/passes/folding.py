@@ -1,0 +1,66 @@
+"""Constant folding: what depends on no input is computed once, when the predictor is created."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.place import CPU
+from paddle_ref.dispatch.devices import on_place
+from paddle_ref.dispatch.registry import OPS
+from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.inference.calls import CALLS
+from paddle_ref.inference.executor import run_node
+from paddle_ref.inference.graph import Computed, Graph, Node, Type
+from paddle_ref.inference.passes.editor import is_static, rebuilt, with_computed
+from paddle_ref.inference.passes.target import Target
+
+# A few bytes of a file can ask for a huge constant. So folding may make as many values as the
+# weights hold, and this many more.
+SPARE_VALUES = 2**24
+RANDOM_OPS = ("dropout", "uniform", "gaussian", "randint", "randperm", "bernoulli", "multinomial")
+
+
+def constant_folding_pass(graph: Graph, target: Target) -> Graph:
+    """Run each op that reads only constants, and keep its results as weights."""
+    constants, types, kept = dict(graph.weights), dict(graph.types), []
+    room = SPARE_VALUES + sum(weight.size for weight in constants.values())
+    for node in graph.nodes:
+        node = _with_constants_as_attributes(node, constants)
+        is_constant = all(value in constants for value in node.reads())
+        if not is_constant or node.op in RANDOM_OPS or node.op not in CALLS:
+            kept.append(node)
+        elif _result_size(node, types, constants) > room:
+            target.leave([node], "its result is too large to keep, or of unknown size")
+            kept.append(node)
+        else:
+            for name, array in _results(node, constants).items():
+                constants[name], types[name] = array, Type(array.dtype.name, array.shape)
+                room -= array.size
+            target.note(f"computed {node.op}")
+    return rebuilt(graph, nodes=tuple(kept), types=types, weights=constants)
+
+
+def _results(node: Node, constants: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    with on_place(CPU):
+        results = run_node(node, {value: to_tensor(constants[value]) for value in node.reads()})
+    return {name: tensor._dense.data for name, tensor in results.items()}
+
+
+def _result_size(node: Node, types: Mapping[str, Type], constants: Mapping[str, Any]) -> float:
+    if node.op in OPS and OPS[node.op].is_view:
+        return constants[node.inputs[0] or ""].size
+    shapes = [types[value].shape if value in types else None for value in node.outputs if value]
+    return sum(math.inf if shape is None or -1 in shape else math.prod(shape) for shape in shapes)
+
+
+def _with_constants_as_attributes(node: Node, constants: Mapping[str, np.ndarray]) -> Node:
+    """A shape that was computed becomes a plain list, which need not be read from a card."""
+
+    def known(attr: Computed, is_entry: bool) -> Any:
+        if (array := constants.get(attr.value)) is None or (is_entry and array.size != 1):
+            return attr
+        return array.item() if is_entry else array.tolist()
+
+    return node if is_static(node) else with_computed(node, known)
