@@ -1,5 +1,6 @@
 """Choosing a device, under Paddle's names."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
@@ -63,17 +64,26 @@ def place_for(device: Any) -> Place:
     """The place that a user's device name stands for. ``None`` is the current one."""
     if device is None:
         return current_place()
-    if _pin and _name(device).partition(":")[0] not in (CPU.device, _pin.place.device):
+    if _pin and re.sub(r":\d+$", "", _name(device)) not in (CPU.device, _pin.place.device):
         _pin.on_override(_name(device))
         return _pin.place
     return _pin.place if _pin and _name(device) == _pin.place.device else parse_place(device)
 
 
-def set_device(device: Any) -> Place:
-    """Choose where new tensors go: ``cpu``, ``mlu``, ``xpu``, or one card, as in ``xpu:1``."""
+def place_to_work_on(device: Any) -> Place:
+    """Where a program or a predictor that asks for ``device`` runs. A pinned place always wins."""
     if _pin and _name(device) not in (_pin.place.name, _pin.place.device):
         _pin.on_override(_name(device))
-    place = _pin.place if _pin else parse_place(device)
+    return _pin.place if _pin else parse_place(device)
+
+
+def is_pinned() -> bool:
+    return _pin is not None
+
+
+def set_device(device: Any) -> Place:
+    """Choose where new tensors go: ``cpu``, ``mlu``, ``xpu``, or one card, as in ``xpu:1``."""
+    place = place_to_work_on(device)
     set_current_place(place)
     return place
 

@@ -1,0 +1,100 @@
+"""For each kind of card: what to install, how it rounds, and what a report cannot show."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from paddle_ref.bridge.connection import interpreter
+from paddle_ref.dispatch.backend import Arithmetic
+from paddle_ref.dispatch.devices import BACKENDS
+
+OLDEST = (3, 3)  # the gradient kernels are called by name, which was tried with no older release
+_GUIDE = 'See the guide "Check a real card".'
+_PACKAGES = {
+    "cpu": "`pip install paddlepaddle`",
+    "gpu": "paddlepaddle-gpu from PaddlePaddle's own index, in place of paddlepaddle",
+    "xpu": "paddlepaddle-xpu from PaddlePaddle's own index, in place of paddlepaddle",
+}
+_MONITORS = {"gpu": "nvidia-smi", "xpu": "xpu_smi (xpu-smi on a P800)", "mlu": "cnmon"}
+_TF32_SWITCHES = {"gpu": "NVIDIA_TF32_OVERRIDE", "mlu": "PADDLE_MLU_ALLOW_TF32"}
+_PRODUCTS = ("matmul", "bmm", "conv2d", "depthwise_conv2d", "conv2d_transpose")
+_HANDED_OVER_AS = {"fc": "matmul", "matmul_with_flatten": "matmul", "fused_conv2d": "conv2d"}
+
+
+def visible_variable(kind: str) -> str:
+    return f"{'CUDA' if kind == 'gpu' else kind.upper()}_VISIBLE_DEVICES"
+
+
+def what_to_install(kind: str) -> str:
+    if kind == "cpu":
+        return f"Install it with {_PACKAGES[kind]}."
+    plug_in = f"paddlepaddle and its plug-in paddle-custom-{kind}, from PaddlePaddle's own index"
+    return f"Install {_PACKAGES.get(kind, plug_in)}."
+
+
+def no_paddle(kind: str, why: str) -> str:
+    return (
+        f"paddle:{kind} needs real PaddlePaddle, which {interpreter()} cannot import ({why}). "
+        f"{what_to_install(kind)} If another Python has it, name that in PADDLE_REF_PYTHON. {_GUIDE}"
+    )
+
+
+def problem(kind: str, found: Mapping[str, Any]) -> str | None:
+    """Why the Paddle that the worker ``found`` is of no use for this kind of device, if so."""
+    installed = f"the installed PaddlePaddle {found['version']}"
+    release = tuple(int(part) for part in found["version"].split(".")[:2] if part.isdigit())
+    if (0, 0) < release < OLDEST:  # a build from source calls itself 0.0.0
+        return f"paddle:{kind} needs release 3.3 or later, not {installed}. {what_to_install(kind)}"
+    if not found["built"]:
+        others = ", ".join(f"paddle:{name}" for name in ["cpu", *found["plug-ins"]])
+        emulated = f" For the emulated card, use {kind}." if kind in ("mlu", "xpu") else ""
+        return (
+            f"paddle:{kind} is absent: {installed} has no {kind} support. {what_to_install(kind)} "
+            f"As it is, it offers {others}.{emulated} {_GUIDE}"
+        )
+    if not found["cards"]:
+        monitor = _MONITORS.get(kind, "the vendor's monitor")
+        return (
+            f"paddle:{kind} is absent: {installed} sees no card. Install the driver, check that "
+            f"{monitor} lists the card, and that {visible_variable(kind)} does not hide it. {_GUIDE}"
+        )
+    return None
+
+
+def arithmetic(kind: str, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
+    """What a product may lose by design. It follows from Paddle's settings, not from the card."""
+    op = _HANDED_OVER_AS.get(op, op)
+    if op.removesuffix("_grad") not in _PRODUCTS or inputs[0].dtype.name not in (
+        "float32",
+        "float16",
+    ):
+        return None
+    if kind == "xpu":  # the emulated card reads the same variables as the real one
+        return BACKENDS["xpu"].arithmetic(op, inputs)
+    switch = _TF32_SWITCHES.get(kind)
+    if not switch or inputs[0].dtype.name != "float32":
+        return None
+    is_off = os.environ.get(switch, "").lower() in ("0", "false")
+    return None if is_off else Arithmetic("tf32", 11, cure=f"set {switch}=0")
+
+
+def caveats(kind: str) -> list[str]:
+    """Where real Paddle may itself have left the card without our seeing it."""
+    if kind == "cpu":
+        return [
+            "paddle:cpu is real Paddle on the host: nothing can fall back unseen, and no card ran."
+        ]
+    notes = [
+        "Real Paddle's own fallback is off during each call, so a kernel that it lacks is reported. "
+        "It may still have used the host unseen: inside a kernel or the vendor's library, "
+        "and for copies."
+    ]
+    if kind == "xpu":
+        notes.append(
+            "On an XPU, real Paddle falls back unseen all the same for an op or dtype that is not "
+            "in the card's op list, or that XPU_BLACK_LIST names. Such a call counts here as run "
+            "on the card. `paddle-ref run --device xpu` shows which calls the op list lacks."
+        )
+    elif kind != "gpu":
+        notes.append("With its fallback off, real Paddle ignores CUSTOM_DEVICE_BLACK_LIST.")
+    return notes
