@@ -95,7 +95,7 @@ def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
     op, returned = choice.op, []
     for position, tensor in enumerate(outputs):
         if tensor:
-            layout = Layout.ANY if tensor.layout == Layout.ANY else choice.expected.layout
+            layout = Layout.ANY if tensor.layout == Layout.ANY else choice.home_layout
             wanted = actual_key(tensor)._replace(place=choice.home, layout=layout)
             tensor = transform(
                 tensor, wanted, op.name, op.outputs[min(position, len(op.outputs) - 1)]

@@ -36,6 +36,7 @@ class Choice:
     actual: tuple[KernelKey | None, ...]  # what each input is
     needed: tuple[KernelKey | None, ...]  # what the kernel needs it to be
     home: Place  # where the results belong
+    home_layout: Layout
     rejected: tuple[Rejection, ...]
     fallback: str | None  # why the op left the place where it was expected
     library_reason: str | None  # None if the op has only one library
@@ -55,7 +56,7 @@ def select(
     place = CPU if hint.force_cpu and not op.is_view else home
     expected = expected_key(op, inputs, attrs, place, libraries[0])
     rejected: list[Rejection] = []
-    for key in candidates(expected, libraries):
+    for key in candidates(expected, libraries, layout_order(op, expected.layout)):
         found = refused if refused and key.place != CPU else find_kernel(op, key)
         if isinstance(found, Kernel):
             break
@@ -68,8 +69,11 @@ def select(
     needed = tuple(has and needed_key(op, i, has, key) for i, has in enumerate(actual))
     on_card = [reason for tried, reason in rejected if tried.place != key.place]
     fallback = on_card[-1] if on_card else None
+    # An image stays blocked for the next op, which may well want it so.
+    stays = key.place == home and expected.layout != Layout.NHWC
+    home_layout, reasons = key.layout if stays else expected.layout, (fallback, library_reason)
     return Choice(
-        op, found, expected, key, actual, needed, home, tuple(rejected), fallback, library_reason
+        op, found, expected, key, actual, needed, home, home_layout, tuple(rejected), *reasons
     )
 
 
@@ -91,15 +95,16 @@ def expected_key(
     main = [t for i, t in enumerate(inputs) if t and not op.keeps_dtype(i)]
     dtype = functools.reduce(promote, [t.dtype for t in main]) if main else attrs["dtype"]
     layout = next((t.layout for t in main if t.layout != Layout.ANY), Layout.ANY)
+    if layout == Layout.BLOCKED and any(t.layout != layout for t in main):
+        layout = Layout.NCHW  # blocks broadcast only against blocks
     return KernelKey(place, dtype, layout, library)
 
 
-def candidates(expected: KernelKey, libraries: Sequence[str]) -> Iterator[KernelKey]:
+def candidates(
+    expected: KernelKey, libraries: Sequence[str], layouts: Sequence[Layout]
+) -> Iterator[KernelKey]:
     """Give way in the cheapest part first: layout, then library, then place. Never in dtype."""
     may_fall_back = flags.get("FLAGS_enable_api_kernel_fallback") and expected.place != CPU
-    layouts = [expected.layout]
-    if expected.layout != Layout.ANY:
-        layouts += [layout for layout in Layout if layout not in (Layout.ANY, expected.layout)]
     for place in [expected.place, CPU] if may_fall_back else [expected.place]:
         for library in libraries:
             for layout in layouts:
@@ -125,12 +130,18 @@ def find_kernel(op: Op, key: KernelKey) -> Kernel | str:
 
 def needed_key(op: Op, position: int, actual: KernelKey, chosen: KernelKey) -> KernelKey:
     """What one input has to become before the chosen kernel can read it."""
-    keeps_layout = Layout.ANY in (actual.layout, chosen.layout)
-    return KernelKey(
-        chosen.place,
-        actual.dtype if op.keeps_dtype(position) else chosen.dtype,
-        actual.layout if keeps_layout else chosen.layout,
-    )
+    layout = actual.layout if Layout.ANY in (actual.layout, chosen.layout) else chosen.layout
+    if layout == Layout.BLOCKED != chosen.layout:  # only a kernel that asks for blocks knows them
+        layout = Layout.NCHW
+    dtype = actual.dtype if op.keeps_dtype(position) else chosen.dtype
+    return KernelKey(chosen.place, dtype, layout)
+
+
+def layout_order(op: Op, expected: Layout) -> list[Layout]:
+    """An image may take any layout in which the op has a kernel. Other tensors have none."""
+    offered = {k.layout for backend in BACKENDS.values() for k in backend.kernels(op.name)}
+    others = [] if expected == Layout.ANY else sorted(offered - {expected, Layout.ANY})
+    return [expected, *others]
 
 
 def library_order(op: Op, hint: Hint) -> tuple[list[str], str | None]:

@@ -5,6 +5,7 @@ from time import perf_counter
 
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.errors import InvalidArgument, NotFound, unknown
+from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.devices import BACKENDS
@@ -44,6 +45,13 @@ def transform(
             after, end = actual_key(tensor), perf_counter()
             announce(TransformEvent(op, name, part, before, after, tensor.nbytes, start, end))
     return tensor
+
+
+def unblocked(tensor: DenseTensor) -> DenseTensor:
+    """The tensor with its bytes in the order of its shape, as all outside dispatch expect."""
+    if tensor.layout != Layout.BLOCKED:
+        return tensor
+    return transform(tensor, actual_key(tensor)._replace(layout=Layout.ANY))
 
 
 def copy_to(tensor: DenseTensor, place: Place) -> DenseTensor:

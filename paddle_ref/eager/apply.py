@@ -10,6 +10,7 @@ from paddle_ref.dispatch.amp import Policy, amp_dtype, current_policy
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.dispatch.execute import run, write_back
 from paddle_ref.dispatch.registry import OPS, Op
+from paddle_ref.dispatch.transforms import unblocked
 from paddle_ref.eager.autograd import record
 from paddle_ref.eager.grad_mode import recording
 from paddle_ref.eager.tensor import Tensor, refuse_non_tensor
@@ -39,10 +40,17 @@ def apply(name: str, *inputs: Tensor | None, **attrs: Any) -> Any:
 
 def apply_to_image(name: str, layout: Layout, x: Tensor, *rest: Any, **attrs: Any) -> Any:
     """Only here are an image's axes named. The tensors that users hold never carry a layout."""
-    out = apply(name, Tensor(x._dense.read_as(layout), x._vertex), *rest, **attrs)
+    out = apply(name, as_image(x, layout), *rest, **attrs)
     first = out[0] if isinstance(out, list) else out
-    first._dense = first._dense.read_as(Layout.ANY)
+    if first._dense.layout != Layout.BLOCKED:  # which only a predictor's own values are
+        first._dense = first._dense.read_as(Layout.ANY)
     return out
+
+
+def as_image(x: Tensor, layout: Layout) -> Tensor:
+    if (x._dense.layout, layout) == (Layout.BLOCKED, Layout.NCHW):
+        return x
+    return Tensor(unblocked(x._dense).read_as(layout), x._vertex)
 
 
 def _auto_cast(policy: Policy, op: Op, inputs: tuple[Any, ...]) -> tuple[Any, ...]:

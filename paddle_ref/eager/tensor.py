@@ -14,7 +14,7 @@ from paddle_ref.core.errors import InvalidArgument, Mismatch, NotATensor, missin
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.key import actual_key
-from paddle_ref.dispatch.transforms import transform
+from paddle_ref.dispatch.transforms import transform, unblocked
 from paddle_ref.eager.printing import as_text
 
 _serial = itertools.count()
@@ -143,7 +143,7 @@ class Tensor:
     def numpy(self) -> np.ndarray:
         """A copy on the host. Writing to it never changes the tensor."""
         if self.place == CPU:
-            return np.array(self._dense.data, order="C")
+            return np.array(unblocked(self._dense).data, order="C")
         return transform(self._dense, actual_key(self._dense)._replace(place=CPU)).data
 
     def tolist(self) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import on_place
+from paddle_ref.dispatch.transforms import unblocked
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.calls import CALLS
@@ -31,7 +32,8 @@ class Executor:
                 values.update(run_node(node, values))
                 for name in finished:
                     del values[name]
-        return {name: values[value] for name, value in self.graph.outputs.items()}
+        outputs = self.graph.outputs.items()
+        return {name: Tensor(unblocked(values[value]._dense)) for name, value in outputs}
 
 
 def last_uses(graph: Graph) -> list[list[str]]:

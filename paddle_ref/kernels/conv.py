@@ -15,6 +15,11 @@ class Window(NamedTuple):
     dilation: Shape
     groups: int
 
+    def result_shape(self, image: Shape, weight: Shape) -> Shape:
+        axes = zip(image[2:], weight[2:], self.stride, self.padding, self.dilation, strict=True)
+        spare = [((n + sum(pad) - (taps - 1) * gap - 1), step) for n, taps, step, pad, gap in axes]
+        return image[0], weight[0], *(room // step + 1 for room, step in spare)
+
 
 @kernel(layout=Layout.NCHW)
 def conv2d(

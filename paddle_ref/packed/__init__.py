@@ -1,7 +1,8 @@
 """Libraries that pack a weight once and multiply by it many times."""
 
+from paddle_ref.core.layout import Layout
 from paddle_ref.dispatch.registry import register_kernel, register_library
-from paddle_ref.packed import mkl, mkl_rnn, simd
+from paddle_ref.packed import blocked, mkl, mkl_rnn, simd
 
 register_library("mkl", mkl.why_unavailable)
 register_library("simd", simd.why_unavailable)  # the later library is preferred
@@ -9,3 +10,6 @@ register_library("simd", simd.why_unavailable)  # the later library is preferred
 for _name, _kernels in [("mkl", mkl_rnn), ("simd", simd)]:
     register_kernel("rnn", _kernels.rnn, library=_name)
     register_kernel("rnn_grad", _kernels.rnn_grad, library=_name)
+
+register_kernel("fused_conv2d", simd.fused_conv2d, library="simd", layout=Layout.BLOCKED)
+register_kernel("fc", simd.fc, library="simd")

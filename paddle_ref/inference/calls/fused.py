@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.layout import Layout
 from paddle_ref.eager import checks
-from paddle_ref.eager.apply import apply, apply_to_image
+from paddle_ref.eager.apply import apply, apply_to_image, as_image
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.fused import Activation
 from paddle_ref.nn.functional.conv import conv_window
 
@@ -33,10 +35,25 @@ def fused_conv2d(
     if bias is not None:
         checks.require_shape(op, "bias", bias, (len(weight),))
     if residual is not None:
-        checks.require_rank(op, "residual", residual, list(layout))
-        residual = Tensor(residual._dense.read_as(layout))
+        _require_fit(residual, x, weight, layout, window)
+        residual = as_image(residual, layout)
     tensors = (x, weight, bias, residual)
     return apply_to_image(op, layout, *tensors, window=window, activation=activation)
+
+
+def _require_fit(
+    residual: Tensor, x: Tensor, weight: Tensor, layout: Layout, window: Window
+) -> None:
+    def as_nchw(image: Tensor) -> checks.Shape:
+        shape = checks.require_rank("fused_conv2d", "the residual", image, layout)
+        return tuple(shape[layout.index(axis)] for axis in Layout.NCHW)
+
+    shape = window.result_shape(as_nchw(x), tuple(weight.shape))
+    if any(size not in (1, full) for size, full in zip(as_nchw(residual), shape, strict=True)):
+        raise InvalidArgument(
+            f"fused_conv2d: a residual of shape {residual.shape} does not fit a result with "
+            f"{shape[1]} channels of {shape[2]} by {shape[3]}, in a batch of {shape[0]}."
+        )
 
 
 def fc(

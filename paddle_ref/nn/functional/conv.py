@@ -47,7 +47,8 @@ def conv_window(
     window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
     if channels != weight.shape[1] * groups:
         raise _wrong_channels(op, channels, weight, groups)
-    if min(span) < 1 or any(np.add(image, np.sum(window.padding, 1)) < span):
+    room = [size + sum(margins) for size, margins in zip(image, window.padding, strict=True)]
+    if min(span) < 1 or room[0] < span[0] or room[1] < span[1]:
         raise InvalidArgument(
             f"{op}: a {weight.shape[2:]} filter does not fit a {list(image)} image."
         )

@@ -1,10 +1,12 @@
 """Our own packed kernels, compiled by Numba. Numba is loaded when the first of them runs.
 
 From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``team``,
-``gemm``, ``cells``, and the sweeps ``forward`` and ``backward``.
+``gemm``; for recurrent layers ``cells`` and the sweeps ``forward`` and ``backward``; for the
+predictor ``epilogue``, ``dense``, ``depthwise`` and ``convolution``.
 """
 
 import functools
+import importlib
 import os
 from collections.abc import Callable
 from typing import Any
@@ -35,3 +37,16 @@ def rnn_grad(*tensors: Array, pack: Callable[..., Array], **attrs: Any) -> tuple
     from paddle_ref.packed.simd.backward import sweep
 
     return stack.backward(functools.partial(sweep, pack), *tensors, **attrs)
+
+
+def fused_conv2d(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:
+    return _convolution().fused_conv2d(pack, *tensors, **attrs)
+
+
+def fc(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:
+    return _convolution().fc(pack, *tensors, **attrs)
+
+
+@functools.cache
+def _convolution() -> Any:
+    return importlib.import_module("paddle_ref.packed.simd.convolution")

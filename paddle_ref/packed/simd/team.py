@@ -32,8 +32,15 @@ def run_together(
     loop: Callable[..., None], work: int, steps: int, most_parts: int, *arguments: Any
 ) -> None:
     """Call ``loop(board, me, *arguments)`` on as many threads as ``work`` keeps busy."""
+    run_on(size_for(work, steps, most_parts), loop, *arguments)
+
+
+def size_for(work: int, steps: int, most_parts: int) -> int:
     parts = min(most_parts, work // max(steps * LEAST_PER_STEP, LEAST_IN_ALL))
-    parts = min(parts, allowed_threads()) if parts > 1 else 1
+    return min(parts, allowed_threads()) if parts > 1 else 1
+
+
+def run_on(parts: int, loop: Callable[..., None], *arguments: Any) -> None:
     # One row for each part, which counts its claimed steps, and a last one for all finished parts.
     # Rows are two cache lines long, so that threads do not fight over one.
     board = np.zeros((parts + 1, 16), np.int64)
@@ -80,14 +87,25 @@ def claim(board: Array, part: int, step: int) -> bool:
 
 
 @inlined
+def next_task(board: Array) -> int:
+    """For work without steps: each call gets the next number, whichever thread asks."""
+    return _increment(board[0])
+
+
+@inlined
 def finish(board: Array) -> None:
     _increment(board[-1])
 
 
 @inlined
 def wait_for_all(board: Array, step: int) -> None:
+    wait_until(board, (step + 1) * (len(board) - 1))
+
+
+@inlined
+def wait_until(board: Array, finished: int) -> None:
     spins = 0
-    while _read(board[-1]) < (step + 1) * (len(board) - 1):
+    while _read(board[-1]) < finished:
         spins += 1
         if spins > SPINS_BEFORE_YIELDING:  # the other thread may need this very core
             _yield_core()

@@ -1,0 +1,111 @@
+"""The predictor's kernels: from tensors to the arrays that the compiled loops work on."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.layout import blocked_shape
+from paddle_ref.kernels import fused
+from paddle_ref.kernels.conv import Window
+from paddle_ref.kernels.define import Array, Shape
+from paddle_ref.kernels.fused import Activation
+from paddle_ref.packed.blocked import blocks_of, image_of
+from paddle_ref.packed.simd import dense, depthwise
+from paddle_ref.packed.simd.epilogue import as_numbers
+from paddle_ref.packed.simd.panels import aligned, pack_columns
+
+Pack = Callable[..., Any]
+NO_BIAS, NO_RESIDUAL = np.empty((0, 0), np.float32), np.empty((0,) * 5, np.float32)
+ONE_PIXEL = (1, 1, 1, 1, 0, 0, 1, 1)
+
+
+def fused_conv2d(
+    pack: Pack,
+    x: Array,
+    weight: Array,
+    bias: Array | None,
+    residual: Array | None,
+    *,
+    window: Window,
+    activation: Activation,
+) -> Array:
+    shape, geometry = _measure(x.shape, weight.shape, window)
+    out = aligned(*blocked_shape(shape))
+    if not out.size:
+        return image_of(out)
+    x = blocks_of(np.ascontiguousarray(x))
+    bias = NO_BIAS if bias is None else np.ascontiguousarray(bias).reshape(-1, out.shape[4])
+    residual = NO_RESIDUAL if residual is None else _stretched(blocks_of(residual), out.shape)
+    rest = (bias, residual, out, geometry, as_numbers(activation))
+    if window.groups == 1:
+        dense.convolve(x, pack(weight, _for_dense), *rest)
+    elif window.groups == len(weight) and weight.shape[1] == 1:
+        depthwise.convolve(x, pack(weight, _for_depthwise), *rest)
+    else:
+        _by_group(x, pack(weight, _for_groups(window.groups)), *rest)
+    return image_of(out)
+
+
+def fc(
+    pack: Pack, x: Array, weight: Array, bias: Array | None, *, leading: int, activation: Activation
+) -> Array:
+    """A 1 by 1 convolution, whose pixels are the rows of ``x``."""
+    if not x.size or not weight.size:
+        return fused.fc(x, weight, bias, leading=leading, activation=activation)
+    pixels = np.ascontiguousarray(x).reshape(1, 1, 1, -1, len(weight))
+    out = aligned(1, 1, 1, math.prod(x.shape[:leading]), weight.shape[1])
+    bias = NO_BIAS if bias is None else np.ascontiguousarray(bias)[None]
+    panels = pack(weight, pack_columns)
+    dense.convolve(pixels, panels, bias, NO_RESIDUAL, out, ONE_PIXEL, as_numbers(activation))
+    return out.reshape(*x.shape[:leading], -1)
+
+
+@functools.lru_cache(maxsize=1024)
+def _measure(image: Shape, filters: Shape, window: Window) -> tuple[Shape, Any]:
+    """The result's shape, and the window as plain numbers."""
+    stride, padding, dilation, _ = window
+    geometry = (*filters[2:], *stride, padding[0][0], padding[1][0], *dilation)
+    return window.result_shape(image, filters), geometry
+
+
+def _stretched(blocks: Array, shape: Shape) -> Array:
+    if blocks.shape == shape:
+        return np.ascontiguousarray(blocks)
+    return np.broadcast_to(blocks, shape).copy()
+
+
+def _for_dense(weight: Array) -> Array:
+    return dense.pack_filters(weight, block=blocked_shape(weight.shape)[4])
+
+
+def _for_depthwise(weight: Array) -> Array:
+    return depthwise.pack_channels(weight, block=blocked_shape(weight.swapaxes(0, 1).shape)[4])
+
+
+@functools.cache
+def _for_groups(groups: int) -> Callable[[Array], list[Array]]:
+    return lambda weight: [dense.pack_filters(w, w.shape[1]) for w in np.split(weight, groups)]
+
+
+def _by_group(
+    x: Array, packs: list[Array], bias: Array, residual: Array, out: Array, *options: Any
+) -> None:
+    """Each group is a convolution of its own, on an image of one block."""
+    groups = len(packs)
+    biases = bias.reshape(groups, 1, -1) if len(bias) else [NO_BIAS] * groups
+    residuals = _regrouped(residual, groups) if len(residual) else [NO_RESIDUAL] * groups
+    outs = _regrouped(out, groups)
+    for arrays in zip(_regrouped(x, groups), packs, biases, residuals, outs, strict=True):
+        dense.convolve(*arrays, *options)
+    by_pixel = np.moveaxis(outs[:, :, 0], 0, 3).reshape(len(out), *out.shape[2:4], -1, out.shape[4])
+    out[:] = np.moveaxis(by_pixel, 3, 1)
+
+
+def _regrouped(blocks: Array, groups: int) -> Array:
+    """A copy with the axes (group, batch, 1, row, column, channel in the group)."""
+    batch, _, height, width, _ = blocks.shape
+    by_pixel = np.moveaxis(blocks, 1, 3).reshape(batch, 1, height, width, groups, -1)
+    return np.moveaxis(by_pixel, 4, 0).copy()
