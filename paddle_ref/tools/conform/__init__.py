@@ -1,1 +1,1 @@
-"""The cases that every check of a kernel uses."""
+"""``paddle-ref conform``, and the cases that it shares with the tests of the kernels."""

@@ -38,11 +38,15 @@ class Case(NamedTuple):
         ]
         return [a.astype(dtype) if a.dtype.kind == "f" else a for a in map(np.asarray, arrays)]
 
-    def run(self, paddle: Any, arrays: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-        """The results, and the gradients of their sum under ``weights``."""
+    def forward(self, paddle: Any, arrays: Sequence[np.ndarray]) -> tuple[list[Any], list[Any]]:
+        """The input tensors, and the output tensors."""
         pairs = zip(self.inputs, arrays, strict=True)
         tensors = [paddle.to_tensor(a, stop_gradient=not isinstance(i, Floats)) for i, a in pairs]
-        outputs = list(_flattened(self.call(paddle, *tensors)))
+        return tensors, list(_flattened(self.call(paddle, *tensors)))
+
+    def run(self, paddle: Any, arrays: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        """The results, and the gradients of their sum under ``weights``."""
+        tensors, outputs = self.forward(paddle, arrays)
         results = {f"output {i}": output.numpy() for i, output in enumerate(outputs)}
         terms = [
             (output * paddle.to_tensor(weights(output.shape)).astype(output.dtype)).sum()

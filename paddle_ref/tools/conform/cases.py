@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.tools.conform.case import Case, api, floats, positive
+from paddle_ref.tools.conform.edge_cases import EDGES, EDGES_BEYOND_PADDLE
+from paddle_ref.tools.conform.fused_cases import FUSED
 from paddle_ref.tools.conform.image_cases import IMAGES
+from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDLE
 
 MATRIX, ROW, CUBE = floats(3, 4), floats(4), floats(2, 3, 4)
 WHOLE = np.array([[7, -3, 2, 0], [5, 5, -8, 1]])
@@ -223,7 +226,7 @@ SEQUENCES = [
 
 CASES = [
     *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES, *SORTING, *IMAGES),
-    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES),
+    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *STATEFUL),
 ]
 
 # Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, and returns unwritten
@@ -232,6 +235,7 @@ BEYOND_PADDLE = [
     Case("GradScaler", unscaled, [np.array([0.5, -0.25])]),
     api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
+    *(*EDGES_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
 ]
 
 # No two frameworks share a random stream, so these are compared by their distributions.

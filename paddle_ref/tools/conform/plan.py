@@ -1,0 +1,91 @@
+"""Which subjects a device has, and the order in which they are examined."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from paddle_ref.core.dtype import ALL_DTYPES, DType
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel
+from paddle_ref.tools.conform.examine import Broken
+from paddle_ref.tools.conform.results import Result, Status, Subject
+
+# Other checks use these, in this order. A fault in one must not be blamed on them all.
+FOUNDATIONS = ("copy", "write", "transpose", "slice", "write_views")
+
+
+class Plan:
+    """``subjects`` have to be run. What becomes of the others is ``settled`` by the kernel list."""
+
+    def __init__(
+        self, place: Place, patterns: Sequence[str] = (), dtypes: Sequence[DType] = ()
+    ) -> None:
+        self.patterns, self.dtypes = patterns or ["*"], dtypes or ALL_DTYPES
+        listed = [result for op in sorted(OPS) for result in _listed(place, op)]
+        self.settled = [r for r in listed if _is_settled(r) and self.wants(r.subject)]
+        claimed = [result.subject for result in listed if not _is_settled(result)]
+        held = [] if place == CPU else [d for d in ALL_DTYPES if d in {s.dtype for s in claimed}]
+        foundations = [
+            subject
+            for op in FOUNDATIONS
+            for subject in (claimed if op in OPS else [Subject(op, dtype) for dtype in held])
+            if subject.op == op
+        ]
+        kernels = [s for s in claimed if s.op not in FOUNDATIONS and self.wants(s)]
+        # The index tensors of a float kernel rest on the foundations of these dtypes.
+        used = {s.dtype.name for s in [*kernels, *filter(self.wants, foundations)]}
+        used |= {"int64"} if used else set()
+        self.subjects = [s for s in foundations if s.dtype.name in used] + kernels
+
+    def wants(self, subject: Subject) -> bool:
+        is_named = any(fnmatchcase(subject.op, pattern) for pattern in self.patterns)
+        return is_named and subject.dtype in self.dtypes
+
+    def carry_out(self, examine: Callable[[Subject, Broken], Result]) -> list[Result]:
+        """A foundation that the filter leaves out is reported only if it fails."""
+        results, broken, hung = list(self.settled), set(), set()
+        for subject in self.subjects:
+            result = Result(subject)
+            if subject.op in hung:  # each wait is long, and would most likely end the same
+                result.unchecked["it hung in another dtype"] += 1
+            else:
+                result = examine(subject, broken)
+            if result.hung:
+                hung.add(subject.op)
+            if result.status is Status.FAILED or subject.op in hung:
+                broken.add((subject.op, subject.dtype))
+            if result.status is Status.FAILED or self.wants(subject):
+                results.append(result)
+        return sorted(results, key=lambda r: (r.subject.op, ALL_DTYPES.index(r.subject.dtype)))
+
+
+def _is_settled(result: Result) -> bool:
+    return bool(result.fallback or result.unchecked)
+
+
+def _listed(place: Place, op: str) -> Iterator[Result]:
+    """On the cpu, the subjects are all kernels but the specification's own."""
+    backend = BACKENDS[place.device]
+    for dtype in ALL_DTYPES:
+        specification = _specification(op, dtype)
+        kernels = [
+            kernel
+            for kernel in backend.kernels(op)
+            if dtype in kernel.dtypes and (place != CPU or kernel is not specification)
+        ]
+        if refusal := backend.refusal(op, dtype):
+            kernels = []
+        if specification and not kernels and place != CPU:
+            yield Result(Subject(op, dtype), fallback=refusal or f"no kernel on {backend.name}")
+        for subject in dict.fromkeys(Subject(op, dtype, k.library, k.layout) for k in kernels):
+            result = Result(subject)
+            if specification is None:
+                result.unchecked[f"the specification has no {dtype.name} kernel"] += 1
+            elif absence := LIBRARIES[subject.library]():
+                result.unchecked[absence] += 1
+            yield result
+
+
+def _specification(op: str, dtype: DType) -> Kernel | None:
+    plain = [k for k in KERNELS[op] if (k.device, k.library) == ("cpu", "plain")]
+    return next((kernel for kernel in reversed(plain) if dtype in kernel.dtypes), None)

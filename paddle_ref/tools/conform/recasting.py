@@ -1,0 +1,62 @@
+"""The same call in another dtype, so that a few hundred cases reach every dtype of every kernel."""
+
+import numpy as np
+
+from paddle_ref.core.dtype import DType, float64, int64
+from paddle_ref.core.errors import Error
+from paddle_ref.dispatch.registry import OPS
+from paddle_ref.tools.replay.calls import Call, is_float, is_specified, specified
+from paddle_ref.tools.replay.randomness import DISTRIBUTIONS
+
+SPREAD = 3  # most floats of the table lie between -2 and 2, where there are too few integers
+
+
+def recast(call: Call, dtype: DType) -> Call | None:
+    """``None`` where the call would lose its sense, as by an overflow or a division by zero."""
+    try:
+        with np.errstate(all="ignore"):
+            new = _converted(call, dtype)
+        if dtype.kind == "float":
+            return new
+        results = specified(new)
+        if dtype.kind == "bool" or call.op in DISTRIBUTIONS or not is_specified(call.op, int64):
+            return new
+        exact = specified(_converted(new, int64))
+    except (Error, ArithmeticError):
+        return None
+    return new if all(map(np.array_equal, results, exact)) else None  # type: ignore[arg-type]
+
+
+def _converted(call: Call, dtype: DType) -> Call:
+    op, attrs = OPS[call.op], dict(call.attrs)
+    if not call.inputs:
+        attrs["dtype"] = dtype
+    if dtype.kind != "float":
+        for name in {"factor", "bias", "exponent", "value", "low", "high", "start"} & set(attrs):
+            if attrs[name] is not None:
+                attrs[name] = _exactly(np.asarray(attrs[name]), dtype).item()
+    inputs = list(call.inputs)
+    for position, array in enumerate(inputs):
+        if array is None:
+            continue
+        if not op.keeps_dtype(position):
+            inputs[position] = _values_in(array, dtype)
+        elif dtype is float64 and is_float(array):
+            inputs[position] = array.astype(np.float64)
+    return Call(call.op, dtype, inputs, attrs)
+
+
+def _values_in(array: np.ndarray, dtype: DType) -> np.ndarray:
+    if dtype.kind == "bool":
+        return np.asarray(array > 0)
+    if is_float(array) and dtype.kind == "float":
+        return array.astype(dtype.numpy)
+    values = np.round(array * SPREAD) if is_float(array) else array
+    return _exactly(np.asarray(np.abs(values) if dtype.numpy.kind == "u" else values), dtype)
+
+
+def _exactly(values: np.ndarray, dtype: DType) -> np.ndarray:
+    converted = values.astype(dtype.numpy)
+    if not np.array_equal(converted.astype(values.dtype), values):
+        raise OverflowError
+    return converted

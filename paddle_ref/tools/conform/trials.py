@@ -1,0 +1,142 @@
+"""Putting one call to one kernel in three ways, each of which shows other faults."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.layout import Layout
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.core.storage import Storage
+from paddle_ref.dispatch.backend import Refused
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.execute import choose, launch, run, write_back
+from paddle_ref.dispatch.hints import kernel_hint
+from paddle_ref.dispatch.key import actual_key
+from paddle_ref.dispatch.registry import OPS
+from paddle_ref.dispatch.transforms import transform
+from paddle_ref.tools.conform.recording import Example
+from paddle_ref.tools.conform.results import Subject
+from paddle_ref.tools.replay import Kind, Verdict, judge
+from paddle_ref.tools.replay.calls import Arrays, is_float, specified
+from paddle_ref.tools.replay.judge import identical
+
+Tensors = Sequence[DenseTensor | None]
+
+
+class Trial:
+    """Each way yields verdicts. The first that differs ends the trial."""
+
+    def __init__(self, place: Place, subject: Subject, example: Example) -> None:
+        self.place, self.subject, self.images = place, subject, example.images
+        self.call, self.expected = example.call, specified(example.call)
+
+    def as_it_is(self) -> Iterator[Verdict]:
+        tensors = self._uploaded(self.call.inputs)
+        got = _downloaded(self._launch(tensors))
+        yield self._judged(got)
+        if not _are_same(_downloaded(tensors), self.call.inputs):
+            yield wrong("it changes its input")
+        if "seed" in self.call.attrs and _are_same(_downloaded(self._launch(tensors, seed=1)), got):
+            reseeded = specified(self.call._replace(attrs={**self.call.attrs, "seed": 1}))
+            if got[-1].size > 99 and not _are_same(reseeded, self.expected):
+                yield wrong("it draws the same numbers from another seed")
+
+    def on_views(self) -> Iterator[Verdict]:
+        """The same values, lying in memory in another order."""
+        tensors = self._uploaded(self.call.inputs, strided)
+        yield self._judged(_downloaded(self._launch(tensors)))
+
+    def after_a_write(self) -> Iterator[Verdict]:
+        """The kernel has seen other values in this very memory, as it has in each training step."""
+        decoys = [a if a is None or not is_float(a) else _halved(a) for a in self.call.inputs]
+        tensors = self._uploaded(decoys)
+        earlier = self._launch(tensors)
+        as_returned = _downloaded(earlier)
+        for target, source in zip(tensors, self._uploaded(self.call.inputs), strict=True):
+            if target and source:
+                write_back(target, source)
+        yield self._judged(_downloaded(self._launch(tensors)))
+        if not OPS[self.call.op].is_view:
+            if not _are_same(_downloaded(earlier), as_returned):
+                yield wrong("its earlier result changes, so that was not in memory of its own")
+        elif self.expected[0].size and not (
+            _are_same(_downloaded(earlier), self.expected) and earlier[0].storage.version
+        ):
+            yield wrong("its result does not share the memory of its input, as a view must")
+
+    def _judged(self, got: Arrays) -> Verdict:
+        arithmetic = BACKENDS[self.place.device].arithmetic(self.call.op, self.call.inputs)
+        return judge(self.call, got, self.expected, arithmetic)
+
+    def _uploaded(
+        self, arrays: Arrays, upload: Callable[..., DenseTensor] | None = None
+    ) -> Tensors:
+        """Images take the kernel's layout on the host, so that no other kernel gets the blame."""
+        tensors: list[DenseTensor | None] = []
+        for array, is_image in zip(arrays, self.images, strict=True):
+            layout = self.subject.layout if is_image else Layout.ANY
+            if array is None:
+                tensors.append(None)
+                continue
+            how = upload if upload and layout != Layout.BLOCKED else uploaded
+            tensors.append(how(_reordered(array, Layout.NCHW, layout), self.place).read_as(layout))
+        return tensors
+
+    def _launch(self, tensors: Tensors, **other_attrs: Any) -> list[Any]:
+        attrs = {**self.call.attrs, **other_attrs}
+        with kernel_hint(library=self.subject.library):
+            choice = choose(self.call.op, tensors, attrs, self.place)
+        key = choice.key
+        if key != (self.place, self.subject.dtype, self.subject.layout, self.subject.library):
+            raise Refused(f"dispatch prefers the kernel {key}")
+        return launch(choice, tensors, attrs)
+
+
+def wrong(reason: str) -> Verdict:
+    return Verdict(Kind.WRONG, reason)
+
+
+def uploaded(array: np.ndarray, place: Place) -> DenseTensor:
+    return DenseTensor(BACKENDS[place.device].upload(array, place.card), Storage(place))
+
+
+def strided(array: np.ndarray, place: Place) -> DenseTensor:
+    """A view with these values: a transposed one, or every other element of a vector."""
+    if array.ndim == 1:
+        spaced = np.stack([array, np.zeros_like(array)], 1).reshape(-1)
+        return run("slice", [uploaded(spaced, place)], {"index": (slice(0, len(spaced), 2),)})[0]
+    if array.ndim == 0:
+        return uploaded(array, place)
+    backwards = tuple(reversed(range(array.ndim)))
+    return run("transpose", [uploaded(array.T.copy(), place)], {"perm": backwards})[0]
+
+
+def downloaded(tensor: DenseTensor) -> np.ndarray:
+    array = BACKENDS[tensor.place.device].download(tensor.data)
+    return _reordered(array, tensor.layout, Layout.NCHW)
+
+
+def _downloaded(tensors: Tensors) -> list[Any]:
+    return [tensor and downloaded(tensor) for tensor in tensors]
+
+
+def _reordered(array: np.ndarray, has: Layout, wanted: Layout) -> np.ndarray:
+    if has == wanted or Layout.ANY in (has, wanted):
+        return array
+    on_host = DenseTensor(array, Storage(CPU), has)
+    return transform(on_host, actual_key(on_host)._replace(layout=wanted)).data
+
+
+def _halved(array: np.ndarray) -> np.ndarray:
+    """Still in the op's domain, and in the same order."""
+    return np.asarray(array / 2, array.dtype)
+
+
+def is_same(a: np.ndarray, b: np.ndarray) -> bool:
+    return (a.shape, a.dtype) == (b.shape, b.dtype) and identical(a, b)
+
+
+def _are_same(first: Arrays, second: Arrays) -> bool:
+    return all(a is None or b is None or is_same(a, b) for a, b in zip(first, second, strict=False))

@@ -1,0 +1,74 @@
+"""Examining in another process, which a kernel may crash or hang."""
+
+import multiprocessing
+import os
+import signal
+from multiprocessing.connection import Connection
+from typing import Any
+
+from paddle_ref.core.errors import NotFound
+from paddle_ref.dispatch.devices import parse_place
+from paddle_ref.tools.conform.examine import Broken, examine
+from paddle_ref.tools.conform.results import Failure, Result, Subject
+
+PREPARING = 300  # seconds for a worker to open the device and to record the cases
+
+
+class Worker:
+    """It starts when it is needed, and again after each kernel that ends it."""
+
+    def __init__(self, device: str, timeout: float) -> None:
+        self.device, self.timeout = device, timeout
+        self.process: Any = None
+
+    def examine(self, subject: Subject, broken: Broken) -> Result:
+        if self.process is None:
+            self._start()
+        case = None
+        try:
+            self.pipe.send((subject, broken))
+            while self.pipe.poll(PREPARING if case is None else self.timeout):
+                message = self.pipe.recv()
+                if isinstance(message, Result):
+                    return message
+                case = message
+            hung, problem = True, f"it hangs: no result after {self.timeout:g} s"
+        except (EOFError, ConnectionError):
+            self.process.join(self.timeout)
+            hung, problem = False, f"it crashes the process: {_cause(self.process.exitcode)}"
+        self.stop()
+        if case is None:
+            raise NotFound(f"The process for {self.device} ended before it had run a kernel.")
+        return Result(subject, failures=[Failure(case, problem)], hung=hung)
+
+    def stop(self) -> None:
+        if self.process is not None:
+            self.process.kill()
+            self.process.join()
+            self.pipe.close()
+            self.process = None
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # drivers do not survive a fork
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(self.device, far_end))
+        self.process.start()
+        far_end.close()
+
+
+def _serve(device: str, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops us
+    os.dup2(2, 1)  # what a kernel prints must not end up in the JSON
+    place = parse_place(device)
+    while True:
+        try:
+            subject, broken = pipe.recv()
+        except EOFError:
+            return
+        pipe.send(examine(place, subject, broken, pipe.send))
+
+
+def _cause(exit_code: int | None) -> str:
+    if exit_code is not None and exit_code < 0:
+        return signal.strsignal(-exit_code) or f"signal {-exit_code}"
+    return f"exit status {exit_code}"
