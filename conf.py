@@ -26,6 +26,7 @@ sphinx_gallery_conf = {
     "notebook_extensions": set(),
     "show_signature": False,
     "remove_config_comments": True,
+    "reset_modules": ("matplotlib", "paddle_ref.tools.site.extension.examples.reset"),
     "capture_repr": (),
     "write_computation_times": False,  # that page loads scripts from another host
     "min_reported_time": float("inf"),  # a run time would end up in the catalogue
@@ -35,6 +36,7 @@ html_theme = "pydata_sphinx_theme"
 html_math_renderer = "mathml"
 html_show_sourcelink = html_show_copyright = html_use_index = False
 html_context = {"default_mode": "auto"}
+html_sidebars = {"index": []}
 html_theme_options = {
     "navbar_persistent": ["search-button", "language-switch"],
     "navbar_end": ["theme-switcher"],

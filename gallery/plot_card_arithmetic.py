@@ -42,6 +42,8 @@ def error(arithmetic, outlier):
 
 outliers = [1, 10, 100, 1_000, 10_000, 100_000]
 errors = {name: [error(name, outlier) for outlier in outliers] for name in VARIABLES}
+for name, values in errors.items():
+    print(f"{name}: {values[0]:.1e} without the outlier, {values[-1]:.1e} with the largest")
 
 # %%
 # On well-scaled data, int16 beats tf32, since it has more bits. But its scale is set by the largest

@@ -77,7 +77,8 @@ with paddle.no_grad(), paddle.plugin.listen(note_pack):
         scores, state = model([written if state is None else written[-1:]], state)
         noise = random.gumbel(size=len(alphabet))  # the largest noisy score is a fair sample
         written.append(np.argmax(2 * scores[0, -1].numpy() + noise))
-print("".join(alphabet[written]))
+sample = "".join(alphabet[written])
+print(sample)
 
 # %%
 # Knowing only how common each character is costs more than 4 bits. The model needs fewer than
@@ -91,4 +92,7 @@ import matplotlib.pyplot as plt
 
 plt.figure(figsize=(6, 3), layout="constrained")
 plt.plot(bits, linewidth=0.8)
-plt.gca().set(title="Training loss", xlabel="step", ylabel="bits per character")
+plt.text(40, 4.2, f"“{sample[:40]}\n{sample[40:]}”", family="monospace", size=11)
+plt.gca().set(
+    title="The loss, and what the model writes", xlabel="step", ylabel="bits per character"
+)

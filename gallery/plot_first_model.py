@@ -44,7 +44,7 @@ for _epoch in range(20):
 with paddle.no_grad():
     guesses = model(images[1500:]).argmax(axis=1)
 accuracy = (guesses == labels[1500:]).astype("float32").mean().item()
-print(f"accuracy on unseen digits: {accuracy:.0%}")
+print(f"last loss: {losses[-1]:.6f}, accuracy on unseen digits: {accuracy:.0%}")
 
 # %%
 # A guess would be right one time in ten, and the first loss shows it. The trained model is right

@@ -77,6 +77,8 @@ accuracy = (paths.numpy() == test_y).mean().item()
 text = [chr(ord("a") + letter) for letter in test_x[0]]
 print("".join(text))
 print("".join(c + " " * (tag >= END) for c, tag in zip(text, paths[0].tolist(), strict=True)))
+(call,) = paddle.explain(decode)
+print(f"fallback: {call.fallback}; copies: {len(call.transforms)}")
 
 # %%
 # After a short training, more than 80 of 100 tags are right on unseen text. On every device the
@@ -84,7 +86,6 @@ print("".join(c + " " * (tag >= END) for c, tag in zip(text, paths[0].tolist(), 
 #
 # >>> accuracy > 0.8
 # True
-# >>> (call,) = paddle.explain(decode)
 # >>> call.chosen.place, paths.place == scores.place
 # (Place(cpu), True)
 #

@@ -19,7 +19,14 @@ _DIRECTIVES_WITHOUT_PROSE: tuple[str, ...] = (
     "source",
     "diagram",
 )
-_DIRECTIVES_WITHOUT_PROSE += ("include", "api", "kernel-table")
+_DIRECTIVES_WITHOUT_PROSE += (
+    "include",
+    "api",
+    "kernel-table",
+    "kernel-sources",
+    "commands",
+    "example-cards",
+)
 
 
 class Block(NamedTuple):
@@ -57,6 +64,7 @@ class Document:
     text: str
     blocks: list[Block] = field(default_factory=list)
     includes: list[tuple[str, str]] = field(default_factory=list)  # a directive and its argument
+    raw_html: list[Block] = field(default_factory=list)
 
     @property
     def is_example(self) -> bool:
@@ -106,6 +114,8 @@ def _read_markdown(document: Document, text: str, offset: int) -> None:
         elif token.type == "fence":
             language = token.info.strip().partition(" ")[0].lower()
             document.blocks.append(Block(line + 1, language, token.content, comment))
+        elif token.type == "html_block":
+            document.raw_html.append(Block(line, "html", token.content))
         # GitHub shows no captions, so in the README a comment before the block stands for one.
         is_comment = token.type == "html_block" and token.content.startswith("<!--")
         comment = token.content.strip()[4:-3].strip() if is_comment else ""
@@ -120,6 +130,7 @@ def _read_directive(document: Document, name: str, argument: str, body: str, lin
         document.blocks.append(Block(line, argument, code, caption, options.get("class") == "slow"))
     elif name in _DIRECTIVES_WITHOUT_PROSE:
         document.includes.append((name, argument))
+        document.raw_html += [Block(line + 1, "html", body)] if name == "raw" else []
     else:  # an admonition or the like, which may hold blocks of its own
         _read_markdown(document, body, line)
 

@@ -43,6 +43,8 @@ class Result:
     note: str = ""
     findings: list[Finding] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
+    printed: str = ""  # by an example's code, as opposed to its checks
+    checks: int = 0  # the `>>>` lines that have an output
 
 
 def checked_devices(names: Sequence[str]) -> list[str]:
@@ -100,7 +102,11 @@ def _execute_one(
         if problem
     ]
     state = "failed" if findings else "passed"
-    return Result(document.path, device, state, note, findings, [output for _, output, _ in steps])
+    cells = {block.line for block in blocks if block.language == "cell"}
+    printed = "".join(step.output for step in steps if step.line in cells)
+    checks = sum(bool(step.output) for step in steps if step.line not in cells)
+    outputs = [step.output for step in steps]
+    return Result(document.path, device, state, note, findings, outputs, printed, checks)
 
 
 def _why_skipped(document: Document, device: str) -> str | None:

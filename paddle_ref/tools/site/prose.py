@@ -20,6 +20,12 @@ def link_targets(text: str) -> list[str]:
     return ["".join(groups) for groups in LINK.findall(CODE.sub("", _as_links(text)))]
 
 
+def links(text: str) -> list[tuple[str, str]]:
+    """The label and the target of each link that has a label."""
+    text = re.sub(r"(?<!`)`([^`<]+)<([^`>]+)>`_+", r"[\1](\2)", _as_links(text))
+    return re.findall(r"\[((?:`[^`]*`|[^\[\]`])*)\]\(([^)\s]+)\)", text)
+
+
 def words_only(text: str, placeholder: str = " ") -> str:
     """The text without its link targets, and with ``placeholder`` for each piece of code."""
     return LINK.sub("", CODE.sub(placeholder, _as_links(text))).replace("[", "")

@@ -49,6 +49,8 @@ PAGES = {
     "source": ("```{source} paddle_ref.kernels.activation.tan\n```", 3, "sphinx", "'tanh'"),
     "english": ("A simulated card.", 3, "term", "Write emulated"),
     "untranslated": ("A new paragraph.", 3, "translation", "is missing"),
+    "html": ("<div>Some <b>words</b></div>", 3, "translation", '"Some words" is raw HTML'),
+    "rawhtml": ('```{raw} html\n<hr title="A line">\n```', 4, "translation", "raw HTML"),
     "link": ("[`a`](absent.md)", 3, "sphinx", "Dead link"),
     "anchor": ("[`a`](idea.md#absent)", 3, "sphinx", "Dead link"),
     "rawlink": ('<a href="idea.html#ideas">1</a>', 3, "link", "Did you mean 'idea'"),
@@ -71,6 +73,16 @@ TRANSLATIONS = {
     "unit": ("It has 16 GiB.", "它有 16 MiB。", "translation", "restore 16GiB"),
     "card": ("The MLU runs.", "XPU 运行。", "translation", "restore MLU, remove XPU"),
     "url": ("See [it](idea.md).", "见[它](../index.md)。", "translation", "alters the links"),
+    "targets": (
+        "See [this](idea.md) or [that](../index.md).",
+        "见[这页](../index.md)或[那页](idea.md)。",
+        *("translation", "swapped"),
+    ),
+    "labels": (
+        "See [MLU](idea.md) or [XPU](../index.md).",
+        "见 [XPU](idea.md) 或 [MLU](../index.md)。",
+        *("translation", "swapped"),
+    ),
     "bold": ("**Note:** a card.", "**注意：**一张卡。", "translation", "markup is broken"),
     "misspelt": ("Paddle runs.", "飞浆运行。", "term", "Write 飞桨, not 飞浆"),
     "latin": ("Paddle runs.", "Paddle 运行。", "term", "Write 飞桨, not Paddle"),
@@ -141,6 +153,12 @@ def report(tmp_path_factory):
     for name, (english, chinese, *_) in TRANSLATIONS.items():
         write(root, {f"design/{name}.md": f"# 1\n\n{english}\n"})
         write(root, {f"{CATALOGS}/design/{name}.po": catalog({english: chinese})})
+    english, chinese = (
+        "[MLU](idea.md) after [it](../index.md)",
+        "[它](../index.md)之后是 [MLU](idea.md)",
+    )
+    write(root, {"design/reordered.md": f"# 1\n\n{english}\n"})
+    write(root, {f"{CATALOGS}/design/reordered.po": catalog({english: chinese})})
     rst = {"Ones": "全一", "Use ``ones`` here.": "使用``ones``即可。"}
     write(
         root,
@@ -196,6 +214,10 @@ def test_a_mistake_in_an_example(name, report):
 )
 def test_a_mistake_between_files(start, text, report):
     assert_found(report, start, text)
+
+
+def test_links_that_can_be_told_apart_may_change_their_order(report):
+    assert not any("reordered" in line for line in report)
 
 
 def test_only_the_wrong_device_is_blamed(report):

@@ -9,9 +9,17 @@ from docutils.core import publish_doctree
 from markdown_it import MarkdownIt
 
 from paddle_ref.tools.site.catalogs import Paragraph, Translation, orphaned
+from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.project import Project
-from paddle_ref.tools.site.prose import HAN, code_spans, link_targets, needs_translation, words_only
+from paddle_ref.tools.site.prose import (
+    HAN,
+    code_spans,
+    link_targets,
+    links,
+    needs_translation,
+    words_only,
+)
 
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 _UPDATE = "Run `paddle-ref docs update`"
@@ -21,6 +29,7 @@ def check(project: Project, pages: Sequence[Translation]) -> Iterator[Finding]:
     for name in orphaned(project):
         yield Finding(name, 1, "translation", "This catalogue has no page. Move or delete it.")
     for page in pages:
+        yield from _english_in_html(page.document)
         if page.problem:
             yield page.problem
             continue
@@ -37,6 +46,20 @@ def check(project: Project, pages: Sequence[Translation]) -> Iterator[Finding]:
                     f"{_UPDATE}, and fill it in, in {page.path}."
                 )
                 yield Finding(page.document.path, paragraph.line, "translation", message)
+
+
+def _english_in_html(document: Document) -> Iterator[Finding]:
+    """No catalogue gets the words of a block of HTML, so they would stay English unnoticed."""
+    for block in document.raw_html:
+        html = re.sub(r"(?s)<!--.*?-->|<(script|style|code|pre)\b.*?</\1>", "", block.text)
+        said = re.findall(r"""\b(?:alt|title|aria-label|placeholder)=(?:"[^"]*|'[^']*)""", html)
+        words = [
+            *re.sub(r"<[^>]*>|&\w+;", " ", html).split(),
+            *(s.partition("=")[2][1:] for s in said),
+        ]
+        if needs_translation(text := " ".join(words)):
+            advice = "is raw HTML, which cannot be translated. Write it in Markdown."
+            yield Finding(document.path, block.line, "translation", f"{_short(text)} {advice}")
 
 
 def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
@@ -61,10 +84,30 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
                 f"remove {x}" for x in sorted(added)
             ]
             yield f"The translation alters the {what}: {', '.join(changes)}."
+    if _has_swapped_links(english, chinese):
+        yield "Two links have swapped their targets, or their order. Keep both as in the English."
     markup = _rst_markup if is_rst else _markdown_markup
     if markup(chinese) != markup(english):
         advice = "Put a space around it" if is_rst else "Keep punctuation outside of `**`"
         yield f"The markup is broken, or differs from the English. {advice}, and close each mark."
+
+
+def _has_swapped_links(english: str, chinese: str) -> bool:
+    """A label is known by what no translation changes in it, and failing that by its position."""
+    before, after = ([(_marks(label), to) for label, to in links(t)] for t in (english, chinese))
+    if sorted(to for _, to in before) != sorted(to for _, to in after):
+        return False  # a link that is lost or added has a message of its own
+    known = {marks for marks, _ in before if marks}
+    if any(link[0] in known and link not in before for link in after):
+        return True
+    unmarked = [to for marks, to in before if not marks]
+    return list(dict.fromkeys(unmarked)) != list(
+        dict.fromkeys(to for _, to in after if to in unmarked)
+    )
+
+
+def _marks(label: str) -> frozenset[str]:
+    return frozenset([*code_spans(label), *re.findall(r"[A-Z]{2,}[0-9]*", words_only(label))])
 
 
 def _numbers(text: str) -> list[str]:

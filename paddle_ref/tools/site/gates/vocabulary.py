@@ -31,9 +31,14 @@ class Vocabulary(NamedTuple):
         return {option for command in commands for option in options_of(command)}
 
 
-def vocabulary(project: Project) -> Vocabulary:
+def command_line() -> tuple[dict[tuple[str, ...], Any], Any]:
+    """The commands, by the words that follow ``paddle-ref``; and the launcher."""
     from paddle_ref.tools.cli import app
 
+    return dict(_commands((), typer.main.get_command(app))), typer.main.get_command(launcher)
+
+
+def vocabulary(project: Project) -> Vocabulary:
     names = {name for path in project.package.rglob("*.py") for name in _names_in(path)}
     names |= set(dir(builtins))
     names |= {Path(name).stem for name in project.files()}
@@ -42,8 +47,7 @@ def vocabulary(project: Project) -> Vocabulary:
     names |= {name for name, _ in LSTM(1, 1, 2, "bidirect").named_parameters()}  # made at run time
     foreign = set(re.sub("#.*", "", _text(project.root / FOREIGN)).split())
     targets = set(re.findall(r"^([\w-]+):", _text(project.root / "Makefile"), re.MULTILINE))
-    commands = dict(_commands((), typer.main.get_command(app)))
-    return Vocabulary(names, foreign, commands, typer.main.get_command(launcher), targets)
+    return Vocabulary(names, foreign, *command_line(), targets)
 
 
 def options_of(command: Any) -> dict[str, bool]:

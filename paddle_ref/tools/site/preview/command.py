@@ -21,6 +21,7 @@ from paddle_ref.tools.site.preview.changes import Change, Version, compare
 from paddle_ref.tools.site.preview.comment import WORDS, preview_comment
 from paddle_ref.tools.site.project import PARTS, Project
 from paddle_ref.tools.site.prose import needs_translation
+from paddle_ref.tools.site.results import record
 
 SUMMARY = "preview.json"
 
@@ -53,6 +54,9 @@ def build_preview(project: Project, request: Request, out: Path) -> Preview:
 
     findings, results, pages = gates.check(project)
     with staged(project) as stage:
+        record(
+            Project(stage.source), results
+        )  # the gates have just run each example on each device
         built = stage.build(banner)
         findings = sorted({*findings, *built.findings})
         if not built.is_complete:
