@@ -50,7 +50,7 @@ def parse_place(device: object) -> Place:
     """Turn ``"xpu:1"``, ``"mlu"`` or a place into a place that exists."""
     load_plugins()
     text = device.name if isinstance(device, Place) else str(device)
-    parts = re.fullmatch(r"(.+?)(?::([0-9]{1,9}))?", text.strip().lower())
+    parts = re.fullmatch(r"(.+?)(?::(-?[0-9]{1,20}))?", text.strip().lower())
     if parts and parts[1] not in BACKENDS:
         family, _, kind = parts[1].partition(":")
         if family in FAMILIES:
@@ -61,7 +61,7 @@ def parse_place(device: object) -> Place:
     backend = BACKENDS[parts[1]]
     place = Place(backend.name, int(parts[2]) if parts[2] else backend.default_card())
     cards = backend.cards()
-    if place.card >= len(cards):
+    if not 0 <= place.card < len(cards):
         mapping = [f"{backend.name}:{i} is card {card.physical_id}" for i, card in enumerate(cards)]
         raise InvalidArgument(
             f"There is no {place.device}:{place.card}. "

@@ -228,7 +228,7 @@ def test_two_cards_in_one_op_raise_naming_both():
     "mistake, message",
     [
         (lambda: paddle.set_device("xpuu"), "Did you mean 'xpu'.*cpu, mlu, xpu"),
-        (lambda: paddle.set_device("mlu:-1"), "Unknown device"),
+        (lambda: paddle.set_device("mlu:-1"), "There is no mlu:-1"),
         (lambda: paddle.set_flags({"FLAGS_use_mkld_packed": 1}), "mean 'FLAGS_use_mkl_packed'"),
         (lambda: paddle.set_flags({"FLAGS_rnn_use_batch": "maybe"}), "true or false"),
         (lambda: paddle.kernel_hint(library="mlk").__enter__(), "Did you mean 'mkl'.*plain"),

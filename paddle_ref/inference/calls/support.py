@@ -30,6 +30,10 @@ def require_supported(graph: Graph, name: object = "The model") -> None:
         )
 
 
+def is_supported(graph: Graph, node: Node) -> bool:
+    return not any(_unsupported(graph, node))
+
+
 def damage_in(graph: Graph) -> str | None:
     """What no exporter writes: an op that we know, with the wrong number or kind of arguments."""
     for node in graph.nodes:
