@@ -34,6 +34,7 @@ def round_to_tf32(x: np.ndarray) -> np.ndarray:
 ROUNDINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "float": lambda x: x,
     "tf32": round_to_tf32,
+    "int8": lambda x: round_to_integers(x, 2**7 - 1, np.float32),
     "int16": lambda x: round_to_integers(x, 2**15 - 1, np.float32),
     "int31": lambda x: round_to_integers(x, 2**30 - 1, np.float64),
 }

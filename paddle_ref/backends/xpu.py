@@ -1,7 +1,9 @@
 """The emulated Kunlun XPU, in three generations."""
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from paddle_ref.backends.emulated import EmulatedBackend, Model
@@ -15,8 +17,15 @@ MODELS = {
 }
 
 # The ops that go through the card's matrix unit. `rnn` does not: it stays float32.
-GEMM_OPS = ("matmul", "bmm", "conv2d", "depthwise_conv2d", "conv2d_transpose")
-BITS = {"tf32": 11, "int16": 16, "int31": 31}
+GEMM_OPS = (
+    "matmul",
+    "matmul_with_flatten",
+    "bmm",
+    "conv2d",
+    "depthwise_conv2d",
+    "conv2d_transpose",
+)
+BITS = {"int8": 8, "tf32": 11, "int16": 16, "int31": 31}
 AMP_DTYPES = {"xpu-kl1": (), "xpu-kl2": ("float16",), "xpu-kl3": ("float16", "bfloat16")}
 
 # For each input dtype, the variables that choose another arithmetic. The first one set wins.
@@ -38,6 +47,23 @@ CONV_OVERRIDES = {
     "XPU_PADDLE_CONV_INT32": "int31",
     "XPU_PADDLE_CONV_INT32_WITH_LL": "int31",
 }
+
+# A kernel runs on its caller's thread but not in its context, so a context variable would not do.
+_this_thread = threading.local()
+
+
+@contextmanager
+def engine_arithmetic(name: str) -> Iterator[None]:
+    """Inside a Lite engine, its own setting decides how to multiply, and no variable does."""
+    before, _this_thread.arithmetic = _engine_arithmetic(), name
+    try:
+        yield
+    finally:
+        _this_thread.arithmetic = before
+
+
+def _engine_arithmetic() -> str | None:
+    return getattr(_this_thread, "arithmetic", None)
 
 
 class EmulatedXPU(EmulatedBackend):
@@ -66,6 +92,8 @@ class EmulatedXPU(EmulatedBackend):
         name = self._rounding(op, inputs) if op.removesuffix("_grad") in GEMM_OPS else "float"
         if name == "float":
             return None
+        if _engine_arithmetic():
+            return Arithmetic(name, BITS[name], True, "set XpuConfig.gemm_compute_precision to 2")
         variable = "XPU_PADDLE_FC_FLOAT"
         if "conv" in op and any(each in os.environ for each in CONV_OVERRIDES):
             variable = "XPU_PADDLE_CONV_FLOAT"
@@ -78,6 +106,8 @@ class EmulatedXPU(EmulatedBackend):
         dtype = arrays[0].dtype.name
         if dtype == "bfloat16":  # tf32 holds every bfloat16 exactly
             return "float"
+        if chosen := _engine_arithmetic():
+            return chosen
         is_unbatched_backward = op == "matmul_grad" and arrays[1].ndim <= 2
         if is_unbatched_backward and "XPU_PADDLE_FC_GRAD_LOCAL" in os.environ:
             return "float"

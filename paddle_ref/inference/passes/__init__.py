@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 
 from paddle_ref.core.place import Place
 from paddle_ref.inference.graph import Graph
-from paddle_ref.inference.passes import activation, cleaning, conv, fc, folding
+from paddle_ref.inference.passes import activation, cleaning, conv, excitation, fc, folding, lite
 from paddle_ref.inference.passes.target import Target
+from paddle_ref.inference.passes.weightless import without_weights
 
 Pass = Callable[[Graph, Target], Graph]
 
@@ -21,9 +22,10 @@ _IN_ORDER: list[Pass] = [
     activation.conv_activation_onednn_fuse_pass,
     fc.fc_fuse_pass,
     activation.fc_activation_fuse_pass,
+    excitation.squeeze_excitation_fuse_pass,
 ]
-PASSES = {function.__name__: function for function in _IN_ORDER}
-DEFAULT_PASSES = tuple(PASSES)
+DEFAULT_PASSES = tuple(function.__name__ for function in _IN_ORDER)
+PASSES = {function.__name__: function for function in [*_IN_ORDER, lite.lite_subgraph_pass]}
 
 
 def run_passes(graph: Graph, target: Target, names: Iterable[str] = DEFAULT_PASSES) -> Graph:
@@ -35,5 +37,10 @@ def run_passes(graph: Graph, target: Target, names: Iterable[str] = DEFAULT_PASS
 
 
 def optimize(graph: Graph, place: Place) -> Graph:
-    """The graph as a predictor with default settings would run it on ``place``."""
-    return run_passes(graph, Target(place))
+    """The graph as a predictor with default settings would run it on ``place``.
+
+    A graph that comes without weights gets the same ops, and still no weights.
+    """
+    if graph.weights:
+        return run_passes(graph, Target(place))
+    return without_weights(graph, lambda g: run_passes(g, Target(place, has_weights=False)))

@@ -45,9 +45,9 @@ def as_activation(node: Node) -> Activation | None:
         return None
     match node.op:
         case "leaky_relu":
-            return Activation("leaky_relu", attrs["negative_slope"])
+            return Activation("leaky_relu", attrs.get("negative_slope", 0.02))
         case "hardsigmoid":
-            return Activation("hardsigmoid", attrs["slope"], attrs["offset"])
+            return Activation("hardsigmoid", attrs.get("slope", 0.2), attrs.get("offset", 0.5))
         case "silu":
             return Activation("swish")
         case "clip" if (attrs.get("min"), attrs.get("max")) == (0, 6):

@@ -86,8 +86,7 @@ def per_channel(constant: np.ndarray, axis: int, channels: Channels) -> np.ndarr
 def _batch_norm(editor: Editor, node: Node, channels: Channels) -> Affine | None:
     attrs = node.attrs
     axis = channels.rank - 1 if attrs.get("data_format") == "NHWC" else 1
-    is_test = attrs.get("is_test", True) and not attrs.get("trainable_statistics")
-    if axis != channels.axis or not (is_test or attrs.get("use_global_stats")):
+    if axis != channels.axis:
         return None
     vectors = []
     for value, default in zip([*node.inputs[1:], None, None], (0, 1, 1, 0), strict=False):

@@ -21,13 +21,13 @@ def dead_code_elimination_pass(graph: Graph, target: Target) -> Graph:
 
 def identity_op_clean_pass(graph: Graph, target: Target) -> Graph:
     """Remove the ops that hand on their input as it is, and let their readers read that."""
-    used, same, kept = {*graph.readers(), *graph.outputs.values()}, dict[str, str](), []
+    same, kept = dict[str, str](), []
     for node in graph.nodes:
         if not same.keys().isdisjoint(node.reads()):
             inputs = tuple(value and same.get(value, value) for value in node.inputs)
             node = with_computed(node, lambda attr, _: Computed(same.get(attr.value, attr.value)))
             node = replace(node, inputs=inputs)
-        if _changes_nothing(node, graph) and used.isdisjoint(node.outputs[1:]):
+        if _changes_nothing(node, graph):
             same[str(node.outputs[0])] = str(node.inputs[0])
             target.note(f"removed {node.op}, which changes nothing")
         else:
@@ -43,9 +43,7 @@ def _changes_nothing(node: Node, graph: Graph) -> bool:
             return True
         case "scale":
             return attrs.get("scale", 1) == 1 and attrs.get("bias", 0) == 0
-        case "dropout":  # the other mode multiplies by 1 - p at inference
-            return attrs.get("is_test", True) and attrs.get("mode") == "upscale_in_train"
         case "cast":
-            before, after = (graph.types.get(v or "") for v in (node.inputs[0], node.outputs[0]))
-            return before is not None and after is not None and before.dtype == after.dtype
+            before = graph.types.get(node.inputs[0] or "")
+            return before is not None and before.dtype == attrs["dtype"]
     return False

@@ -6,11 +6,12 @@ import numpy as np
 
 from paddle_ref.inference.graph import Graph, Node, Type
 from paddle_ref.inference.passes.affine import Channels, affine_chain, as_affine
-from paddle_ref.inference.passes.editor import Editor, other_input
+from paddle_ref.inference.passes.editor import Editor, is_static, other_input
 from paddle_ref.inference.passes.target import Target
+from paddle_ref.inference.passes.weightless import LONGEST_AXIS
 
 CONVOLUTIONS = ("conv2d", "depthwise_conv2d")
-TRANSPOSED = ("conv2d_transpose", "depthwise_conv2d_transpose")
+TRANSPOSED = ("conv2d_transpose",)
 WINDOW = ("strides", "paddings", "padding_algorithm", "dilations", "groups", "data_format")
 
 
@@ -47,7 +48,8 @@ def fold_affine_ops(editor: Editor, target: Target, conv: Node) -> None:
 
     scale, shift = (np.full(channels.size, part, weight.dtype) for part in affine)
     bias_shape = [channels.size if axis == channels.axis else 1 for axis in range(4)]
-    scaled = editor.new_weight("folded_weight", _scaled(weight, scale, conv))
+    weight = _scaled(weight, scale, conv) if target.has_weights else weight
+    scaled = editor.new_weight("folded_weight", weight)
     bias = editor.new_weight("folded_bias", shift.reshape(bias_shape))
     sums = editor.new_value("sums", Type(weight.dtype.name, editor.shape(conv.outputs[0])))
     new_conv = replace(conv, inputs=(conv.inputs[0], scaled, *conv.inputs[2:]), outputs=(sums,))
@@ -59,7 +61,7 @@ def conv_bias_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
     """Turn each convolution, with the addition of its bias, into ``fused_conv2d``."""
     editor = Editor(graph, target)
     for conv in editor.each(*CONVOLUTIONS):
-        if editor.dtype(conv.inputs[1]) != "float32":
+        if editor.dtype(conv.inputs[1]) != "float32" or not is_static(conv):
             continue
         if reason := target.lacks("fused_conv2d", "float32"):
             target.leave([conv], reason)
@@ -102,10 +104,13 @@ def _bias(editor: Editor, conv: Node, add: Node) -> np.ndarray | None:
 
 def _channels(editor: Editor, conv: Node) -> Channels | None:
     shape, groups = editor.shape(conv.inputs[1]), conv.attrs.get("groups", 1)
-    if shape is None or len(shape) != 4 or min(*shape, groups) < 1 or shape[0] % groups:
+    if shape is None or len(shape) != 4 or not isinstance(groups, int):
+        return None
+    if min(*shape, groups) < 1 or shape[0] % groups:
         return None
     size = shape[1] * groups if conv.op in TRANSPOSED else shape[0]
-    return Channels(4, 3 if conv.attrs.get("data_format") == "NHWC" else 1, size)
+    axis = 3 if conv.attrs.get("data_format") == "NHWC" else 1
+    return Channels(4, axis, size) if size <= LONGEST_AXIS else None
 
 
 def _scaled(weight: np.ndarray, scale: np.ndarray, conv: Node) -> np.ndarray:

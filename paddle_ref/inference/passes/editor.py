@@ -64,7 +64,8 @@ class Editor:
     def new_weight(self, stem: str, array: np.ndarray) -> str:
         """Passes never change a weight, since another op may share it. They add a new one."""
         name = self.new_value(stem, Type(array.dtype.name, array.shape))
-        self._weights[name] = array
+        is_real = self._target.has_weights
+        self._weights[name] = array if is_real else np.broadcast_to(array.flat[0], array.shape)
         return name
 
     def replace(self, old: Sequence[Node], new: Sequence[Node]) -> None:

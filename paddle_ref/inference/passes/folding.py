@@ -9,17 +9,17 @@ import numpy as np
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import on_place
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.ops.creation import upload
 from paddle_ref.inference.calls import CALLS
 from paddle_ref.inference.executor import run_node
 from paddle_ref.inference.graph import Computed, Graph, Node, Type
 from paddle_ref.inference.passes.editor import is_static, rebuilt, with_computed
 from paddle_ref.inference.passes.target import Target
+from paddle_ref.inference.passes.weightless import foreseen
 
 # A few bytes of a file can ask for a huge constant. So folding may make as many values as the
 # weights hold, and this many more.
 SPARE_VALUES = 2**24
-RANDOM_OPS = ("dropout", "uniform", "gaussian", "randint", "randperm", "bernoulli", "multinomial")
 
 
 def constant_folding_pass(graph: Graph, target: Target) -> Graph:
@@ -27,25 +27,28 @@ def constant_folding_pass(graph: Graph, target: Target) -> Graph:
     constants, types, kept = dict(graph.weights), dict(graph.types), []
     room = SPARE_VALUES + sum(weight.size for weight in constants.values())
     for node in graph.nodes:
-        node = _with_constants_as_attributes(node, constants)
+        if target.has_weights:
+            node = _with_constants_as_attributes(node, constants)
         is_constant = all(value in constants for value in node.reads())
-        if not is_constant or node.op in RANDOM_OPS or node.op not in CALLS:
-            kept.append(node)
+        if not is_constant or node.op not in CALLS or node.attrs.get("on_host"):
+            kept.append(node)  # as a weight, a constant for the host would go to the card
         elif _result_size(node, types, constants) > room:
             target.leave([node], "its result is too large to keep, or of unknown size")
             kept.append(node)
-        else:
-            for name, array in _results(node, constants).items():
+        elif results := _results(node, constants) if target.has_weights else foreseen(node, types):
+            for name, array in results.items():
                 constants[name], types[name] = array, Type(array.dtype.name, array.shape)
                 room -= array.size
             target.note(f"computed {node.op}")
+        else:
+            kept.append(node)
     return rebuilt(graph, nodes=tuple(kept), types=types, weights=constants)
 
 
 def _results(node: Node, constants: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     with on_place(CPU):
-        results = run_node(node, {value: to_tensor(constants[value]) for value in node.reads()})
-    return {name: tensor._dense.data for name, tensor in results.items()}
+        results = run_node(node, {value: upload(constants[value], CPU) for value in node.reads()})
+    return {name: tensor.numpy() for name, tensor in results.items()}
 
 
 def _result_size(node: Node, types: Mapping[str, Type], constants: Mapping[str, Any]) -> float:

@@ -24,6 +24,8 @@ class Target:
 
     place: Place
     ops_filter: frozenset[str] = frozenset()  # ops that must stay out of Lite's engines
+    engine_arithmetic: str = "int16"  # how those engines multiply, if they are on an XPU
+    has_weights: bool = True  # or only stand-ins, with the right shapes and no content
     notes: list[Note] = field(default_factory=list)
     running: str = ""  # the pass that is at work
 
