@@ -14,7 +14,7 @@ _BOX_HEIGHT, _ROW_HEIGHT, _LETTER_WIDTH, _MARGIN, _LONGEST_LABEL = 22, 38, 7.3, 
 
 
 class Look(NamedTuple):
-    """How one op is shown. The ``note`` appears under the pointer; links can name the ``anchor``."""
+    """How one op is shown. The ``note`` shows under the pointer. Links name the ``anchor``."""
 
     colour: str = BLUE
     note: str = ""

@@ -45,6 +45,15 @@ def evaluate(
 
 
 @trainer.command()
+def export(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Save a trained classifier for Paddle's predictor, with a dynamic batch size."""
+    from paddle_ref.tools.trainer import export as command
+    from paddle_ref.tools.trainer.config import load_config
+
+    command.export(load_config(config, overrides or [], "export"))
+
+
+@trainer.command()
 def infer(config: ConfigFile, overrides: Overrides = None) -> None:
     """Classify an image, or each in a folder."""
     from paddle_ref.tools.trainer import infer as command

@@ -16,6 +16,7 @@ _UNREAD = {
     "train": {"Infer"},
     "eval": {"Infer", "Optimizer"},
     "infer": {"DataLoader", "Loss", "Metric", "Optimizer"},
+    "export": {"DataLoader", "Infer", "Loss", "Metric", "Optimizer"},
 }
 
 
@@ -32,10 +33,10 @@ class GlobalSection:
     print_batch_step: Count = 10
     seed: Whole = 42
     image_shape: tuple[Literal[1, 3], Side, Side] = (3, 224, 224)
+    save_inference_dir: Path = Path("inference")
     # These change nothing here, or are taken only with the value that changes nothing.
     use_visualdl: bool = False
     to_static: bool = False
-    save_inference_dir: str = ""
     use_dali: Literal[False] = False
     update_freq: Literal[1] = 1
     eval_mode: Literal["classification"] = "classification"

@@ -1,4 +1,4 @@
-"""What the three commands share: the device, the model with its weights, and the log."""
+"""What the commands share: the device, the model with its weights, and the log."""
 
 import sys
 import time

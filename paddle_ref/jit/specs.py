@@ -1,0 +1,110 @@
+"""What a model is called with: its ``input_spec``, and example inputs that match it."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.errors import InvalidArgument, InvalidType
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.nn.layer import Layer
+from paddle_ref.static import InputSpec
+
+Axis = tuple[int, int]  # which input, and which of its axes
+
+
+def remember_spec(function: Any, input_spec: Any) -> Any:
+    if not isinstance(function, Layer) and not inspect.isfunction(function):
+        function = functools.wraps(function)(functools.partial(function))  # a method takes none
+    vars(function)["_input_spec"] = input_spec
+    return function
+
+
+class Signature:
+    """The arguments of a model. Each spec or tensor among them, however deep, is one input."""
+
+    def __init__(self, model: Any, input_spec: Any) -> None:
+        forward = model.forward if isinstance(model, Layer) else model
+        for holder in (model, forward):
+            input_spec = getattr(holder, "_input_spec", None) if input_spec is None else input_spec
+        if input_spec is None:
+            raise InvalidArgument(
+                "jit.save needs an input_spec, such as [InputSpec([None, 3, 224, 224])], "
+                "given to it or to to_static."
+            )
+        if not isinstance(input_spec, list | tuple):
+            raise InvalidType(
+                f"jit.save: input_spec must be a list, not {type(input_spec).__name__}."
+            )
+        self.arguments = list(input_spec)
+        self.specs: dict[str, InputSpec] = {}
+        self.examples: dict[str, np.ndarray] = {}
+        for parameter, argument in zip(_names(forward, input_spec), input_spec, strict=True):
+            leaves = [leaf for leaf in flattened(argument) if isinstance(leaf, InputSpec | Tensor)]
+            for position, leaf in enumerate(leaves):
+                self._add(leaf, parameter if leaf is argument else f"{parameter}_{position}")
+        if not self.specs:
+            raise InvalidArgument("jit.save: input_spec holds no InputSpec and no tensor.")
+
+    def _add(self, given: Any, name: str) -> None:
+        name = given.name or name if isinstance(given, InputSpec) else name
+        if name in self.specs:
+            raise InvalidArgument(f"jit.save: two inputs are named {name!r}.")
+        self.specs[name] = InputSpec(given.shape, given.dtype, name)
+        if isinstance(given, Tensor):
+            self.examples[name] = given.numpy()
+
+    def dynamic_axes(self) -> list[Axis]:
+        shapes = enumerate(spec.shape for spec in self.specs.values())
+        return [(i, axis) for i, shape in shapes for axis, size in enumerate(shape) if size == -1]
+
+    def arrays(self, sizes: Mapping[Axis, int], seed: int) -> dict[str, np.ndarray]:
+        """Random inputs. Integers are 0 or 1, which are valid as ids, labels, masks and lengths."""
+        random, arrays = np.random.default_rng(seed), {}
+        for i, (name, spec) in enumerate(self.specs.items()):
+            shape = [sizes.get((i, axis), size) for axis, size in enumerate(spec.shape)]
+            is_float = spec.dtype.kind == "float"
+            values = random.random(shape) if is_float else random.integers(0, 2, shape)
+            arrays[name] = self.examples.get(name, np.asarray(values).astype(spec.dtype.numpy))
+        return arrays
+
+    def filled(self, tensors: list[Tensor]) -> list[Any]:
+        """The arguments, with ``tensors`` in the places of the specs."""
+        remaining = iter(tensors)
+        return mapped(
+            lambda leaf: next(remaining) if isinstance(leaf, InputSpec | Tensor) else leaf,
+            self.arguments,
+        )
+
+
+def mapped(function: Callable[[Any], Any], nest: Any) -> Any:
+    """As in Paddle, a dict is walked in the order of its sorted keys."""
+    if isinstance(nest, Mapping):
+        results = {key: mapped(function, nest[key]) for key in sorted(nest, key=str)}
+        return {key: results[key] for key in nest}
+    if isinstance(nest, list | tuple):
+        return getattr(nest, "_make", type(nest))([mapped(function, each) for each in nest])
+    return function(nest)
+
+
+def flattened(nest: Any) -> list[Any]:
+    leaves: list[Any] = []
+    mapped(leaves.append, nest)
+    return leaves
+
+
+def _names(forward: Callable[..., Any], arguments: Any) -> list[str]:
+    signature = inspect.signature(forward)
+    try:
+        bound = signature.bind(*arguments).arguments
+    except TypeError as error:
+        raise InvalidArgument(
+            f"jit.save: input_spec does not fit ({', '.join(signature.parameters)}): {error}."
+        ) from None
+    names = []
+    for name, given in bound.items():
+        is_star = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
+        names += [f"{name}_{i}" for i in range(len(given))] if is_star else [name]
+    return names

@@ -1,0 +1,161 @@
+"""From the traces of a model to one graph of Paddle's ops."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.dtype import int64
+from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.jit.builder import Builder, Value
+from paddle_ref.jit.merging import CONTROL_FLOW, Unlike, Varying, merged
+from paddle_ref.jit.rules import RULES
+from paddle_ref.jit.stack import Untraceable, users_line
+from paddle_ref.jit.trace import Step, Trace
+from paddle_ref.jit.watching import MOST_NUMBERS
+
+_UNLIKE = {
+    "squeeze": "which axes squeeze drops depends on the size of an input. Name those of size 1.",
+    "dropout": "dropout is on, even in eval mode. Call it with training=self.training.",
+}
+
+
+def translate(traces: Sequence[Trace], input_names: Sequence[str]) -> Graph:
+    return _Translation(traces).graph(input_names)
+
+
+class _Translation:
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self.traces, self.builder = traces, Builder()
+        self.moving: set[int] = set()  # the values that depend on a size
+
+    def graph(self, input_names: Sequence[str]) -> Graph:
+        builder, first = self.builder, self.traces[0]
+        for value, name in enumerate(input_names):
+            self._define(value, builder.declare(self._like(value), name))
+        numbers = self._users_numbers()
+        for position, steps in enumerate(zip(*(t.steps for t in self.traces), strict=True)):
+            builder.formulas.users.update(numbers[position])
+            self._translate(steps)
+        builder.formulas.users.update(numbers[len(first.steps)])
+        builder.line, builder.layer = users_line(), ""
+        outputs: dict[str, str] = {}
+        for value in map(self._value, first.outputs):
+            while value.name in (*input_names, *builder.weights, *outputs.values()):
+                value = builder.add("assign", value, value)  # each output needs an op of its own
+            outputs[f"fetch_name_{len(outputs)}"] = value.name
+        for value, line in first.conditions.items():
+            if value in self.moving or self._content(value) is None:
+                raise Untraceable(line, CONTROL_FLOW)
+        nodes, needed = _needed(builder.nodes, set(outputs.values()))
+        weights = {name: array for name, array in builder.weights.items() if name in needed}
+        if not weights:  # Paddle's predictor refuses a weights file without a tensor
+            unused = builder.weight(np.zeros(1, np.float32), "unused").name
+            weights[unused] = builder.weights[unused]
+        return Graph(tuple(input_names), outputs, nodes, builder.types, tuple(weights), weights)
+
+    def _users_numbers(self) -> dict[int, dict[Varying, Any]]:
+        """What the user's code computed from sizes, by the step before which it did."""
+        numbers: dict[int, dict[Varying, Any]] = defaultdict(dict)
+        for formula, (position, _) in self.traces[0].numbers.items():
+            if all(formula in trace.numbers for trace in self.traces):
+                number = merged([trace.numbers[formula][1] for trace in self.traces])
+                if isinstance(number, Varying) and self._is_made_by_ops(formula):
+                    numbers[position][number] = formula
+        return numbers
+
+    def _is_made_by_ops(self, formula: Any) -> bool:
+        """Numbers that were read back from ``paddle.shape(x)`` are better explained by ``x``."""
+        if not isinstance(formula, tuple):
+            return True
+        if formula[0] in ("size", "element"):
+            return self._content(formula[1]) is not None
+        return all(map(self._is_made_by_ops, formula[1:]))
+
+    def _translate(self, steps: Sequence[Step]) -> None:
+        builder, step = self.builder, steps[0]
+        builder.line, builder.layer = step.line, step.layer
+        if step.op not in RULES:
+            builder.refuse(_UNLIKE.get(step.op, f"the op {step.op} cannot be exported."))
+        try:
+            attrs = {name: merged([each.attrs[name] for each in steps]) for name in step.attrs}
+            likes = [None if value is None else self._like(value) for value in step.outputs]
+        except (Unlike, KeyError):
+            builder.refuse(_UNLIKE.get(step.op, CONTROL_FLOW))
+        inputs = [
+            None if value is None or dtype is None else builder.cast(self._value(value), dtype)
+            for value, dtype in zip(step.inputs, step.dtypes, strict=True)
+        ]
+        results = RULES[step.op](builder, likes if likes[1:] else likes[0], *inputs, **attrs)
+        if "Varying" in repr(attrs) or self.moving.intersection(step.inputs):
+            self.moving.update(value for value in step.outputs if value is not None)
+        results = results if isinstance(results, list) else [results]
+        for value, result in zip(step.outputs, results, strict=False):
+            if value is not None and result is not None:
+                self._define(value, result)
+
+    def _define(self, value: int, result: Value) -> None:
+        self.builder.traced[value] = result
+        self.builder.formulas.note_shape(value, result.shape)
+
+    def _like(self, value: int) -> Value:
+        seen = [trace.values[value] for trace in self.traces]
+        return Value(*merged([(each.dtype, each.shape) for each in seen]))
+
+    def _content(self, value: int) -> Any:
+        """A constant's content, or None if it varies. What an op made counts as having one."""
+        first, *others = (trace.values[value].content for trace in self.traces)
+        if first is None:
+            return True
+        is_same = (c is first or (c is not None and _same_bytes(c, first)) for c in others)
+        return first if all(is_same) else None
+
+    def _value(self, value: int) -> Value:
+        if value not in self.builder.traced:
+            if (content := self._content(value)) is None:
+                self.moving.add(value)
+                self.builder.traced[value] = self._from_sizes(value)
+            else:
+                name = self.traces[0].values[value].name
+                self.builder.traced[value] = self.builder.weight(content, name)
+        return self.builder.traced[value]
+
+    def _from_sizes(self, value: int) -> Value:
+        """A tensor that the host made anew each time: a list of sizes, or of positions."""
+        builder = self.builder
+        contents: list[Any] = [trace.values[value].content for trace in self.traces]
+        if len({(content.dtype, content.ndim) for content in contents}) == 1:
+            like, flat = self._like(value), None
+            if len({c.shape for c in contents}) == 1 and contents[0].size <= MOST_NUMBERS:
+                numbers = merged([tuple(content.ravel().tolist()) for content in contents])
+                if all(builder.formulas.explain(n) for n in numbers if isinstance(n, Varying)):
+                    scalars = [builder.scalar(number, like.dtype) for number in numbers]
+                    flat = builder.add("stack", like.shaped(len(scalars)), *scalars, axis=0)
+            elif all(np.array_equal(c.ravel(), np.arange(c.size)) for c in contents):
+                count = merged([content.size for content in contents])
+                bounds = {"start": 0, "end": count, "step": 1, "dtype": int64}
+                flat = builder.add("arange", Value(int64, (count,)), **bounds)
+                flat = builder.cast(flat, like.dtype)
+            if flat and len(like.shape) == 1:
+                return flat
+            if flat:
+                return builder.add("reshape", like, flat, shape=like.shape)
+        builder.refuse(
+            "this reads a tensor that differs from call to call, and that no op made: it comes "
+            "from NumPy, from another thread, or from another device. Compute it with ops."
+        )
+
+
+def _same_bytes(a: np.ndarray, b: np.ndarray) -> bool:
+    return (a.dtype, a.shape) == (b.dtype, b.shape) and a.tobytes() == b.tobytes()
+
+
+def _needed(nodes: Sequence[Node], values: set[str]) -> tuple[tuple[Node, ...], set[str]]:
+    """The ops that lead to ``values``, and all that they read."""
+    kept = []
+    for node in reversed(nodes):
+        if values.intersection(node.outputs):
+            kept.append(node)
+            values.update(node.reads())
+    return tuple(reversed(kept)), values
