@@ -10,6 +10,7 @@ from paddle_ref.kernels import (
     conv,
     creation,
     dropout,
+    exported,
     fused,
     gates,
     indexing,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paddle_ref.core.dtype import ALL_DTYPES, NUMBERS
+from paddle_ref.core.dtype import ALL_DTYPES, FLOATS, NUMBERS, int32, int64
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.kernels.define import Array, Shape, gradient, kernel, own_gradient, unbroadcast
 
@@ -39,8 +39,11 @@ def multiply_grad(x: Array, y: Array, out_grad: Array) -> Pair:
     return unbroadcast(out_grad * y, x.shape), unbroadcast(out_grad * x, y.shape)
 
 
-@kernel()
+@kernel([*FLOATS, int32, int64])
 def divide(x: Array, y: Array) -> Array:
+    if x.dtype.kind == "i":  # only Paddle 2's programs ask for this, and it rounds towards zero
+        _refuse_integer_zero("divide", y)
+        return (x - np.fmod(x, y)) // y
     return x / y
 
 

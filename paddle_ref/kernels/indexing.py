@@ -30,7 +30,7 @@ def embedding_grad(
 
 @kernel(ALL_DTYPES, as_is=("index",), only_moves=True)
 def gather(x: Array, index: Array, *, axis: int) -> Array:
-    _check_index("gather", index, axis, x.shape[axis])
+    check_index("gather", index, axis, x.shape[axis])
     return np.take(x, index, axis)
 
 
@@ -98,7 +98,7 @@ def first_outside(values: Array, low: int, high: int) -> int | None:
     return int(outside[0]) if outside.size else None
 
 
-def _check_index(op: str, index: Array, axis: int, size: int) -> None:
+def check_index(op: str, index: Array, axis: int, size: int) -> None:
     if (bad := first_outside(index, -size, size)) is not None:
         raise OutOfRange(f"{op}: index {bad} is outside axis {axis}, which has size {size}.")
 
@@ -106,5 +106,5 @@ def _check_index(op: str, index: Array, axis: int, size: int) -> None:
 def _coordinates(op: str, index: Array, shape: Shape) -> tuple[Array, ...]:
     coordinates = tuple(index[..., axis] for axis in range(index.shape[-1]))
     for axis, along_axis in enumerate(coordinates):
-        _check_index(op, along_axis, axis, shape[axis])
+        check_index(op, along_axis, axis, shape[axis])
     return coordinates

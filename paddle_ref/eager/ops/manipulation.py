@@ -85,6 +85,13 @@ def stack(x: Sequence[Tensor], axis: int = 0, name: str | None = None) -> Tensor
 
 def split(x: Tensor, num_or_sections: Any, axis: Any = 0, name: str | None = None) -> list[Tensor]:
     """Equal parts, or parts of the given sizes, of which one may be -1. Each is a copy."""
+    axis, sizes = split_sizes(x, num_or_sections, axis)
+    seams = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+    views = [apply("slice", x, index=(*[slice(None)] * axis, slice(*seam))) for seam in seams]
+    return [apply("assign", view) for view in views]
+
+
+def split_sizes(x: Tensor, num_or_sections: Any, axis: Any) -> tuple[int, list[int]]:
     shape = shape_of("split", x) or (0,)
     axis = checks.axis_of("split", axis, x.ndim)
     sizes = list(checks.integers("split", "num_or_sections", num_or_sections))
@@ -96,9 +103,7 @@ def split(x: Tensor, num_or_sections: Any, axis: Any = 0, name: str | None = Non
         raise InvalidArgument(
             f"split: axis {axis} of shape {x.shape} cannot be split into {num_or_sections}."
         )
-    seams = itertools.pairwise(itertools.accumulate(sizes, initial=0))
-    views = [apply("slice", x, index=(*[slice(None)] * axis, slice(*seam))) for seam in seams]
-    return [apply("assign", view) for view in views]
+    return axis, sizes
 
 
 def chunk(x: Tensor, chunks: int, axis: Any = 0, name: str | None = None) -> list[Tensor]:

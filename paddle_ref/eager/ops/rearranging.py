@@ -10,12 +10,16 @@ from paddle_ref.eager.tensor import Tensor, shape_of
 
 def expand(x: Tensor, shape: Any, *more: int, name: str | None = None) -> Tensor:
     """In ``shape``, -1 keeps that axis as it is."""
-    asked = checks.integers("expand", "shape", (shape, *more) if more else shape)
+    return apply("expand", x, shape=expanded_shape(x, (shape, *more) if more else shape))
+
+
+def expanded_shape(x: Tensor, shape: Any) -> checks.Shape:
+    asked = checks.integers("expand", "shape", shape)
     old = (1,) * (len(asked) - len(shape_of("expand", x))) + x._dense.shape
     new = tuple(size if wanted == -1 else wanted for size, wanted in zip(old, asked, strict=False))
     if len(new) != len(old) or any(a not in (1, b) for a, b in zip(old, new, strict=True)):
         raise InvalidArgument(f"expand: the shape {x.shape} cannot grow to {list(asked)}.")
-    return apply("expand", x, shape=checks.new_shape("expand", new))
+    return checks.new_shape("expand", new)
 
 
 def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:

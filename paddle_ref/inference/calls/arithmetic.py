@@ -12,12 +12,13 @@ from paddle_ref.inference.calls.table import CALLS, call
 from paddle_ref.nn import functional
 
 _UNARY = """
-    abs cos exp floor log rsqrt sign sin sqrt square isfinite isinf isnan logical_not
-    relu relu6 sigmoid tanh hardswish silu swish assign
+    abs ceil cos exp floor log reciprocal rsqrt sign sin sqrt square isfinite isinf isnan
+    logical_not bitwise_not relu relu6 sigmoid tanh hardswish silu swish assign mean_all
 """
 _BINARY = """
     add subtract multiply divide floor_divide remainder elementwise_pow maximum minimum
     equal not_equal less_than less_equal greater_than greater_equal logical_and logical_or
+    bitwise_and bitwise_or
 """
 
 
@@ -50,6 +51,13 @@ def _aligned(op: str, short: Tensor, long: Tensor, axis: int) -> Tensor:
 
 CALLS.update({op: _unary(op) for op in _UNARY.split()})
 CALLS.update({op: _binary(op) for op in _BINARY.split()})
+
+
+@call
+def add_n(first: Tensor, *others: Tensor) -> Tensor:
+    for other in others:
+        checks.require_shape("add_n", "each input", other, tuple(first.shape))
+    return apply("add_n", first, *others)
 
 
 @call

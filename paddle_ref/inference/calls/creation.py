@@ -1,6 +1,7 @@
 """Ops that make tensors."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.place import CPU
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply, create
-from paddle_ref.eager.ops import creation
+from paddle_ref.eager.ops import creation, random
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.calls.table import Floats, Ints, call
 
@@ -34,6 +35,22 @@ def full_like(x: Tensor, *, value: float, dtype: str = "undefined") -> Tensor:
 
 
 @call
+def full_batch_size_like(
+    x: Tensor, *, shape: Ints, value: float, dtype: str, input_dim_idx: int, output_dim_idx: int
+) -> Tensor:
+    op, sizes = "full_batch_size_like", list(shape)
+    batch = x.shape[checks.axis_of(op, input_dim_idx, x.ndim)] if x.ndim else 1
+    if sizes:
+        sizes[checks.axis_of(op, output_dim_idx, len(sizes))] = batch
+    return apply(op, x, shape=checks.new_shape(op, sizes), value=value, dtype=as_dtype(dtype))
+
+
+@call
+def empty(*, shape: Ints, dtype: str) -> Tensor:
+    return create("empty", as_dtype(dtype), shape=checks.new_shape("empty", shape))
+
+
+@call
 def arange(*, start: float, end: float, step: float, dtype: str) -> Tensor:
     return creation.arange(start, end, step, dtype)
 
@@ -44,8 +61,29 @@ def linspace(*, start: float, stop: float, number: int, dtype: str) -> Tensor:
 
 
 @call
-def eye(*, num_rows: int, num_columns: int = -1, dtype: str) -> Tensor:
+def eye(*, num_rows: float, num_columns: float = -1, dtype: str) -> Tensor:
     return creation.eye(int(num_rows), None if num_columns == -1 else int(num_columns), dtype)
+
+
+# A seed of 0 means none. With another, we could not draw the numbers that Paddle draws.
+@call
+def uniform(*, shape: Ints, min: float, max: float, dtype: str, seed: Literal[0] = 0) -> Tensor:
+    return random.uniform(shape, dtype, min, max)
+
+
+@call
+def gaussian(*, shape: Ints, mean: float, std: float, dtype: str, seed: Literal[0] = 0) -> Tensor:
+    return random.gaussian(shape, mean, std, dtype)
+
+
+@call
+def randint(*, shape: Ints, low: int, high: int, dtype: str, seed: Literal[0] = 0) -> Tensor:
+    return random.randint(low, high, shape, dtype)
+
+
+@call
+def randperm(*, n: int, dtype: str, seed: Literal[0] = 0) -> Tensor:
+    return random.randperm(n, dtype)
 
 
 @call

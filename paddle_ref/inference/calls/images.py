@@ -10,7 +10,7 @@ from paddle_ref.eager.apply import apply_to_image
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.calls.table import CALLS, Floats, Ints, call
 from paddle_ref.nn import functional
-from paddle_ref.nn.functional.conv import conv_window
+from paddle_ref.nn.functional.conv import conv_window, transposed_window
 from paddle_ref.nn.functional.windows import image_of, pair
 
 Algorithm = Literal["EXPLICIT", "SAME", "VALID"]
@@ -41,26 +41,33 @@ def _convolution(op: str) -> Callable[..., Tensor]:
     return run
 
 
-CALLS.update({op: _convolution(op) for op in ("conv2d", "depthwise_conv2d")})
+def _transposed_convolution(op: str) -> Callable[..., Tensor]:
+    def run(
+        x: Tensor,
+        weight: Tensor,
+        *,
+        strides: Ints = (1, 1),
+        paddings: Ints = (0, 0),
+        output_padding: Ints = (),
+        output_size: Ints = (),
+        padding_algorithm: Algorithm = "EXPLICIT",
+        dilations: Ints = (1, 1),
+        groups: int = 1,
+        data_format: str = "NCHW",
+    ) -> Tensor:
+        padding = _padding(paddings, padding_algorithm)
+        options = (strides, padding, output_padding or 0, dilations, groups, output_size or None)
+        layout, attrs = transposed_window(op, x, weight, *options, data_format)
+        return apply_to_image(op, layout, x, weight, **attrs)
+
+    return run
 
 
-@call
-def conv2d_transpose(
-    x: Tensor,
-    weight: Tensor,
-    *,
-    strides: Ints = (1, 1),
-    paddings: Ints = (0, 0),
-    output_padding: Ints = (),
-    output_size: Ints = (),
-    padding_algorithm: Algorithm = "EXPLICIT",
-    dilations: Ints = (1, 1),
-    groups: int = 1,
-    data_format: str = "NCHW",
-) -> Tensor:
-    padding = _padding(paddings, padding_algorithm)
-    options = (strides, padding, output_padding or 0, dilations, groups, output_size or None)
-    return functional.conv2d_transpose(x, weight, None, *options, data_format)
+for _op in ("conv2d", "depthwise_conv2d"):
+    CALLS[_op], CALLS[f"{_op}_transpose"] = (
+        _convolution(_op),
+        _transposed_convolution(f"{_op}_transpose"),
+    )
 
 
 @call
@@ -116,6 +123,8 @@ def _even_windows(op: str, x: Tensor, size: Ints, data_format: str) -> tuple[Any
 
 
 def _interpolation(mode: str) -> Callable[..., Tensor]:
+    corners: Any = Literal[False] if mode == "nearest" else bool
+
     def run(
         x: Tensor,
         *,
@@ -127,7 +136,7 @@ def _interpolation(mode: str) -> Callable[..., Tensor]:
         out_h: int = -1,
         out_w: int = -1,
         interp_method: str = mode,
-        align_corners: bool = False,
+        align_corners: corners = False,
         align_mode: int = 1,
         data_format: str = "NCHW",
         recompute_scale: bool = False,

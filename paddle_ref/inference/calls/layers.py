@@ -102,6 +102,38 @@ def rnn(
 
 
 @call
+def cross_entropy_with_softmax(
+    logits: Tensor,
+    label: Tensor,
+    *,
+    soft_label: bool = False,
+    use_softmax: Literal[True] = True,
+    ignore_index: int = -100,
+    axis: int = -1,
+) -> list[Tensor]:
+    op = "cross_entropy_with_softmax"
+    axis, shape = checks.axis_of(op, axis, logits.ndim), logits.shape
+    if not soft_label:
+        checks.require_integers(op, "label", label)
+        shape[axis : axis + 1] = [1]
+    checks.require_shape(op, "label", label, tuple(shape))
+    return apply(op, logits, label, soft_label=soft_label, ignore_index=ignore_index, axis=axis)
+
+
+@call
+def label_smooth(label: Tensor, prior: Tensor | None = None, *, epsilon: float) -> Tensor:
+    if not label.ndim or (prior is not None and prior.size != label.shape[-1]):
+        raise InvalidArgument(f"label_smooth: the prior does not suit the shape {label.shape}.")
+    return apply("label_smooth", label, None if prior is None else prior.flatten(), epsilon=epsilon)
+
+
+@call
+def accuracy(scores: Tensor, indices: Tensor, label: Tensor) -> list[Tensor]:
+    batch, _ = checks.require_rank("accuracy", "indices", indices, ["batch", "k"])
+    return apply("accuracy", scores, indices, label.reshape([batch, 1]))
+
+
+@call
 def viterbi_decode(
     potentials: Tensor, transitions: Tensor, lengths: Tensor, *, include_bos_eos_tag: bool = True
 ) -> tuple[Tensor, Tensor]:

@@ -1,5 +1,6 @@
 """Ops that only move or view elements."""
 
+from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops import manipulation, rearranging
@@ -54,8 +55,39 @@ def split_with_num(x: Tensor, *, num: int, axis: int = 0) -> list[Tensor]:
 
 def _split(op: str, x: Tensor, parts: int | list[int], axis: int) -> list[Tensor]:
     axis, sizes = manipulation.split_sizes(x, parts, axis)
-    results = apply(op, x, sizes=tuple(sizes), axis=axis)
+    return _listed(apply(op, x, sizes=tuple(sizes), axis=axis))
+
+
+@call
+def unbind(x: Tensor, *, axis: int = 0) -> list[Tensor]:
+    axis = checks.axis_of("unbind", axis, x.ndim)
+    if not x.ndim or not x.shape[axis]:
+        raise InvalidArgument(f"unbind: the shape {x.shape} has nothing along axis {axis}.")
+    return _listed(apply("unbind", x, axis=axis))
+
+
+@call
+def broadcast_tensors(first: Tensor, *others: Tensor) -> list[Tensor]:
+    checks.broadcast("broadcast_tensors", *(tuple(x.shape) for x in (first, *others)))
+    return _listed(apply("broadcast_tensors", first, *others))
+
+
+def _listed(results: Tensor | list[Tensor]) -> list[Tensor]:
     return results if isinstance(results, list) else [results]
+
+
+@call
+def expand_as(x: Tensor, y: Tensor | None = None, *, target_shape: Ints = ()) -> Tensor:
+    shape = rearranging.expanded_shape(x, target_shape if y is None else y.shape)
+    return apply("expand_as", x, shape=shape)
+
+
+@call
+def repeat_interleave(x: Tensor, *, repeats: int, axis: int, output_size: int = -1) -> Tensor:
+    """``output_size`` only tells a card in advance what follows from the rest."""
+    op = "repeat_interleave"
+    repeats = checks.positive(op, "repeats", repeats)
+    return apply(op, x, repeats=repeats, axis=checks.axis_of(op, axis, x.ndim))
 
 
 @call

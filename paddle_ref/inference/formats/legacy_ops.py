@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from paddle_ref.backends.kernel_lists import legacy_names
 from paddle_ref.core.tensor_file import DTYPE_NAMES
 from paddle_ref.inference.formats.builder import Builder
+from paddle_ref.inference.graph import Computed
 
 # Each row is "input slots > output slots", and then, after a semicolon, any of:
 #   old=new    an attribute that was renamed, or with a dash as the new name, that has no effect
@@ -14,6 +15,7 @@ from paddle_ref.inference.formats.builder import Builder
 #   Slot:-     an input that has no effect
 _INTERPOLATION = "X > Out; data_layout=data_format OutSize:out_size[] SizeTensor:size_tensor[each]"
 _SLICE = "StartsTensorList:starts[each] StartsTensor:starts[] EndsTensorList:ends[each]"
+_SHAPE = "ShapeTensorList:shape[each] ShapeTensor:shape[]"
 _ROWS = {
     "conv2d depthwise_conv2d": "Input Filter > Output",
     "conv2d_transpose depthwise_conv2d_transpose": "Input Filter > Output",
@@ -63,9 +65,20 @@ _ROWS = {
     "tile": "X > Out; repeat_times_tensor:repeat_times[each] RepeatTimes:repeat_times[]",
     "pad3d": "X > Out; value=pad_value Paddings:paddings[]",
     "one_hot_v2": "X > Out; depth=num_classes depth_tensor:num_classes dtype=- allow_out_of_range=-",
-    "fill_constant": "> Out; ValueTensor:value ShapeTensorList:shape[each] ShapeTensor:shape[]",
+    "fill_constant": f"> Out; ValueTensor:value {_SHAPE}",
     "range": "> Out; Start:start End:end Step:step",
     "linspace": "> Out; Start:start Stop:stop Num:number",
+    "fill_constant_batch_size_like": "Input > Out",
+    "empty gaussian_random randint": f"> Out; {_SHAPE}",
+    "uniform_random": f"> Out; {_SHAPE} diag_step=- diag_val=-",
+    "expand_as_v2": "X Y > Out",
+    "masked_select": "X Mask > Y",
+    "masked_fill": "x mask value > out",
+    "index_put": "x indices value > out",
+    "gather_nd": "X Index > Out",
+    "repeat_interleave": "X > Out; Repeats=repeats dim=axis",
+    "label_smooth": "X PriorDist > Out",
+    "accuracy": "Out Indices Label > Accuracy Correct Total",
     "softmax_with_cross_entropy": "Logits Label > Softmax Loss",
     "viterbi_decode": "Input Transition Length > Scores Path",
     "bilinear_interp nearest_interp": _INTERPOLATION,
@@ -74,12 +87,12 @@ _ROWS = {
     ),
 }
 # The cards' lists pair most names. These they lack, or pair with a kernel that we have no need of.
-_NAMES = {"matmul": "matmul", "bilinear_interp": "bilinear_interp", "mean": "mean"}
+_NAMES = {"matmul": "matmul", "bilinear_interp": "bilinear_interp"}
 _NAMES |= {"nearest_interp": "nearest_interp", "isinf_v2": "isinf", "isfinite_v2": "isfinite"}
 _NAMES |= {f"{mode}_interp_v2": f"{mode}_interp" for mode in ("linear", "trilinear", "bicubic")}
 # Attributes that Paddle 3 dropped, with the value that it always computes with.
 _FIXED = {"hardswish": {"threshold": 6, "scale": 6, "offset": 3}, "relu6": {"threshold": 6}}
-_FIXED |= {"swish": {"beta": 1}}
+_FIXED |= {"swish": {"beta": 1}, "uniform": {"diag_num": 0}}
 _COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
 _FIXED |= {op: {"axis": -1} for op in _COMPARISONS}
 
@@ -142,7 +155,7 @@ def modernised(
     if attrs.pop("reduce_all", False):
         attrs["axis"] = []
     match type:
-        case "fill_constant":
+        case "fill_constant" | "fill_constant_batch_size_like":
             text = attrs.pop("str_value", "")  # `value` is only a float32
             if text and isinstance(attrs.get("value", 0), int | float):
                 attrs["value"] = int(text) if text.lstrip("-").isdigit() else float(text)
@@ -152,7 +165,15 @@ def modernised(
             if type == "set_value" and inputs[1]:
                 op = "set_value_with_tensor"
                 attrs = {k: v for k, v in attrs.items() if k not in ("values", "shape")}
+            if type == "set_value":
+                attrs["ends"] = _ends(attrs["ends"], attrs["steps"])
             inputs = list(filter(None, inputs))
+        case "slice" if attrs.get("decrease_axis") and graph.types[outputs[0]].shape == (1,):
+            # Before 2.5, indexing every axis left one of size 1.
+            if len(attrs["decrease_axis"]) == len(graph.types[inputs[0] or ""].shape or ()):
+                attrs["decrease_axis"] = attrs["decrease_axis"][1:]
+        case "strided_slice":
+            attrs["ends"] = _ends(attrs["ends"], attrs["strides"])
         case "range":
             attrs["dtype"] = graph.types[outputs[0]].dtype
         case "tril_triu":
@@ -171,3 +192,11 @@ def modernised(
             op, inputs = "scale", [product]
             attrs = {"scale": alpha, "bias": 0.0, "bias_after_scale": True}
     graph.add(op, inputs, outputs, attrs, source)
+
+
+def _ends(ends: Any, steps: Any) -> Any:
+    """Walking backwards, Paddle 2 takes an end of -1 for "past the first element"."""
+    if isinstance(ends, Computed) or isinstance(steps, Computed):
+        return ends
+    pairs = zip(ends, steps, strict=True)
+    return [-(2**63) if end == -1 and isinstance(s, int) and s < 0 else end for end, s in pairs]

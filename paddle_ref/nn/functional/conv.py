@@ -69,7 +69,24 @@ def conv2d_transpose(
     name: str | None = None,
 ) -> Tensor:
     """A stride maps several sizes to one. ``output_padding`` or ``output_size`` picks one."""
-    op = "conv2d_transpose"
+    op, options = "conv2d_transpose", (stride, padding, output_padding, dilation, groups)
+    layout, attrs = transposed_window(op, x, weight, *options, output_size, data_format)
+    out = apply_to_image(op, layout, x, weight, **attrs)
+    return _plus_bias(op, out, bias, weight.shape[1] * groups, layout)
+
+
+def transposed_window(
+    op: str,
+    x: Tensor,
+    weight: Tensor,
+    stride: Any,
+    padding: Any,
+    output_padding: Any,
+    dilation: Any,
+    groups: int,
+    output_size: Any,
+    data_format: str,
+) -> tuple[Layout, dict[str, Any]]:
     layout, channels, image = image_of(op, x, data_format)
     window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
     if channels != len(weight):
@@ -82,8 +99,7 @@ def conv2d_transpose(
             f"{op}: the result must be positive, and less than a stride larger than "
             f"{least.tolist()}, but it would be {size.tolist()}."
         )
-    out = apply_to_image(op, layout, x, weight, size=tuple(size.tolist()), window=window)
-    return _plus_bias(op, out, bias, weight.shape[1] * groups, layout)
+    return layout, {"size": tuple(size.tolist()), "window": window}
 
 
 def _window(

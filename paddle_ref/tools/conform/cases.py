@@ -7,6 +7,7 @@ import numpy as np
 
 from paddle_ref.tools.conform.case import Case, api, floats, positive
 from paddle_ref.tools.conform.edge_cases import EDGES, EDGES_BEYOND_PADDLE
+from paddle_ref.tools.conform.exported_cases import EXPORTED
 from paddle_ref.tools.conform.fused_cases import FUSED
 from paddle_ref.tools.conform.image_cases import IMAGES
 from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDLE
@@ -226,7 +227,7 @@ SEQUENCES = [
 
 CASES = [
     *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES, *SORTING, *IMAGES),
-    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *STATEFUL),
+    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *STATEFUL, *EXPORTED),
 ]
 
 # Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, and returns unwritten
