@@ -13,7 +13,7 @@ import numpy as np
 
 from paddle_ref.bridge import cards
 from paddle_ref.bridge.connection import PaddleRaised, Worker
-from paddle_ref.bridge.differences import KNOWN_DIFFERENCES
+from paddle_ref.bridge.differences import CONVENTIONS, CPU_FAULTS
 from paddle_ref.bridge.program import source
 from paddle_ref.bridge.table import CALLS, named_inputs, translate
 from paddle_ref.core.dtype import DType, as_dtype
@@ -117,7 +117,7 @@ class RealPaddle(Backend):
         return cards.arithmetic(self.kind, op, inputs)
 
     def known_differences(self) -> Sequence[KnownDifference]:
-        return KNOWN_DIFFERENCES
+        return [*CONVENTIONS, *CPU_FAULTS] if self.kind == "cpu" else CONVENTIONS
 
     def upload(self, array: np.ndarray, card: int) -> RemoteArray:
         worker, content = self.worker(), (array.tobytes(), array.shape, array.dtype.name)

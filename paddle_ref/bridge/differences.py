@@ -1,5 +1,142 @@
-"""Where real Paddle is known to part from the specification."""
+"""Where real Paddle is known to part from the specification. Such calls still run on it.
 
+Each test is as narrow as we could make it, since whatever it covers can no longer fail.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.bridge.guards import has_empty_window
 from paddle_ref.dispatch.backend import KnownDifference
+from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.rnn.stack import Spec
 
-KNOWN_DIFFERENCES: list[KnownDifference] = []
+_INTERPOLATIONS = tuple(
+    f"{mode}_interp{ending}"
+    for mode in ("nearest", "linear", "bilinear", "trilinear", "bicubic")
+    for ending in ("", "_grad")
+)
+
+
+def _floats(x: Array) -> Array:
+    return x.astype(np.float64)
+
+
+def _has_nan(*arrays: Array, **_: Any) -> bool:
+    return any(np.isnan(_floats(array)).any() for array in arrays)
+
+
+def _has_infinity(x: Array, *_: Array, **__: Any) -> bool:
+    return bool(np.isinf(_floats(x)).any())
+
+
+def _has_ties(x: Array, *, k: int, axis: int, largest: bool) -> bool:
+    ranked = np.moveaxis(np.sort(_floats(x), axis), axis, 0)
+    first = (ranked[::-1] if largest else ranked)[: k + 1]
+    return bool((first[1:] == first[:-1]).any())
+
+
+def _is_far_below_the_top(x: Array, *_: Array, axis: int, **__: Any) -> bool:
+    return bool((_floats(x) < _floats(x).max(axis, keepdims=True, initial=-np.inf) - 64).any())
+
+
+def _old_and_new(x: Array, resizes: Any, x_shape: Any) -> list[tuple[int, int, float]]:
+    return [((x_shape or x.shape)[each.axis], each.size, each.step) for each in resizes]
+
+
+def _keeps_its_size(x: Array, *, resizes: Any, x_shape: Any = None) -> bool:
+    axes = _old_and_new(x, resizes, x_shape)
+    return all(old == new for old, new, _ in axes) and any(step != 1 for _, _, step in axes)
+
+
+def _reverses_from_a_state(
+    x: Array, lengths: Any, reserve: Array, *rest: Any, **attrs: Any
+) -> bool:
+    spec: Spec = attrs["spec"]
+    if spec.directions < 2 or lengths is None or (lengths == len(x)).all():
+        return False
+    batch, hidden = x.shape[1], rest[4].shape[1]
+    c_start = (batch + int(lengths.sum())) * hidden
+    starts = [0, c_start] if spec.mode == "LSTM" else [0]
+    return any(reserve[1::2, start : start + batch * hidden].any() for start in starts)
+
+
+# Paddle leaves these open or chooses otherwise, so a card may too.
+CONVENTIONS = [
+    KnownDifference(
+        ("topk",),
+        "Among equal values, real Paddle's topk picks indices in no fixed order. We take the first.",
+        _has_ties,
+    ),
+    KnownDifference(
+        (
+            *("relu", "leaky_relu_grad", "argmax", "argmin", "max_grad", "min_grad"),
+            *("maximum_grad", "minimum_grad", "remainder_grad", "pool2d", "pool2d_grad"),
+            *("max_pool2d_with_index", "max_pool2d_with_index_grad"),
+        ),
+        "Where an op compares values, real Paddle may pass over a NaN. We let it through.",
+        _has_nan,
+    ),
+    KnownDifference(
+        ("leaky_relu_grad",),
+        "At exactly 0, real Paddle's leaky_relu has the slope of the positive side. Ours has that "
+        "of the negative side.",
+        lambda x, *_, **__: (x == 0).any(),
+    ),
+    KnownDifference(
+        ("log_softmax", "cross_entropy_with_softmax"),
+        "Real Paddle clips a logit at 64 below the largest, so a log-probability stops near -64.",
+        _is_far_below_the_top,
+    ),
+    KnownDifference(
+        ("pool2d",),
+        "A window that lies wholly in the padding has the mean NaN in real Paddle, and 0 here.",
+        has_empty_window,
+    ),
+    KnownDifference(
+        ("batch_norm", "batch_norm_grad"),
+        "An empty batch leaves real Paddle's statistics alone, and makes ours NaN.",
+        lambda x, *_, **__: not x.size,
+    ),
+    KnownDifference(
+        _INTERPOLATIONS,
+        "If a scale factor leaves the size as it is, real Paddle copies the image. We resample it.",
+        _keeps_its_size,
+    ),
+    KnownDifference(
+        ("bicubic_interp", "bicubic_interp_grad"),
+        "For an output axis of size 1, real Paddle's bicubic samples the edge. We sample the centre.",
+        lambda x, resizes, **_: any(each.size == 1 for each in resizes),
+    ),
+    KnownDifference(
+        _INTERPOLATIONS,
+        "Real Paddle computes the sampling positions in float32, even for float64 images.",
+        lambda x, **_: x.dtype == np.float64,
+    ),
+]
+
+# Faults of Paddle's CPU kernels. A card has kernels of its own, and gets no such excuse.
+CPU_FAULTS = [
+    KnownDifference(
+        ("silu_grad",),
+        "Real Paddle's gradient of silu is NaN where exp(-x) overflows. It should be 0.",
+        lambda x, _: (_floats(x) < (-709 if x.dtype == np.float64 else -88)).any(),
+    ),
+    KnownDifference(
+        ("sqrt", "pow", "logsumexp", "abs_grad", "silu_grad", "hardswish_grad", "remainder_grad"),
+        "For an infinite input, real Paddle's formula gives NaN or an infinity where ours does not.",
+        _has_infinity,
+    ),
+    KnownDifference(
+        ("rnn_grad",),
+        "With ragged lengths and an initial state that is not zero, real Paddle's gradients for "
+        "the reverse direction are wrong. Ours agree with finite differences.",
+        _reverses_from_a_state,
+    ),
+    KnownDifference(
+        ("mean",),
+        "Real Paddle takes the mean of integers in float32, which cannot hold the large ones.",
+        lambda x, **_: x.dtype.kind == "i" and np.abs(_floats(x)).sum() >= 2**24,
+    ),
+]

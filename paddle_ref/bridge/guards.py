@@ -1,4 +1,8 @@
-"""The calls that never reach real Paddle. They fall back, where bad input gets our own error."""
+"""The calls that never reach real Paddle. They fall back, where bad input gets our own error.
+
+All were found on the CPU of Paddle 3.3.1. A card is spared them too, since a crash there may take
+the driver down.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -6,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle_ref.bridge.program import Input
+from paddle_ref.kernels.pooling import Pool
 
 
 class Guard(NamedTuple):
@@ -14,11 +19,11 @@ class Guard(NamedTuple):
     applies: Callable[..., Any]  # it takes the kernel's arguments
 
 
-def _outside(values: np.ndarray, low: Any, high: Any) -> bool:
-    return bool(((values < low) | (values >= high)).any())
+def _outside(values: Input | None, low: Any, high: Any) -> bool:
+    return values is not None and bool(((values.read() < low) | (values.read() >= high)).any())
 
 
-def _bad_division(x: Input, y: Input) -> bool:
+def _traps(x: Input, y: Input) -> bool:
     """Dividing the lowest integer by -1 traps as dividing by zero does."""
     if y.dtype.kind == "float":
         return False
@@ -26,74 +31,116 @@ def _bad_division(x: Input, y: Input) -> bool:
     return not y.read().all() or bool(((y.read() == -1) & (x.read() == lowest)).any())
 
 
-def _bad_coordinates(index: Input, shape: Any) -> bool:
-    sizes = np.array(shape[: index.shape[-1]], np.int64)
-    return _outside(index.read(), -sizes, sizes)
+def _bad_coordinates(x: Input, index: Input, *_: Input) -> bool:
+    sizes = np.array(x.shape[: index.shape[-1]], np.int64)
+    return _outside(index, -sizes, sizes)
 
 
 def _bad_label(logits: Input, label: Input, *, soft_label: bool, **attrs: int) -> bool:
     if soft_label:
         return False
     counted = label.read()[label.read() != attrs["ignore_index"]]
-    return _outside(counted, 0, logits.shape[attrs["axis"]])
+    return bool(((counted < 0) | (counted >= logits.shape[attrs["axis"]])).any())
 
 
-def _bad_lengths(lengths: Input | None, steps: int) -> bool:
-    return lengths is not None and _outside(lengths.read(), 0, steps + 1)
+def _unequal_batches(x: Input, y: Input) -> bool:
+    return 2 < min(x.ndim, y.ndim) < max(x.ndim, y.ndim)
 
 
-_OUT_OF_RANGE = "an index is out of range, which may make real Paddle read or write wild memory"
+def has_empty_window(x: Any, *_: Any, pool: Pool) -> bool:
+    """Whether the first or last window lies wholly beside the image."""
+    if pool.kind == "adaptive":
+        return False
+    for size, taps, step, (before, after) in zip(
+        x.shape[2:], pool.window, pool.stride, pool.margins, strict=True
+    ):
+        last_start = (before + size + after - taps) // step * step - before
+        if before >= taps or last_start >= size:
+            return True
+    return False
+
+
+_RECURRENT = ("rnn", "rnn_grad")
+_WILD = "an index is out of range, which may make real Paddle read or write wild memory"
+_NEGATIVE_POWER = "a negative power of an integer hangs real Paddle"
 _TOO_LONG = "a length outside the sequence corrupts real Paddle's heap"
 
-GUARDS = [
-    Guard(
-        ("floor_divide", "remainder"), "this integer division crashes real Paddle", _bad_division
-    ),
+_DANGEROUS = [
+    Guard(("floor_divide", "remainder"), "this integer division crashes real Paddle", _traps),
     Guard(
         ("elementwise_pow",),
-        "a negative power of an integer hangs real Paddle",
+        _NEGATIVE_POWER,
         lambda x, y: y.dtype.kind != "float" and (y.read() < 0).any(),
     ),
+    Guard(("pow",), _NEGATIVE_POWER, lambda x, exponent: x.dtype.kind != "float" and exponent < 0),
+    Guard(("arange",), "a step of zero hangs real Paddle", lambda step, **_: step == 0),
     Guard(
-        ("pow",),
-        "a negative power of an integer hangs real Paddle",
-        lambda x, *, exponent: x.dtype.kind != "float" and exponent < 0,
+        ("matmul",),
+        "integer batches of unequal rank corrupt real Paddle's heap",
+        lambda x, y: x.dtype.kind == "int" and _unequal_batches(x, y),
     ),
-    Guard(("arange",), "a step of zero hangs real Paddle", lambda *, step, **_: step == 0),
     Guard(
-        ("rnn",), _TOO_LONG, lambda x, h0, c0, lengths, *_, spec: _bad_lengths(lengths, x.shape[0])
+        ("rnn",), _TOO_LONG, lambda x, h, c, lengths, *_, spec: _outside(lengths, 0, x.shape[0] + 1)
     ),
-    Guard(("rnn_grad",), _TOO_LONG, lambda x, lengths, *_, **__: _bad_lengths(lengths, x.shape[0])),
+    Guard(
+        ("rnn_grad",), _TOO_LONG, lambda x, lengths, *_, **__: _outside(lengths, 0, x.shape[0] + 1)
+    ),
+    Guard(_RECURRENT, "an empty input crashes real Paddle", lambda x, *_, **__: not x.size),
     Guard(
         ("viterbi_decode",),
-        _TOO_LONG,
-        lambda potentials, _, lengths, **__: _bad_lengths(lengths, potentials.shape[1]),
+        "real Paddle needs two tags and lengths from 1 to the number of steps, or it may crash",
+        lambda x, _, lengths, **__: (
+            not x.size or x.shape[2] < 2 or _outside(lengths, 1, x.shape[1] + 1)
+        ),
     ),
     Guard(
-        ("rnn", "rnn_grad"),
+        ("max_pool2d_with_index_grad",),
+        "a window that lies wholly in the padding corrupts real Paddle's heap",
+        has_empty_window,
+    ),
+    Guard(
+        ("gather", "index_select"),
+        _WILD,
+        lambda x, index, axis: _outside(index, -x.shape[axis], x.shape[axis]),
+    ),
+    Guard(
+        ("index_select_grad",),
+        "a negative index makes real Paddle write outside the gradient",
+        lambda index, _, x_shape, axis: _outside(index, 0, x_shape[axis]),
+    ),
+    Guard(("gather_nd", "index_put"), _WILD, _bad_coordinates),
+    Guard(("embedding",), _WILD, lambda ids, weight, **_: _outside(ids, 0, weight.shape[0])),
+    Guard(("one_hot",), _WILD, lambda x, classes: _outside(x, 0, classes)),
+    Guard(("cross_entropy_with_softmax",), _WILD, _bad_label),
+    Guard(
+        ("set_value_grad",),
+        "for an empty target real Paddle returns unwritten memory",
+        lambda out_grad, index, **_: not np.broadcast_to(0, out_grad.shape)[index].size,
+    ),
+]
+
+_BEYOND_PADDLE = [
+    Guard(
+        _RECURRENT,
         "real Paddle hides the masks of the dropout between layers, which backward needs",
         lambda *tensors, spec, **_: spec.dropout and len(tensors) // 4 > spec.directions + 1,
     ),
     Guard(
-        ("gather", "index_select"),
-        _OUT_OF_RANGE,
-        lambda x, index, *, axis: _outside(index.read(), -x.shape[axis], x.shape[axis]),
+        ("matmul_grad",),
+        "real Paddle raises for the gradient of the lower of two batches of unequal rank",
+        lambda x, y, _, wanted: _unequal_batches(x, y) and wanted[x.ndim > y.ndim],
     ),
-    Guard(
-        ("gather_nd", "index_put"),
-        _OUT_OF_RANGE,
-        lambda x, index, *_: _bad_coordinates(index, x.shape),
-    ),
-    Guard(
-        ("embedding",),
-        _OUT_OF_RANGE,
-        lambda ids, weight, **_: _outside(ids.read(), 0, weight.shape[0]),
-    ),
-    Guard(("one_hot",), _OUT_OF_RANGE, lambda x, *, classes: _outside(x.read(), 0, classes)),
-    Guard(("cross_entropy_with_softmax",), _OUT_OF_RANGE, _bad_label),
     Guard(
         ("sum", "mean", "max", "min", "all", "any", "logsumexp"),
         "real Paddle takes an empty list of axes for all of them",
-        lambda x, *, axes, **_: x.ndim and not axes,
+        lambda x, axes, **_: x.ndim and not axes,
+    ),
+    Guard(("topk",), "real Paddle wants k to be at least 1", lambda x, k, **_: k < 1),
+    Guard(
+        ("arange",),
+        "real Paddle cannot count in fractions with an integer dtype",
+        lambda start, step, dtype, **_: dtype.kind == "int" and (start % 1 or step % 1),
     ),
 ]
+
+GUARDS = [*_DANGEROUS, *_BEYOND_PADDLE]

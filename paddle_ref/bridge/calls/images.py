@@ -45,8 +45,15 @@ def _conv2d_transpose(x: Step, weight: Step, *, size: Any, window: Window) -> St
     return ops.conv2d_transpose(x, weight, *geometry, "NCHW")
 
 
+def _ceil_mode(x: Step, pool: Pool) -> bool:
+    """A window that is larger than the image overhangs in either mode."""
+    axes = zip(x.shape[2:], pool.window, pool.stride, pool.padding, strict=True)
+    rounded_up = tuple((taps - size - sum(margins)) % step for size, taps, step, margins in axes)
+    return any(pool.overhang) and pool.overhang == rounded_up
+
+
 def _pool2d(x: Step, *, pool: Pool) -> Step:
-    geometry = list(pool.window), list(pool.stride), _flat(pool.padding), any(pool.overhang)
+    geometry = list(pool.window), list(pool.stride), _flat(pool.padding), _ceil_mode(x, pool)
     kind, adaptive = "max" if pool.kind == "max" else "avg", pool.kind == "adaptive"
     return ops.pool2d(x, *geometry, pool.exclusive, "NCHW", kind, False, adaptive, "EXPLICIT")
 
@@ -55,7 +62,7 @@ def _max_pool2d_with_index(x: Step, *, pool: Pool) -> tuple[Step, Step]:
     if any(before != after for before, after in pool.padding):
         raise Refused("real Paddle's kernel pads both sides alike")
     geometry = list(pool.window), list(pool.stride), [before for before, _ in pool.padding]
-    results = ops.max_pool2d_with_index(x, *geometry, False, False, any(pool.overhang))
+    results = ops.max_pool2d_with_index(x, *geometry, False, False, _ceil_mode(x, pool))
     return results[0], results[1]
 
 
@@ -69,6 +76,10 @@ def _interpolate(mode: str) -> Callable[..., Step]:
 
     def call(x: Step, *, resizes: tuple[Resize, ...]) -> Step:
         first, sizes = resizes[0], [resize.size for resize in resizes]
+        if first.method == "area" and first.axis != 2:
+            raise Refused("real Paddle takes the mean of areas only with the channels first")
+        if first.method == "nearest" and x.ndim == 3:
+            raise Refused("real Paddle has no nearest neighbour along one axis")
         axes = [(x.shape[resize.axis], resize.size, resize.step) for resize in resizes]
         options: dict[str, Any] = {"size": sizes}
         may_align = first.method in ("linear", "cubic") and not first.half_pixel
@@ -76,8 +87,6 @@ def _interpolate(mode: str) -> Callable[..., Step]:
             options["align_corners"] = True
         elif first.method != "area" and any(step != old / new for old, new, step in axes):
             options = {"scale_factor": [1 / step for _, _, step in axes]}
-        elif first.method == "area" and first.axis != 2:
-            raise Refused("real Paddle takes the mean of areas only with the channels first")
         if first.antialias:
             options["antialias"] = True
         return paddle.nn.functional.interpolate(

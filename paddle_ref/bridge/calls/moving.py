@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from paddle_ref.bridge.calls import Calls
 from paddle_ref.bridge.program import Step, gradients, ops, paddle, zeros
 from paddle_ref.core.dtype import DType
@@ -34,8 +36,26 @@ def _gather(name: str) -> Callable[..., Step]:
     return call
 
 
+def _without_new_axes(index: Any) -> tuple[Any, list[int]]:
+    """Paddle's indexing misplaces a ``None`` beside an integer. So here are the result's new axes."""
+    axes = [part for part in index if not isinstance(part, int)]
+    new_axes = [axis for axis, part in enumerate(axes) if part is None]
+    return tuple(part for part in index if part is not None), new_axes
+
+
+def _slice(x: Step, *, index: Any) -> Step:
+    index, new_axes = _without_new_axes(index)
+    return ops.unsqueeze(x[index], new_axes) if new_axes else x[index]
+
+
 def _set_value(x: Step, value: Step, *, index: Any) -> Step:
-    return Step("{out} = paddle._C_ops.assign({})\n{out}[{}] = {}", x, index, value)
+    missing = np.broadcast_to(0, x.shape)[index].ndim - value.ndim
+    index, new_axes = _without_new_axes(index)
+    if in_value := [axis - missing for axis in new_axes if axis >= missing]:
+        value = ops.squeeze(value, in_value)
+    target = ops.assign(x if x.ndim else ops.unsqueeze(x, [0]))  # Paddle's kernel needs an axis
+    out = Step("{out} = {}\n{out}[{}] = {}", target, index or slice(None), value)
+    return out if x.ndim else ops.squeeze(out, [0])
 
 
 def _index_put(x: Step, index: Step, value: Step) -> Step:
@@ -90,7 +110,7 @@ CALLS: Calls = {
     "unsqueeze_grad": _view_grad("unsqueeze_grad", []),
     "transpose": lambda x, *, perm: ops.transpose(x, list(perm)),
     "transpose_grad": lambda out_grad, *, perm: ops.transpose_grad(out_grad, list(perm)),
-    "slice": lambda x, *, index: x[index],
+    "slice": _slice,
     "set_value_with_tensor": _set_value,
     "set_value_grad": lambda out_grad, *, value_shape, index: _linear_grad(
         lambda x, value: _set_value(x, value, index=index), out_grad, out_grad.shape, value_shape

@@ -56,7 +56,9 @@ def _batch_norm_grad(
 
 def _layer_norm(x: Step, weight: Any, bias: Any, *, axes: Any, epsilon: float) -> Step:
     weight, bias = (v and (ops.reshape(v, [-1]) if v.ndim != 1 else v) for v in (weight, bias))
-    return ops.layer_norm(x, weight, bias, epsilon, axes[0])
+    if axes[0]:
+        return ops.layer_norm(x, weight, bias, epsilon, axes[0])
+    return ops.squeeze(ops.layer_norm(ops.unsqueeze(x, [0]), weight, bias, epsilon, 1), [0])
 
 
 def _dropout(x: Step, *, p: float, factor: float, shape: Any, seed: int) -> tuple[Step, Step]:
