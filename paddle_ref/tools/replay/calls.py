@@ -1,0 +1,123 @@
+"""A kernel call as host arrays, which can be run again without anyone noticing.
+
+Nothing here goes through ``dispatch.run``, so no listener hears of it. A random kernel has its seed
+among its attributes, so the script's random state stays as it was too.
+"""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.dtype import DType
+from paddle_ref.core.layout import Layout
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.backend import Refused
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.events import KernelEvent
+from paddle_ref.dispatch.key import KernelKey
+from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel
+from paddle_ref.dispatch.selection import find_kernel
+
+Arrays = Sequence[np.ndarray | None]
+
+
+class Call(NamedTuple):
+    """The arguments as the specification takes them: in the kernel's dtype, and images as NCHW."""
+
+    op: str
+    dtype: DType
+    inputs: Arrays
+    attrs: Mapping[str, Any]
+
+    def output_name(self, position: int) -> str:
+        names = OPS[self.op].outputs
+        return names[position] if position < len(names) else f"{names[-1]} {position}"
+
+    def input(self, name: str) -> Any:
+        return self.inputs[OPS[self.op].inputs.index(name)]
+
+    def as_dtype(self, dtype: DType) -> "Call":
+        """The same values in another float dtype. Inputs that were wider stay as they are."""
+        inputs = [
+            array.astype(dtype.numpy)
+            if array is not None and is_float(array) and array.itemsize < dtype.itemsize
+            else array
+            for array in self.inputs
+        ]
+        attrs = {**self.attrs, "dtype": dtype} if "dtype" in self.attrs else self.attrs
+        return Call(self.op, dtype, inputs, attrs)
+
+
+def is_float(array: np.ndarray) -> bool:
+    return array.dtype.kind not in "biu"  # NumPy does not count bfloat16 among its floats
+
+
+def capture(event: KernelEvent) -> tuple[Call, Arrays]:
+    """An announced call and its results. Use them at once: on the CPU they are not copies."""
+    op, dtype, layout = OPS[event.op], event.key.dtype, _specification_layout(event.op)
+    inputs = [tensor and on_host(tensor, layout) for tensor in event.inputs]
+    for position, array in enumerate(inputs):
+        if array is not None and not op.keeps_dtype(position):
+            inputs[position] = array.astype(dtype.numpy, copy=False)
+    outputs = [tensor and on_host(tensor, layout) for tensor in event.outputs]
+    return Call(event.op, dtype, inputs, event.attrs), outputs
+
+
+def on_host(tensor: DenseTensor, layout: Layout = Layout.ANY) -> np.ndarray:
+    is_here = tensor.place == CPU
+    array = tensor.data if is_here else BACKENDS[tensor.place.device].download(tensor.data)
+    return _reordered(array, tensor.layout, layout)
+
+
+def specified(call: Call) -> Arrays:
+    """What the specification gives. A plug-in may have put a newer kernel in front of it."""
+    kernel = next(
+        kernel
+        for kernel in reversed(KERNELS[call.op])
+        if kernel.device == "cpu" and kernel.library == "plain" and call.dtype in kernel.dtypes
+    )
+    with np.errstate(all="ignore"):
+        return BACKENDS["cpu"].launch(kernel, 0, call.inputs, call.attrs)
+
+
+def is_specified(op: str, dtype: DType) -> bool:
+    return isinstance(find_kernel(OPS[op], KernelKey(CPU, dtype, KERNELS[op][-1].layout)), Kernel)
+
+
+def run_on(place: Place, call: Call) -> Arrays:
+    """The results on ``place``. It never falls back, but raises ``Refused``."""
+    if place == CPU:
+        if not is_specified(call.op, call.dtype):
+            raise Refused(f"no {call.dtype.name} kernel")
+        return specified(call)
+    backend, kernel = BACKENDS[place.device], _kernel_on(place, call)
+    inputs = [None if a is None else backend.upload(a, place.card) for a in call.inputs]
+    attrs = dict(call.attrs)
+    if kernel.packs:
+        attrs["pack"] = lambda weight, packer: packer(weight)
+    with np.errstate(all="ignore"):
+        results = backend.launch(kernel, place.card, inputs, attrs)
+    return [None if data is None else backend.download(data) for data in results]
+
+
+def _kernel_on(place: Place, call: Call) -> Kernel:
+    layout = _specification_layout(call.op)
+    for library in LIBRARIES:
+        found = find_kernel(OPS[call.op], KernelKey(place, call.dtype, layout, library))
+        if isinstance(found, Kernel):
+            return found
+    raise Refused(found)
+
+
+@functools.cache
+def _specification_layout(op: str) -> Layout:
+    return KERNELS[op][-1].layout
+
+
+def _reordered(array: np.ndarray, has: Layout, wanted: Layout) -> np.ndarray:
+    if has == wanted or Layout.ANY in (has, wanted):
+        return array
+    return array.transpose([has.index(axis) for axis in wanted])

@@ -1,0 +1,70 @@
+"""The size against which an error is measured: that of the result itself, and near the error."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from paddle_ref.tools.replay.tolerances import DAMAGE
+
+ENOUGH = 8  # fewer elements than this may all be near zero by chance
+
+
+def as_real(array: np.ndarray) -> np.ndarray:
+    """In a dtype in which NumPy computes fast, and without loss."""
+    is_narrow = array.dtype.itemsize <= 4 and array.dtype.kind not in "iu"
+    return array.astype(np.float32 if is_narrow else np.float64, copy=False)
+
+
+def finite_part(array: np.ndarray) -> np.ndarray:
+    is_finite = np.isfinite(array)
+    return array if is_finite.all() else np.where(is_finite, array, 0)
+
+
+def overall_size(array: np.ndarray) -> float:
+    """The root of the mean square."""
+    flat = array.reshape(-1)
+    total = float(flat @ flat)
+    if not 1e-30 < total < 1e30:  # the squares left the range of float32
+        flat = finite_part(flat)
+        largest = float(np.abs(flat).max(initial=0))
+        return largest and largest * float(np.sqrt(np.mean(np.square(flat / largest))))
+    return (total / flat.size) ** 0.5
+
+
+def local_size(array: np.ndarray) -> np.ndarray:
+    """For each element, the size of the smallest slice that it is in: its row, say, or channel."""
+    overall = overall_size(array)
+    size = np.ones((1,) * array.ndim, array.dtype)
+    squares = np.square(finite_part(array) / (overall or 1))
+    for others in _slicings(array):
+        size = np.minimum(size, np.sqrt(squares.mean(others, keepdims=True)))
+    return size * overall
+
+
+def damaged(error: np.ndarray, expected: np.ndarray, by_slice: bool) -> np.ndarray | None:
+    """The elements that are ruined, if they make up the whole, a slice, or a quarter of it."""
+    overall = overall_size(expected)
+    is_off = error > DAMAGE * np.abs(expected)
+    if not overall or not is_off.any():
+        return None
+    if overall_size(error) > DAMAGE * overall:
+        return is_off
+    if not by_slice:
+        return None
+    counts = expected != 0
+    if np.count_nonzero(is_off & counts) >= max(np.count_nonzero(counts) / 4, 2):
+        return is_off
+    excess = np.square(error / overall) - np.square(finite_part(expected) * (DAMAGE / overall))
+    is_ruined = np.zeros((1,) * error.ndim, bool)
+    for others in _slicings(error):
+        is_over = excess.sum(others, keepdims=True) > 0
+        if is_over.any():
+            is_ruined = is_ruined | is_over & (counts.sum(others, keepdims=True) >= ENOUGH)
+    return is_off & is_ruined if is_ruined.any() else None
+
+
+def _slicings(array: np.ndarray) -> Iterator[tuple[int, ...]]:
+    """For each axis along which the array has slices worth the name, all the other axes."""
+    for axis, length in enumerate(array.shape):
+        if length > 1 and array.size >= ENOUGH * length:
+            yield tuple(other for other in range(array.ndim) if other != axis)

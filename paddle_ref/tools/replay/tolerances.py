@@ -1,0 +1,62 @@
+"""How far a right kernel may be from the specification, and what is special about which op."""
+
+from paddle_ref.dispatch.backend import Arithmetic
+from paddle_ref.tools.tables import table
+
+# For each dtype: its unit of rounding, the error that counts as noise, and its least normal number.
+UNIT = {"float64": 2.0**-53, "float32": 2.0**-24, "float16": 2.0**-11, "bfloat16": 2.0**-8}
+NOISE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
+TINY = {"float64": 2.0**-1022, "float32": 2.0**-126, "float16": 2.0**-14, "bfloat16": 2.0**-126}
+
+ROUNDED_NOISE = 4e-3  # the most that a declared arithmetic excuses without further proof
+DAMAGE = 2e-2  # a loss that the arithmetic explains is reported from here on
+
+
+def _gradients(names: str) -> frozenset[str]:
+    return frozenset(f"{name}_grad" for name in names.split())
+
+
+def _with_gradients(names: str) -> frozenset[str]:
+    return _gradients(names).union(names.split())
+
+
+UPDATES = frozenset(["sgd", "momentum", "adam", "adamw"])
+
+# These add up many terms, in an order of the device's choosing.
+SUMS = _with_gradients(
+    "matmul bmm conv2d depthwise_conv2d conv2d_transpose fused_conv2d fc rnn batch_norm layer_norm "
+    "sum mean cumsum squared_l2_norm"
+) | _gradients(
+    "add subtract multiply divide expand tile embedding gather index_select gather_nd "
+    "softmax log_softmax"
+)
+
+# Their usual formulas hold a term like `1 - y`, so a tiny result has the error of a result near 1.
+SATURATING = _with_gradients(
+    "sigmoid tanh gelu silu swish hardsigmoid hardswish softmax log_softmax logsumexp "
+    "cross_entropy_with_softmax log rnn"
+)
+
+# These choose by comparing their inputs. They jump at a tie, so rounding excuses nothing in them.
+CHOOSING = _with_gradients(
+    "max min maximum minimum max_pool2d_with_index topk argsort floor sign"
+) | {"pool2d_grad", "clip_grad", "relu6_grad"}
+
+
+def noise(dtype: str, arithmetic: Arithmetic | None = None) -> float:
+    """The relative error that passes without a closer look."""
+    if arithmetic is None:
+        return NOISE[dtype]
+    # A tensor's largest element may well be 32 times its typical one.
+    rounding = 8 * 2.0**-arithmetic.bits * (32 if arithmetic.per_tensor else 1)
+    return max(NOISE[dtype], min(rounding, ROUNDED_NOISE))
+
+
+def describe_tolerances() -> str:
+    rows = [[dtype, f"{tolerance:g}"] for dtype, tolerance in NOISE.items()]
+    rows += [["int16 or tf32 arithmetic", f"{ROUNDED_NOISE:g}"], ["integers and bool", "0"]]
+    return (
+        f"{table(['result', 'relative tolerance'], rows)}\n"
+        "A larger error passes only where rounding the inputs would cause as much. "
+        f"Such a loss counts as damage above {DAMAGE:g}."
+    )
