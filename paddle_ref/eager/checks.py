@@ -89,7 +89,10 @@ def require_integers(op: str, name: str, x: Tensor) -> None:
 
 
 def require_rank(op: str, name: str, x: Tensor, axes: Sequence[str]) -> Shape:
-    shape = shape_of(op, x)
+    return with_rank(op, name, shape_of(op, x), axes)
+
+
+def with_rank(op: str, name: str, shape: Shape, axes: Sequence[str]) -> Shape:
     if len(shape) != len(axes):
         raise InvalidArgument(
             f"{op}: {name} must have the shape [{', '.join(axes)}], but it has {list(shape)}."

@@ -48,7 +48,9 @@ def last_uses(graph: Graph) -> list[list[str]]:
 
 def run_node(node: Node, values: Mapping[str, Tensor]) -> dict[str, Tensor]:
     inputs = [None if name is None else values[name] for name in node.inputs]
-    attrs = {name: _resolved(attr, values) for name, attr in node.attrs.items()}
+    attrs = node.attrs
+    if node.computed:
+        attrs = {name: _resolved(attr, values) for name, attr in attrs.items()}
     token = current_node.set(node)
     try:
         results = CALLS[node.op](*inputs, **attrs)

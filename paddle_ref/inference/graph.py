@@ -4,6 +4,7 @@ Both of Paddle's file formats are read into this one form. Ops and attributes ha
 Paddle 3, and each value is written once.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -35,13 +36,16 @@ class Node:
     attrs: Mapping[str, Any] = field(default_factory=dict)
     source: str = ""  # where it came from, such as the layer's name
 
+    @functools.cached_property
+    def computed(self) -> list[str]:
+        """The values that attributes are made from."""
+        lists = (attr if type(attr) in (list, tuple) else [attr] for attr in self.attrs.values())
+        return [entry.value for each in lists for entry in each if isinstance(entry, Computed)]
+
     def reads(self) -> Iterator[str]:
         """Every value that must exist before this op can run."""
         yield from filter(None, self.inputs)
-        for attr in self.attrs.values():
-            for entry in attr if type(attr) in (list, tuple) else [attr]:
-                if isinstance(entry, Computed):
-                    yield entry.value
+        yield from self.computed
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,6 +38,9 @@ for _mode in ("nearest", "linear", "trilinear", "bicubic"):
 
 def resample(x: Array, taps: Mapping[int, Taps]) -> Array:
     for axis, (positions, weights) in taps.items():
+        if len(positions) == 1:  # a lone tap has the weight 1
+            x = x.take(positions[0], axis)
+            continue
         weights = weights.astype(x.dtype).reshape(*weights.shape, *[1] * (x.ndim - axis - 1))
         x = np.asarray(sum(x.take(p, axis) * w for p, w in zip(positions, weights, strict=True)))
     return x

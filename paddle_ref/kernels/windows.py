@@ -10,7 +10,11 @@ Padding = tuple[Shape, ...]  # (top, bottom), (left, right)
 def padded(x: Array, padding: Padding, value: float = 0) -> Array:
     if not any(map(any, padding)):
         return x
-    return np.pad(x, np.array([(0, 0), (0, 0), *padding]), constant_values=value)
+    ((top, bottom), (left, right)), (batch, channels, height, width) = padding, x.shape
+    shape = (batch, channels, top + height + bottom, left + width + right)
+    image = np.full_like(x, value, shape=shape)  # its axes lie in memory as those of `x` do
+    image[:, :, top : top + height, left : left + width] = x
+    return image
 
 
 def windows_of(image: Array, window: Shape, stride: Shape, dilation: Shape = (1, 1)) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from paddle_ref.core.layout import Layout, blocked_shape
 from paddle_ref.dispatch.registry import register_kernel
 from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.interpolation import Resize, bilinear_interp
 from paddle_ref.kernels.pooling import Pool, pool2d
 
 
@@ -36,6 +37,32 @@ def pool_blocks(x: Array, *, pool: Pool) -> Array:
     return np.moveaxis(out, 1, 3).reshape(*x.shape[:2], *out.shape[2:])
 
 
+def resize_blocks(x: Array, *, resizes: tuple[Resize, ...]) -> Array:
+    """Rows and columns are the same axes of the blocks as of the image."""
+    if all(resize.axis >= 2 for resize in resizes):
+        return image_of(bilinear_interp(blocks_of(x), resizes=resizes))
+    out = bilinear_interp(np.moveaxis(_by_pixel(x), 3, 1), resizes=resizes)
+    return _blocked(np.moveaxis(out, 1, 3))
+
+
+def concat_blocks(*xs: Array, axis: int) -> Array:
+    return _blocked(np.concatenate([_by_pixel(x) for x in xs], "NHWC".index("NCHW"[axis])))
+
+
+def _by_pixel(x: Array) -> Array:
+    batch, channels, height, width = x.shape
+    return np.moveaxis(blocks_of(x), 1, 3).reshape(batch, height, width, channels)
+
+
+def _blocked(by_pixel: Array) -> Array:
+    batch, height, width, channels = by_pixel.shape
+    _, count, _, _, block = blocked_shape((batch, channels, height, width))
+    return image_of(np.moveaxis(by_pixel.reshape(batch, height, width, count, block), 3, 1))
+
+
+register_kernel("concat", concat_blocks, layout=Layout.BLOCKED)
+for _op in ("nearest_interp", "bilinear_interp"):
+    register_kernel(_op, resize_blocks, layout=Layout.BLOCKED)
 register_kernel("pool2d", pool_blocks, layout=Layout.BLOCKED)
 for _op, _function in [("add", np.add), ("multiply", np.multiply)]:
     register_kernel(_op, functools.partial(element_wise, _function), layout=Layout.BLOCKED)

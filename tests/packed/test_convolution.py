@@ -95,7 +95,7 @@ def test_nan_comes_through_every_activation(kind):
 
 def test_a_residual_that_does_not_fit_is_refused():
     with pytest.raises(ValueError, match="residual"):
-        fused_conv2d(random(1, 2, 4, 4), random(3, 2, 1, 1), None, random(1, 3, 5, 4))
+        fused_conv2d(random(1, 2, 4, 4), random(3, 2, 1, 1), None, random(2, 3, 4, 4))
 
 
 def test_a_weight_is_packed_once_and_again_after_a_write():
@@ -130,7 +130,8 @@ def test_an_image_stays_blocked_from_one_convolution_to_the_next():
         lambda x: x + x.astype("float64"),
         lambda x: x[:, 1:3, 2],
         lambda x: paddle.concat([x, x], 1),
-        lambda x: paddle.concat([x, x], 2),
+        lambda x: paddle.concat([x, x], -2),
+        lambda x: paddle.concat([x] * 32, 1),
         lambda x: F.softmax(x, 1),
         lambda x: F.avg_pool2d(x, 3, 2, 1, exclusive=False),
         lambda x: F.max_pool2d(x, 3, 2, 1, ceil_mode=True),
@@ -138,6 +139,7 @@ def test_an_image_stays_blocked_from_one_convolution_to_the_next():
         lambda x: F.max_pool2d(x, 2, data_format="NHWC"),
         lambda x: F.adaptive_avg_pool2d(x, 2),
         lambda x: F.interpolate(x, scale_factor=2),
+        lambda x: F.interpolate(x, size=[7, 3], mode="bilinear"),
         lambda x: F.interpolate(x, scale_factor=2, data_format="NHWC"),
         lambda x: F.conv2d_transpose(x, paddle.ones([x.shape[1], 2, 2, 2]), stride=2),
         lambda x: x.to("mlu") + x,

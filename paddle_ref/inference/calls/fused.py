@@ -1,16 +1,20 @@
 """The ops that only passes make."""
 
+import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply, apply_to_image, as_image
+from paddle_ref.eager.checks import Shape
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.fused import Activation
 from paddle_ref.nn.functional.conv import conv_window
+from paddle_ref.nn.functional.windows import image_of
 
 NO_ACTIVATION = Activation()
 
@@ -30,30 +34,30 @@ def fused_conv2d(
     activation: Activation = NO_ACTIVATION,
 ) -> Tensor:
     """``activation(conv2d(x, weight) + bias + residual)``. The residual is an image."""
-    op, padding = "fused_conv2d", paddings if padding_algorithm == "EXPLICIT" else padding_algorithm
-    layout, window = conv_window(op, x, weight, strides, padding, dilations, groups, data_format)
-    if bias is not None:
-        checks.require_shape(op, "bias", bias, (len(weight),))
+    padding = tuple(paddings) if padding_algorithm == "EXPLICIT" else padding_algorithm
+    shapes = [None if t is None else t._dense.data.shape for t in (x, weight, bias, residual)]
+    options = (tuple(strides), padding, tuple(dilations), groups, data_format)
+    layout, window = _checked(*shapes, options)
+    tensors = (x, weight, bias, None if residual is None else as_image(residual, layout))
+    return apply_to_image("fused_conv2d", layout, *tensors, window=window, activation=activation)
+
+
+@functools.lru_cache(maxsize=512)
+def _checked(
+    x: Shape, weight: Shape, bias: Shape | None, residual: Shape | None, options: tuple[Any, ...]
+) -> tuple[Layout, Window]:
+    """The checks take longer than a small convolution, and their answer depends on shapes only."""
+    op = "fused_conv2d"
+    layout, window = conv_window(op, x, weight, *options)
+    if bias not in (None, weight[:1]):
+        raise InvalidArgument(f"{op}: a bias of shape {bias} does not suit {weight[0]} filters.")
     if residual is not None:
-        _require_fit(residual, x, weight, layout, window)
-        residual = as_image(residual, layout)
-    tensors = (x, weight, bias, residual)
-    return apply_to_image(op, layout, *tensors, window=window, activation=activation)
-
-
-def _require_fit(
-    residual: Tensor, x: Tensor, weight: Tensor, layout: Layout, window: Window
-) -> None:
-    def as_nchw(image: Tensor) -> checks.Shape:
-        shape = checks.require_rank("fused_conv2d", "the residual", image, layout)
-        return tuple(shape[layout.index(axis)] for axis in Layout.NCHW)
-
-    shape = window.result_shape(as_nchw(x), tuple(weight.shape))
-    if any(size not in (1, full) for size, full in zip(as_nchw(residual), shape, strict=True)):
-        raise InvalidArgument(
-            f"fused_conv2d: a residual of shape {residual.shape} does not fit a result with "
-            f"{shape[1]} channels of {shape[2]} by {shape[3]}, in a batch of {shape[0]}."
-        )
+        _, channels, image = image_of(op, x, layout)
+        as_nchw = window.result_shape((x[0], channels, *image), weight)
+        result = tuple(as_nchw["NCHW".index(axis)] for axis in layout)
+        if len(residual) != 4 or checks.broadcast(op, residual, result) != result:
+            raise InvalidArgument(f"{op}: a residual of shape {residual} does not fit {result}.")
+    return layout, window
 
 
 def fc(

@@ -33,9 +33,8 @@ def _convolution(op: str) -> Callable[..., Tensor]:
         data_format: str = "NCHW",
     ) -> Tensor:
         padding = _padding(paddings, padding_algorithm)
-        layout, window = conv_window(
-            op, x, weight, strides, padding, dilations, groups, data_format
-        )
+        options = (strides, padding, dilations, groups, data_format)
+        layout, window = conv_window(op, tuple(x.shape), tuple(weight.shape), *options)
         return apply_to_image(op, layout, x, weight, **window._asdict())
 
     return run
@@ -116,7 +115,9 @@ def max_pool2d_with_index(
 
 def _even_windows(op: str, x: Tensor, size: Ints, data_format: str) -> tuple[Any, Any, Any]:
     """Adaptive windows that tile the image exactly are ordinary ones."""
-    window, rest = np.divmod(image_of(op, x, data_format)[2], pair(op, "output_size", size))
+    window, rest = np.divmod(
+        image_of(op, tuple(x.shape), data_format)[2], pair(op, "output_size", size)
+    )
     if rest.any():
         raise Unimplemented(f"{op}: an adaptive maximum needs a size that divides {x.shape}.")
     return window, window, 0

@@ -9,7 +9,7 @@ from paddle_ref.core.layout import Layout
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply_to_image
 from paddle_ref.eager.checks import Shape
-from paddle_ref.eager.tensor import Tensor
+from paddle_ref.eager.tensor import Tensor, shape_of
 from paddle_ref.kernels.conv import Window
 from paddle_ref.nn.functional.windows import image_of, is_same, margins_of, pair
 
@@ -26,7 +26,7 @@ def conv2d(
     name: str | None = None,
 ) -> Tensor:
     options = (stride, padding, dilation, groups, data_format)
-    layout, window = conv_window("conv2d", x, weight, *options)
+    layout, window = conv_window("conv2d", *_shapes("conv2d", x, weight), *options)
     op = "depthwise_conv2d" if groups > 1 and weight.shape[1] == 1 else "conv2d"
     out = apply_to_image(op, layout, x, weight, **window._asdict())
     return _plus_bias(op, out, bias, len(weight), layout)
@@ -34,8 +34,8 @@ def conv2d(
 
 def conv_window(
     op: str,
-    x: Tensor,
-    weight: Tensor,
+    x: Shape,
+    weight: Shape,
     stride: Any,
     padding: Any,
     dilation: Any,
@@ -44,13 +44,13 @@ def conv_window(
 ) -> tuple[Layout, Window]:
     """A convolution's options as its kernel takes them, once they are known to suit the image."""
     layout, channels, image = image_of(op, x, data_format)
-    window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
-    if channels != weight.shape[1] * groups:
+    window, span = _window(op, image, weight, layout, stride, padding, dilation, groups)
+    if channels != weight[1] * groups:
         raise _wrong_channels(op, channels, weight, groups)
     room = [size + sum(margins) for size, margins in zip(image, window.padding, strict=True)]
     if min(span) < 1 or room[0] < span[0] or room[1] < span[1]:
         raise InvalidArgument(
-            f"{op}: a {weight.shape[2:]} filter does not fit a {list(image)} image."
+            f"{op}: a {list(weight[2:])} filter does not fit a {list(image)} image."
         )
     return layout, window
 
@@ -69,6 +69,7 @@ def conv2d_transpose(
     name: str | None = None,
 ) -> Tensor:
     """A stride maps several sizes to one. ``output_padding`` or ``output_size`` picks one."""
+<<<<<<< ours
     op, options = "conv2d_transpose", (stride, padding, output_padding, dilation, groups)
     layout, attrs = transposed_window(op, x, weight, *options, output_size, data_format)
     out = apply_to_image(op, layout, x, weight, **attrs)
@@ -89,8 +90,14 @@ def transposed_window(
 ) -> tuple[Layout, dict[str, Any]]:
     layout, channels, image = image_of(op, x, data_format)
     window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
+=======
+    op = "conv2d_transpose"
+    x_shape, filters = _shapes(op, x, weight)
+    layout, channels, image = image_of(op, x_shape, data_format)
+    window, span = _window(op, image, filters, layout, stride, padding, dilation, groups)
+>>>>>>> theirs
     if channels != len(weight):
-        raise _wrong_channels(op, channels, weight, groups)
+        raise _wrong_channels(op, channels, filters, groups)
     least = np.subtract(image, 1) * window.stride + span - np.sum(window.padding, 1)
     size = least + pair(op, "output_padding", output_padding, least=0)
     size = size if output_size is None else np.array(pair(op, "output_size", output_size))
@@ -102,10 +109,16 @@ def transposed_window(
     return layout, {"size": tuple(size.tolist()), "window": window}
 
 
+def _shapes(op: str, x: Tensor, weight: Tensor) -> tuple[Shape, Shape]:
+    shapes = shape_of(op, x), shape_of(op, weight)
+    checks.same_dtype(op, [x, weight])
+    return shapes
+
+
 def _window(
     op: str,
-    x: Tensor,
-    weight: Tensor,
+    image: Shape,
+    weight: Shape,
     layout: Layout,
     stride: Any,
     padding: Any,
@@ -113,20 +126,19 @@ def _window(
     groups: int,
 ) -> tuple[Window, Shape]:
     """The checked options, and how many pixels one window spans."""
-    filters, _, *taps = checks.require_rank(op, "weight", weight, ["filters", "depth", "H", "W"])
-    checks.same_dtype(op, [x, weight])
+    filters, _, *taps = checks.with_rank(op, "weight", weight, ["filters", "depth", "H", "W"])
     if filters % checks.positive(op, "groups", groups):
         raise InvalidArgument(f"{op}: {filters} filters do not make {groups} groups.")
     stride = pair(op, "stride", stride)
     dilation = (1, 1) if is_same(padding) else pair(op, "dilation", dilation)  # Paddle drops it
-    margins = margins_of(op, padding, image_of(op, x, layout)[2], taps, stride, layout)
+    margins = margins_of(op, padding, image, taps, stride, layout)
     span = tuple((size - 1) * gap + 1 for size, gap in zip(taps, dilation, strict=True))
     return Window(stride, margins, dilation, int(groups)), span
 
 
-def _wrong_channels(op: str, channels: int, weight: Tensor, groups: int) -> InvalidArgument:
+def _wrong_channels(op: str, channels: int, weight: Shape, groups: int) -> InvalidArgument:
     return InvalidArgument(
-        f"{op}: x has {channels} channels, which does not suit a weight of shape {weight.shape} "
+        f"{op}: x has {channels} channels, which does not suit a weight of shape {list(weight)} "
         f"in {groups} groups. Is data_format right?"
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
 from paddle_ref.eager.apply import apply_to_image
-from paddle_ref.eager.tensor import Tensor
+from paddle_ref.eager.tensor import Tensor, shape_of
 from paddle_ref.kernels.pooling import Pool
 from paddle_ref.nn.functional.windows import image_of, is_same, margins_of, pair
 
@@ -54,7 +54,7 @@ def adaptive_avg_pool2d(
 ) -> Tensor:
     """In ``output_size``, None keeps that axis as it is."""
     op = "adaptive_avg_pool2d"
-    layout, _, image = image_of(op, x, data_format)
+    layout, _, image = image_of(op, shape_of(op, x), data_format)
     if isinstance(output_size, list | tuple) and len(output_size) == 2:
         output_size = [
             old if new is None else new for old, new in zip(image, output_size, strict=True)
@@ -67,7 +67,7 @@ def _pool(
     kind: str, x: Tensor, window: Any, stride: Any, padding: Any, ceil_mode: bool, data_format: str
 ) -> tuple[Layout, Pool]:
     op = f"{kind}_pool2d"
-    layout, _, image = image_of(op, x, data_format)
+    layout, _, image = image_of(op, shape_of(op, x), data_format)
     window = pair(op, "kernel_size", window)
     stride = window if stride is None else pair(op, "stride", stride)
     margins, overhang = margins_of(op, padding, image, window, stride, layout), []

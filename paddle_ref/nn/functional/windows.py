@@ -7,14 +7,15 @@ from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
 from paddle_ref.eager import checks
 from paddle_ref.eager.checks import Shape
-from paddle_ref.eager.tensor import Tensor
 
 
-def image_of(op: str, x: Tensor, data_format: str) -> tuple[Layout, int, Shape]:
+def image_of(op: str, shape: Shape, data_format: str) -> tuple[Layout, int, Shape]:
     """The layout, the number of channels, and the height and width."""
     layout = Layout(checks.one_of(op, "data_format", data_format, ["NCHW", "NHWC"]))
-    sizes = dict(zip(layout, checks.require_rank(op, "x", x, list(layout)), strict=True))
-    return layout, sizes["C"], (sizes["H"], sizes["W"])
+    checks.with_rank(op, "x", shape, layout)
+    return (
+        (layout, shape[1], shape[2:]) if layout == Layout.NCHW else (layout, shape[3], shape[1:3])
+    )
 
 
 def pair(op: str, name: str, value: Any, least: int = 1) -> Shape:

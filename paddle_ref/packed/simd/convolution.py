@@ -19,7 +19,7 @@ from paddle_ref.packed.simd.panels import aligned, pack_columns
 
 Pack = Callable[..., Any]
 NO_BIAS, NO_RESIDUAL = np.empty((0, 0), np.float32), np.empty((0,) * 5, np.float32)
-ONE_PIXEL = (1, 1, 1, 1, 0, 0, 1, 1)
+ONE_PIXEL = (1, 1), Window(stride=(1, 1), padding=((0, 0), (0, 0)), dilation=(1, 1), groups=1)
 
 
 def fused_conv2d(
@@ -32,14 +32,13 @@ def fused_conv2d(
     window: Window,
     activation: Activation,
 ) -> Array:
-    shape, geometry = _measure(x.shape, weight.shape, window)
-    out = aligned(*blocked_shape(shape))
+    out = aligned(*_result_shape(x.shape, weight.shape, window))
     if not out.size:
         return image_of(out)
     x = blocks_of(np.ascontiguousarray(x))
     bias = NO_BIAS if bias is None else np.ascontiguousarray(bias).reshape(-1, out.shape[4])
     residual = NO_RESIDUAL if residual is None else _stretched(blocks_of(residual), out.shape)
-    rest = (bias, residual, out, geometry, as_numbers(activation))
+    rest = (bias, residual, out, weight.shape[2:], window, as_numbers(activation))
     if window.groups == 1:
         dense.convolve(x, pack(weight, _for_dense), *rest)
     elif window.groups == len(weight) and weight.shape[1] == 1:
@@ -59,16 +58,13 @@ def fc(
     out = aligned(1, 1, 1, math.prod(x.shape[:leading]), weight.shape[1])
     bias = NO_BIAS if bias is None else np.ascontiguousarray(bias)[None]
     panels = pack(weight, pack_columns)
-    dense.convolve(pixels, panels, bias, NO_RESIDUAL, out, ONE_PIXEL, as_numbers(activation))
+    dense.convolve(pixels, panels, bias, NO_RESIDUAL, out, *ONE_PIXEL, as_numbers(activation))
     return out.reshape(*x.shape[:leading], -1)
 
 
-@functools.lru_cache(maxsize=1024)
-def _measure(image: Shape, filters: Shape, window: Window) -> tuple[Shape, Any]:
-    """The result's shape, and the window as plain numbers."""
-    stride, padding, dilation, _ = window
-    geometry = (*filters[2:], *stride, padding[0][0], padding[1][0], *dilation)
-    return window.result_shape(image, filters), geometry
+@functools.lru_cache(maxsize=512)
+def _result_shape(image: Shape, weight: Shape, window: Window) -> Shape:
+    return blocked_shape(window.result_shape(image, weight))
 
 
 def _stretched(blocks: Array, shape: Shape) -> Array:

@@ -1,37 +1,44 @@
 """A convolution as a matrix product: one row for each pixel, one column for each filter.
 
-Images have the axes (batch, block, row, column, channel in the block). The windows of a strip of
-pixels are gathered into a small buffer, a slice of their depth at a time, and each panel of
-filters passes over that buffer while it is in cache.
+Images have the axes (batch, block, row, column, channel in the block). A pixel's window is then a
+few lines, each of which is contiguous. So the micro-kernel reads the image where it lies, and no
+window is ever copied.
 """
 
-from paddle_ref.kernels.define import Array
+import functools
+
+import numpy as np
+
+from paddle_ref.kernels.conv import Window
+from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.simd import team
-from paddle_ref.packed.simd.epilogue import Epilogue, activated
+from paddle_ref.packed.simd.epilogue import NO_EPILOGUE, Epilogue, activated
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import (
     PANEL_WIDTH,
     TILE_ROWS,
-    multiply_tile,
+    Six,
+    add_products,
+    keep_rows,
+    load_four,
+    no_sums,
     share,
-    tile_count,
 )
 from paddle_ref.packed.simd.panels import aligned, pack_columns
-from paddle_ref.packed.simd.target import LANES
-from paddle_ref.packed.simd.vectors import (
-    by_pixel,
-    load,
-    load_first,
-    prefetch,
-    store,
-    store_first,
-    zeros,
-)
+from paddle_ref.packed.simd.target import LANES, REGISTERS
+from paddle_ref.packed.simd.vectors import load, load_first, prefetch, store, store_first, zeros
 
-STRIP_PIXELS, SLICE_DEPTH = 200, 384
+# A strip of this many pixels and a slice of a panel of this depth stay in cache together.
+STRIP_PIXELS, SLICE_DEPTH = 204, 1152
 
-# Rows then columns: the filter's size, the stride, the padding in front, and the dilation.
-Geometry = tuple[int, int, int, int, int, int, int, int]
+
+# The result's pixels, width and block. Then, in floats of the image: the distance from a window to
+# the one below it and to the next in its row, and the length of one of its lines.
+Walk = tuple[int, int, int, int, int, int]
+# The image, six corners, the lines, their length, and which tile of its strip this is.
+Windows = tuple[Array, Six, Array, int, int]
+# Where a tile belongs: the image, the first float, the rows, the lanes, and the rows' distance.
+Target = tuple[int, int, int, int, int]
 
 
 def pack_filters(weight: Array, block: int) -> Array:
@@ -47,28 +54,47 @@ def convolve(
     bias: Array,
     residual: Array,
     out: Array,
-    geometry: Geometry,
+    taps: Shape,
+    window: Window,
     epilogue: Epilogue,
 ) -> None:
     """Fill ``out``. A bias or a residual that is absent is empty."""
-    pixels, line = out.shape[2] * out.shape[3], geometry[1] * x.shape[4]
+    x = _padded(x, window)
+    walk, lines = _walk(x.shape, out.shape, taps, window)
     threads = team.size_for(out.size * pack.shape[1], 1, 64)
     # Threads share an image by strips if there are enough pixels, and otherwise by panels.
-    strips, bands = -(-pixels // STRIP_PIXELS), 1
+    strips, bands = -(-walk[0] // STRIP_PIXELS), 1
     if strips > 1 or len(pack) < threads:
-        strips = min(-(-strips // threads) * threads, pixels)
-    elif len(x) < threads:
-        bands = threads
-    lines = min(max(SLICE_DEPTH // line, 1), pack.shape[1] // line)
-    is_in_place = x.shape[1] == 1 and geometry[:6] == (1, 1, 1, 1, 0, 0)
-    is_in_place = is_in_place and x.shape[2:4] == out.shape[2:4]  # a pixel is its own window
-    height = 0 if is_in_place else -(-pixels // strips)
-    windows = aligned(threads, height, (lines * line // LANES + 2) * LANES)
-    tiles = aligned(threads, TILE_ROWS, PANEL_WIDTH)
-    plan = (strips, bands, lines)
-    team.run_on(
-        threads, _convolve, x, pack, bias, residual, out, windows, tiles, geometry, plan, epilogue
-    )
+        strips = -(-strips // threads) * threads
+    elif threads > 1:
+        bands = len(pack)
+    batch, tiles = len(x), aligned(threads, TILE_ROWS, PANEL_WIDTH)
+    flat = (x.reshape(batch, -1), residual.reshape(-1, out.size // batch), out.reshape(batch, -1))
+    team.run_on(threads, _convolve, *flat, pack, bias, tiles, lines, walk, strips, bands, epilogue)
+
+
+def _padded(x: Array, window: Window) -> Array:
+    (top, bottom), (left, right) = window.padding
+    if not top + bottom + left + right:
+        return x
+    batch, blocks, height, width, block = x.shape
+    image = aligned(batch, blocks, top + height + bottom, left + width + right, block)
+    image[:, :, :top] = image[:, :, top + height :] = 0
+    image[:, :, :, :left] = image[:, :, :, left + width :] = 0
+    image[:, :, top : top + height, left : left + width] = x
+    return image
+
+
+@functools.lru_cache(maxsize=512)
+def _walk(image: Shape, out: Shape, taps: Shape, window: Window) -> tuple[Walk, Array]:
+    """Also where each line of a window starts, from the window's corner."""
+    _, blocks, height, width, block = image
+    (down, across), (row_gap, column_gap) = window.stride, window.dilation
+    joined = taps[1] if column_gap == 1 else 1  # neighbouring taps make one line
+    b, i, j = np.ogrid[:blocks, : taps[0], : taps[1] // joined]
+    lines = ((b * height + i * row_gap) * width + j * column_gap) * block
+    steps = (down * width * block, across * block)
+    return (out[2] * out[3], out[3], out[4], *steps, joined * block), lines.ravel()
 
 
 @entry_point
@@ -76,105 +102,123 @@ def _convolve(
     board: Array,
     me: int,
     x: Array,
-    pack: Array,
-    bias: Array,
     residual: Array,
     out: Array,
-    windows: Array,
+    pack: Array,
+    bias: Array,
     tiles: Array,
-    geometry: Geometry,
-    plan: tuple[int, int, int],
+    lines: Array,
+    walk: Walk,
+    strips: int,
+    bands: int,
     epilogue: Epilogue,
 ) -> None:
-    (strips, bands, lines), (batch, _, height, width, block) = plan, out.shape
-    line, depth = geometry[1] * x.shape[4], pack.shape[1]
+    pixels, _, block, _, _, length = walk
+    tile, tasks = tiles[me], len(x) * strips * bands
+    slices = min(-(-pack.shape[1] // SLICE_DEPTH), len(lines))
     task = team.next_task(board)
-    while task < batch * strips * bands:
+    while task < tasks:
         image = task // (strips * bands)
-        first, last = share(height * width, task // bands % strips, strips)
+        first, last = share(-(-pixels // TILE_ROWS), task // bands % strips, strips)
+        first, last = first * TILE_ROWS, min(last * TILE_ROWS, pixels)
         first_panel, last_panel = share(len(pack), task % bands, bands)
-        for near in range(0, depth, lines * line):
-            far = min(near + lines * line, depth)
-            if windows.shape[1]:
-                strip, top = windows[me], 0
-                _gather(x[image], strip, first, last, near // line, far // line, width, geometry)
-            else:
-                strip, top = by_pixel(x[image, 0]), first
-            for panel in range(first_panel, last_panel):
-                which, left = divmod(panel * PANEL_WIDTH, block)
-                into = by_pixel(out[image, which])[first:last]
-                extra = by_pixel(residual[image, which])[first:last] if len(residual) else into
-                vectors = -(-min(block - left, PANEL_WIDTH) // LANES)
-                count = tile_count(last - first, vectors)
-                for index in range(count):
-                    start, stop = share(last - first, index, count)
-                    rows = strip[top + start : top + stop]
-                    _fetch(into[start:stop], extra[start:stop], left)
-                    multiply_tile(rows, pack[panel, near:far], tiles[me], vectors)
-                    for offset in range(0, vectors * LANES, LANES):
-                        column, lanes = left + offset, block - left - offset
-                        shift = zeros()
-                        if len(bias):
-                            shift = load_first(bias, which, column, lanes)
-                        for row in range(start, stop):
-                            sums = load(tiles[me], row - start, offset)
-                            if near > 0:
-                                sums = sums + load_first(into, row, column, lanes)
-                            if far == depth:
-                                if len(residual):
-                                    sums = sums + load_first(extra, row, column, lanes)
-                                sums = activated(sums + shift, epilogue)
-                            store_first(into, row, column, lanes, sums)
+        for panel in range(first_panel, last_panel):
+            which, left = divmod(panel * PANEL_WIDTH, block)
+            lanes = min(block - left, PANEL_WIDTH)
+            for part in range(slices):
+                near, far = share(len(lines), part, slices)
+                weights, some_lines = pack[panel, near * length : far * length], lines[near:far]
+                for pixel in range(first, last, TILE_ROWS):
+                    rows, turn = min(last - pixel, TILE_ROWS), (pixel - first) // TILE_ROWS
+                    windows = (x[image:], _corners(pixel, walk), some_lines, length, turn)
+                    _multiply(windows, weights, tile, rows, -(-lanes // LANES))
+                    at = (which * pixels + pixel) * block + left
+                    target = (image, at, rows, lanes, block)
+                    if part > 0:
+                        _add_to_tile(tile, out, target)
+                    if part < slices - 1:
+                        _store_tile(tile, out, target, bias[:0], 0, NO_EPILOGUE)
+                        continue
+                    if len(residual):
+                        _add_to_tile(tile, residual, target)
+                    _store_tile(tile, out, target, bias[which:], left, epilogue)
         team.finish(board)
         task = team.next_task(board)
-    team.wait_until(board, batch * strips * bands)
+    team.wait_until(board, tasks)
 
 
 @inlined
-def _fetch(into: Array, extra: Array, left: int) -> None:
-    for row in range(len(into)):
-        for offset in range(0, PANEL_WIDTH, 16):
-            prefetch(into, row, left + offset)
-            prefetch(extra, row, left + offset)
+def _add_to_tile(tile: Array, source: Array, target: Target) -> None:
+    image, at, rows, lanes, block = target
+    for offset in range(0, lanes, LANES):
+        for row in range(rows):
+            extra = load_first(source, image, at + row * block + offset, lanes - offset)
+            store(tile, row, offset, load(tile, row, offset) + extra)
 
 
 @inlined
-def _gather(
-    x: Array,
-    strip: Array,
-    first: int,
-    last: int,
-    first_line: int,
-    last_line: int,
-    out_width: int,
-    geometry: Geometry,
+def _store_tile(
+    tile: Array, out: Array, target: Target, bias: Array, left: int, epilogue: Epilogue
 ) -> None:
-    """For these pixels, copy some lines of their windows. A line is one row of one block."""
-    rows, columns, down, across, top, left, row_gap, column_gap = geometry
-    _, height, width, block = x.shape
-    for line in range(first_line, last_line):
-        source, target = by_pixel(x[line // rows]), (line - first_line) * columns * block
-        out_row, out_column = divmod(first, out_width)
-        above = line % rows * row_gap - top
-        for pixel in range(last - first):
-            y, start = out_row * down + above, out_column * across - left
-            if 0 <= y < height and 0 <= start <= width - columns and column_gap == 1:
-                _copy(source, y * width + start, strip, pixel, target, columns * block, True)
+    image, at, rows, lanes, block = target
+    for offset in range(0, lanes, LANES):
+        shift = load_first(bias, 0, left + offset, lanes - offset) if len(bias) else zeros()
+        for row in range(rows):
+            sums = activated(load(tile, row, offset) + shift, epilogue)
+            store_first(out, image, at + row * block + offset, lanes - offset, sums)
+
+
+@inlined
+def _corners(pixel: int, walk: Walk) -> Six:
+    """Where the windows of six pixels start. The last pixel stands in for any beyond it."""
+    row, column = divmod(pixel, walk[1])
+    first, left = row * walk[3] + column * walk[4], walk[0] - pixel
+    second, column = _next_corner(first, column, left > 1, walk)
+    third, column = _next_corner(second, column, left > 2, walk)
+    fourth, column = _next_corner(third, column, left > 3, walk)
+    fifth, column = _next_corner(fourth, column, left > 4, walk)
+    return first, second, third, fourth, fifth, _next_corner(fifth, column, left > 5, walk)[0]
+
+
+@inlined
+def _next_corner(corner: int, column: int, exists: bool, walk: Walk) -> tuple[int, int]:
+    _, width, _, down, across, _ = walk
+    if not exists:
+        return corner, column
+    if column + 1 < width:
+        return corner + across, column + 1
+    return corner + down - column * across, 0
+
+
+@inlined
+def _multiply(windows: Windows, panel: Array, tile: Array, rows: int, vectors: int) -> None:
+    if rows == 1:
+        _six_windows(windows, panel, tile, 0, 1, 4)
+    elif vectors == 4 and REGISTERS > 16:
+        _six_windows(windows, panel, tile, 0, 6, 4)
+    elif vectors == 3 and REGISTERS > 16:
+        _six_windows(windows, panel, tile, 0, 6, 3)
+    else:
+        for done in range(0, vectors, 2):
+            if vectors - done > 1:
+                _six_windows(windows, panel, tile, done * LANES, 6, 2)
             else:
-                for tap in range(columns):
-                    at = start + tap * column_gap
-                    inside = 0 <= y < height and 0 <= at < width
-                    _copy(source, y * width + at, strip, pixel, target + tap * block, block, inside)
-            out_column += 1
-            if out_column == out_width:
-                out_row, out_column = out_row + 1, 0
+                _six_windows(windows, panel, tile, done * LANES, 6, 1)
 
 
 @inlined
-def _copy(
-    source: Array, pixel: int, strip: Array, row: int, column: int, count: int, inside: bool
+def _six_windows(
+    windows: Windows, panel: Array, tile: Array, column: int, rows: int, vectors: int
 ) -> None:
-    """Whole vectors are stored. What they spill is overwritten by the next copy."""
-    for offset in range(0, count, LANES):
-        values = load_first(source, pixel, offset, count - offset) if inside else zeros()
-        store(strip, row, column + offset, values)
+    """The micro-kernel's loop, with the depth cut into the lines of a window."""
+    x, corners, lines, length, turn = windows
+    sums, k = no_sums(), 0
+    # Weights come from main memory. Four tiles take turns to fetch the slice after this one.
+    ahead = min(turn, 3) * len(panel) * PANEL_WIDTH // 4
+    for line in range(len(lines)):
+        for at in range(lines[line], lines[line] + length):
+            prefetch(panel, len(panel), ahead + k * PANEL_WIDTH // 4)
+            b = load_four(panel, k, column)
+            sums = add_products(sums, x, (0, 0, 0, 0, 0, 0), corners, at, b)
+            k += 1
+    keep_rows(tile, column, sums, rows, vectors)

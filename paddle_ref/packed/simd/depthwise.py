@@ -1,23 +1,36 @@
-"""Depthwise convolution. No channel meets another, so each lane of a vector is one channel."""
+"""Depthwise convolution. No channel meets another, so each lane of a vector is one channel.
+
+For a band of rows and one vector of channels, the image is copied into a small plane that has its
+padding and no ragged edge. The loop over the taps then needs no check at all.
+"""
+
+import functools
 
 import numpy as np
 
-from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.conv import Window
+from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.simd import team
-from paddle_ref.packed.simd.dense import Geometry
 from paddle_ref.packed.simd.epilogue import Epilogue, activated
 from paddle_ref.packed.simd.jit import entry_point, inlined
-from paddle_ref.packed.simd.micro_kernel import add_scaled, share
+from paddle_ref.packed.simd.micro_kernel import add_scaled, keep, share
+from paddle_ref.packed.simd.panels import aligned
 from paddle_ref.packed.simd.target import LANES
-from paddle_ref.packed.simd.vectors import Four, load_first, store_first, zeros
+from paddle_ref.packed.simd.vectors import Four, load, load_first, store, store_first, zeros
 
-# A multiply-add here needs a load of its own, so it costs as much as several in a dense tile.
-COST = 4
+RUN = 8  # neighbours in a row whose sums are in registers together
+BAND_PIXELS = 1024
+COST = 4  # of a multiply-add, which here needs a load of its own, beside one in a dense tile
+
+# The stride and the padding in front, each for rows and columns; the rows that a window spans; the
+# width of the plane; and the number of bands.
+Plan = tuple[int, int, int, int, int, int, int]
 
 
 def pack_channels(weight: Array, block: int) -> Array:
-    """The axes (block, tap, channel in the block), like an image of one window."""
-    return np.ascontiguousarray(weight.reshape(len(weight) // block, block, -1).swapaxes(1, 2))
+    """The axes (block, tap, channel in the block), filled up to whole vectors."""
+    by_tap = weight.reshape(len(weight) // block, block, -1).swapaxes(1, 2)
+    return np.ascontiguousarray(np.pad(by_tap, [(0, 0), (0, 0), (0, -block % LANES)]))
 
 
 def convolve(
@@ -26,12 +39,29 @@ def convolve(
     bias: Array,
     residual: Array,
     out: Array,
-    geometry: Geometry,
+    taps: Shape,
+    window: Window,
     epilogue: Epilogue,
 ) -> None:
     """Fill ``out``. A bias or a residual that is absent is empty."""
     threads = team.size_for(out.size * pack.shape[1] * COST, 1, 64)
-    team.run_on(threads, _convolve, x, pack, bias, residual, out, geometry, epilogue)
+    plan, offsets, pixels = _plan(out.shape, taps, window, threads)
+    planes = aligned(threads, RUN + pixels, LANES)  # each starts with room for a run of sums
+    team.run_on(threads, _convolve, x, residual, out, pack, bias, planes, offsets, plan, epilogue)
+
+
+@functools.lru_cache(maxsize=512)
+def _plan(out: Shape, taps: Shape, window: Window, threads: int) -> tuple[Plan, Array, int]:
+    """Also where each tap is in the plane, from its window's corner, and the plane's pixels."""
+    (batch, blocks, height, width, _), (down, across) = out, window.stride
+    i, j = np.ogrid[: taps[0], : taps[1]]
+    i, j = i * window.dilation[0], j * window.dilation[1]
+    span, plane_width = int(i.max()) + 1, (-(-width // RUN) * RUN - 1) * across + int(j.max()) + 1
+    bands = max(-(-height * down * plane_width // BAND_PIXELS), -(-threads // (batch * blocks)))
+    bands = min(bands, -(-height // taps[0]))  # neighbouring bands copy some rows twice
+    pixels = ((-(-height // bands) - 1) * down + span) * plane_width
+    plan = (down, across, window.padding[0][0], window.padding[1][0], span, plane_width, bands)
+    return plan, (i * plane_width + j).ravel(), pixels
 
 
 @entry_point
@@ -39,60 +69,77 @@ def _convolve(
     board: Array,
     me: int,
     x: Array,
-    pack: Array,
-    bias: Array,
     residual: Array,
     out: Array,
-    geometry: Geometry,
+    pack: Array,
+    bias: Array,
+    planes: Array,
+    offsets: Array,
+    plan: Plan,
     epilogue: Epilogue,
 ) -> None:
-    (batch, blocks, height, width, block), tasks = out.shape, 4 * (len(board) - 1)
+    batch, blocks, height, width, block = out.shape
+    down, across, top, left, span, plane_width, bands = plan
+    run, plane, tasks = planes[me, :RUN], planes[me, RUN:], batch * blocks * bands
     task = team.next_task(board)
     while task < tasks:
-        first, last = share(batch * blocks * height, task, tasks)
-        for line in range(first, last):
-            image, which, row = line // (blocks * height), line // height % blocks, line % height
-            for column in range(0, width, 4):
-                for channel in range(0, block, LANES):
-                    lanes = block - channel
-                    four = _four_pixels(
-                        x[image, which], pack[which], row, column, channel, geometry
-                    )
-                    shift = load_first(bias, which, channel, lanes) if len(bias) else zeros()
-                    for pixel in range(column, min(column + 4, width)):
-                        sums, four = four[0] + shift, (four[1], four[2], four[3], four[3])
+        image, which = divmod(task // bands, blocks)
+        first, last = share(height, task % bands, bands)
+        for channel in range(0, block, LANES):
+            lanes, rows = block - channel, (last - first - 1) * down + span
+            _copy_band(x[image, which], channel, first * down - top, left, rows, plane_width, plane)
+            shift = load_first(bias, which, channel, lanes) if len(bias) else zeros()
+            for row in range(first, last):
+                into = out[image, which, row]
+                extra = residual[image, which, row] if len(residual) else into
+                for column in range(0, width, RUN):
+                    corner = (row - first) * down * plane_width + column * across
+                    _sum_run(plane, corner, across, offsets, pack[which], channel, run)
+                    for pixel in range(column, min(column + RUN, width)):
+                        sums = load(run, pixel - column, 0) + shift
                         if len(residual):
-                            extra = residual[image, which, row]
                             sums = sums + load_first(extra, pixel, channel, lanes)
-                        sums = activated(sums, epilogue)
-                        store_first(out[image, which, row], pixel, channel, lanes, sums)
+                        store_first(into, pixel, channel, lanes, activated(sums, epilogue))
         team.finish(board)
         task = team.next_task(board)
     team.wait_until(board, tasks)
 
 
 @inlined
-def _four_pixels(
-    x: Array, taps: Array, row: int, column: int, channel: int, geometry: Geometry
-) -> Four:
-    """The sums of four neighbours in a row, which share each load of a weight."""
-    rows, columns, down, across, top, left, row_gap, column_gap = geometry
+def _copy_band(
+    x: Array, channel: int, first_row: int, left: int, rows: int, plane_width: int, plane: Array
+) -> None:
     height, width, block = x.shape
-    lanes, sums = block - channel, (zeros(), zeros(), zeros(), zeros())
-    for j in range(columns):
-        a = column * across - left + j * column_gap
-        b, c, d = a + across, a + 2 * across, a + 3 * across
-        # In the padding no lane is read, which gives the zeros that stand there.
-        of_a, of_b = lanes * (0 <= a < width), lanes * (0 <= b < width)
-        of_c, of_d = lanes * (0 <= c < width), lanes * (0 <= d < width)
-        for i in range(rows):
-            y = row * down - top + i * row_gap
-            if 0 <= y < height:
-                pixels = (
-                    load_first(x[y], a, channel, of_a),
-                    load_first(x[y], b, channel, of_b),
-                    load_first(x[y], c, channel, of_c),
-                    load_first(x[y], d, channel, of_d),
-                )
-                sums = add_scaled(sums, load_first(taps, i * columns + j, channel, lanes), pixels)
-    return sums
+    for row in range(rows):
+        y, start = first_row + row, row * plane_width
+        stop = min(left + width, plane_width) if 0 <= y < height else 0
+        for column in range(min(left, stop)):
+            store(plane, start + column, 0, zeros())
+        for column in range(left, stop):
+            pixel = load_first(x[y], column - left, channel, block - channel)
+            store(plane, start + column, 0, pixel)
+        for column in range(stop, plane_width):
+            store(plane, start + column, 0, zeros())
+
+
+@inlined
+def _sum_run(
+    plane: Array, corner: int, across: int, offsets: Array, taps: Array, channel: int, run: Array
+) -> None:
+    near = far = (zeros(), zeros(), zeros(), zeros())
+    for tap in range(len(offsets)):
+        weight, at = load(taps, tap, channel), corner + offsets[tap]
+        near = add_scaled(near, weight, _four_pixels(plane, at, across))
+        far = add_scaled(far, weight, _four_pixels(plane, at + 4 * across, across))
+    keep(run, 0, 0, near, 4)  # four vectors side by side are four rows of `run`
+    keep(run, 4, 0, far, 4)
+
+
+@inlined
+def _four_pixels(plane: Array, at: int, across: int) -> Four:
+    return (
+        load(plane, at, 0),
+        load(plane, at + across, 0),
+        load(plane, at + 2 * across, 0),
+        load(plane, at + 3 * across, 0),
+    )

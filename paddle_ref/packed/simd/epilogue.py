@@ -1,13 +1,12 @@
 """The activations of ``kernels/fused.py``, on one vector of finished sums."""
 
-from paddle_ref.kernels.fused import Activation
+from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 from paddle_ref.packed.simd.cells import sigmoid, tanh
 from paddle_ref.packed.simd.jit import inlined
 from paddle_ref.packed.simd.vectors import Vector, if_less, multiply_add
 
-KINDS = ("identity", "relu", "relu6", "leaky_relu", "hardsigmoid", "hardswish", "sigmoid", "swish")
 IDENTITY, RELU, RELU6, LEAKY_RELU, HARDSIGMOID, HARDSWISH, SIGMOID, SWISH, TANH = range(9)
-_NUMBERS = {kind: number for number, kind in enumerate([*KINDS, "tanh"])}
+_NUMBERS = {kind: number for number, kind in enumerate(ACTIVATIONS)}  # in the same order
 
 Epilogue = tuple[float, float, float, float, float]
 
@@ -16,6 +15,9 @@ def as_numbers(activation: Activation) -> Epilogue:
     """Compiled code takes numbers of one type faster than anything else."""
     kind, slope, offset, scale, shift = activation
     return float(_NUMBERS[kind]), float(slope), float(offset), float(scale), float(shift)
+
+
+NO_EPILOGUE = as_numbers(Activation())
 
 
 @inlined

@@ -8,6 +8,9 @@ from paddle_ref.packed.simd.vectors import Four, Vector, broadcast, load, multip
 TILE_ROWS, PANEL_VECTORS = 6, 4
 PANEL_WIDTH = PANEL_VECTORS * LANES
 
+Six = tuple[int, int, int, int, int, int]
+Sums = tuple[Four, Four, Four, Four, Four, Four]
+
 
 @inlined
 def add_scaled(sums: Four, a: Vector, b: Four) -> Four:
@@ -42,23 +45,42 @@ def keep(tile: Array, row: int, column: int, sums: Four, vectors: int) -> None:
 
 
 @inlined
+def no_sums() -> Sums:
+    row = (zeros(), zeros(), zeros(), zeros())
+    return row, row, row, row, row, row
+
+
+@inlined
+def add_products(sums: Sums, a: Array, rows: Six, columns: Six, k: int, b: Four) -> Sums:
+    """One step: each of six numbers of ``a``, times the same four vectors of the panel."""
+    return (
+        add_scaled(sums[0], broadcast(a, rows[0], columns[0] + k), b),
+        add_scaled(sums[1], broadcast(a, rows[1], columns[1] + k), b),
+        add_scaled(sums[2], broadcast(a, rows[2], columns[2] + k), b),
+        add_scaled(sums[3], broadcast(a, rows[3], columns[3] + k), b),
+        add_scaled(sums[4], broadcast(a, rows[4], columns[4] + k), b),
+        add_scaled(sums[5], broadcast(a, rows[5], columns[5] + k), b),
+    )
+
+
+@inlined
+def keep_rows(tile: Array, column: int, sums: Sums, rows: int, vectors: int) -> None:
+    keep(tile, 0, column, sums[0], vectors)
+    keep(tile, 1, column, sums[1], vectors * (rows > 1))
+    keep(tile, 2, column, sums[2], vectors * (rows > 2))
+    keep(tile, 3, column, sums[3], vectors * (rows > 3))
+    keep(tile, 4, column, sums[4], vectors * (rows > 4))
+    keep(tile, 5, column, sums[5], vectors * (rows > 5))
+
+
+@inlined
 def six_by_four(a: Array, panel: Array, tile: Array, column: int, rows: int, vectors: int) -> None:
     """``rows`` and ``vectors`` are constants, so LLVM deletes the sums that are not kept."""
-    s0 = s1 = s2 = s3 = s4 = s5 = (zeros(), zeros(), zeros(), zeros())
+    sums = no_sums()
     for k in range(len(panel)):
         b = load_four(panel, k, column)
-        s0 = add_scaled(s0, broadcast(a, 0, k), b)
-        s1 = add_scaled(s1, broadcast(a, 1, k), b)
-        s2 = add_scaled(s2, broadcast(a, 2, k), b)
-        s3 = add_scaled(s3, broadcast(a, 3, k), b)
-        s4 = add_scaled(s4, broadcast(a, 4, k), b)
-        s5 = add_scaled(s5, broadcast(a, 5, k), b)
-    keep(tile, 0, column, s0, vectors)
-    keep(tile, 1, column, s1, vectors * (rows > 1))
-    keep(tile, 2, column, s2, vectors * (rows > 2))
-    keep(tile, 3, column, s3, vectors * (rows > 3))
-    keep(tile, 4, column, s4, vectors * (rows > 4))
-    keep(tile, 5, column, s5, vectors * (rows > 5))
+        sums = add_products(sums, a, (0, 1, 2, 3, 4, 5), (0, 0, 0, 0, 0, 0), k, b)
+    keep_rows(tile, column, sums, rows, vectors)
 
 
 @inlined

@@ -11,7 +11,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
-from numba.np.arrayobj import populate_array
 
 from paddle_ref.packed.simd.target import LANES
 
@@ -139,23 +138,6 @@ def prefetch(context: Any, array: Any, row: Any, column: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), *operands)
 
     return _on_memory(emit, types.void, array)
-
-
-@intrinsic
-def by_pixel(context: Any, image: Any) -> Any:
-    """``image.reshape(-1, channels)``, without the call that Numba's own ``reshape`` makes."""
-    matrix = image.copy(ndim=2)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        old = context.make_array(image)(context, builder, values[0])
-        height, width, channels = cgutils.unpack_tuple(builder, old.shape)
-        shape, strides = [builder.mul(height, width), channels], old.strides
-        new = context.make_array(matrix)(context, builder)
-        strides = cgutils.unpack_tuple(builder, strides)[1:]
-        populate_array(new, old.data, shape, strides, old.itemsize, old.meminfo)
-        return new._getvalue()
-
-    return matrix(image), generate
 
 
 @intrinsic
