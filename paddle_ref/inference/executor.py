@@ -7,7 +7,7 @@ from typing import Any
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import on_place
 from paddle_ref.dispatch.transforms import unblocked
-from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.calls import CALLS
 from paddle_ref.inference.graph import Computed, Graph, Node
@@ -21,8 +21,7 @@ class Executor:
 
     def __init__(self, graph: Graph, place: Place) -> None:
         self.graph, self.place = graph, place
-        with on_place(place):
-            self.weights = {name: to_tensor(array) for name, array in graph.weights.items()}
+        self.weights = {name: upload(array, place) for name, array in graph.weights.items()}
         self._last_uses = last_uses(graph)
 
     def run(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:

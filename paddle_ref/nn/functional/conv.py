@@ -69,7 +69,6 @@ def conv2d_transpose(
     name: str | None = None,
 ) -> Tensor:
     """A stride maps several sizes to one. ``output_padding`` or ``output_size`` picks one."""
-<<<<<<< ours
     op, options = "conv2d_transpose", (stride, padding, output_padding, dilation, groups)
     layout, attrs = transposed_window(op, x, weight, *options, output_size, data_format)
     out = apply_to_image(op, layout, x, weight, **attrs)
@@ -88,14 +87,9 @@ def transposed_window(
     output_size: Any,
     data_format: str,
 ) -> tuple[Layout, dict[str, Any]]:
-    layout, channels, image = image_of(op, x, data_format)
-    window, span = _window(op, x, weight, layout, stride, padding, dilation, groups)
-=======
-    op = "conv2d_transpose"
     x_shape, filters = _shapes(op, x, weight)
     layout, channels, image = image_of(op, x_shape, data_format)
     window, span = _window(op, image, filters, layout, stride, padding, dilation, groups)
->>>>>>> theirs
     if channels != len(weight):
         raise _wrong_channels(op, channels, filters, groups)
     least = np.subtract(image, 1) * window.stride + span - np.sum(window.padding, 1)

@@ -13,9 +13,9 @@ def image_of(op: str, shape: Shape, data_format: str) -> tuple[Layout, int, Shap
     """The layout, the number of channels, and the height and width."""
     layout = Layout(checks.one_of(op, "data_format", data_format, ["NCHW", "NHWC"]))
     checks.with_rank(op, "x", shape, layout)
-    return (
-        (layout, shape[1], shape[2:]) if layout == Layout.NCHW else (layout, shape[3], shape[1:3])
-    )
+    if layout == Layout.NCHW:
+        return layout, shape[1], shape[2:]
+    return layout, shape[3], shape[1:3]
 
 
 def pair(op: str, name: str, value: Any, least: int = 1) -> Shape:
