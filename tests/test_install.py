@@ -9,6 +9,9 @@ import pytest
 from support import ROOT
 from tiny_site import commit, git
 
+from paddle_ref.tools.site.execute import execute
+from paddle_ref.tools.site.project import Project
+
 pytestmark = pytest.mark.slow
 
 
@@ -30,33 +33,50 @@ def source(tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_gallery_and_site_work_outside_the_checkout(way, source, tmp_path):
+def files_in(package):
+    paths = [path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    return {path.relative_to(package): path.read_bytes() for path in paths}
+
+
+def test_gallery_and_site_work_outside_the_checkout(source, tmp_path):
     home = tmp_path / "新 家"
     home.mkdir()
     call(sys.executable, "-m", "venv", "env", cwd=home)
     pip, command = (home / "env/bin/python", "-m", "pip", "--quiet"), home / "env/bin/paddle-ref"
-    address = source.as_uri().replace("file://", "git+file://localhost")  # older pips need a host
-    if way == "wheel":
-        call(*pip, "wheel", "--no-deps", source, cwd=home)
-        address = next(home.glob("*.whl")).as_uri()
-        call(*pip, "install", f"paddle-ref @ {address}", cwd=home)
-        bare = call(command, "gallery", "packed_lstm", "--device", "cpu", cwd=home)
-        assert "passed (no plot without matplotlib)" in bare
-    call(*pip, "install", f"paddle-ref[docs] @ {address}", cwd=home)
+    call(*pip, "wheel", "--no-deps", source, cwd=home)
+    wheel = next(home.glob("*.whl")).as_uri()
+    call(*pip, "install", f"paddle-ref @ {wheel}", cwd=home)
+
+    # An install from git has the same files, so all that follows holds for it too.
+    clone = source.as_uri().replace("file://", "git+file://localhost")  # older pips need a host
+    call(*pip, "install", "--no-deps", "--target", "from-git", f"paddle-ref @ {clone}", cwd=home)
+    installed = next(home.glob("env/lib/*/site-packages/paddle_ref"))
+    assert files_in(home / "from-git/paddle_ref") == files_in(installed)
     shutil.rmtree(source)
 
-    assert " 0 failed, 0 skipped" in call(command, "gallery", cwd=home)
+    bare = call(command, "gallery", "packed_lstm", "--device", "cpu", cwd=home)
+    assert "passed (no plot without matplotlib)" in bare
+    call(*pip, "install", f"paddle-ref[docs] @ {wheel}", cwd=home)
     call(command, "docs", "build", cwd=home)
-    assert "内核切换" in (home / "_build/html/zh/design/switch_kernel.html").read_text("utf-8")
-    assert not list(home.glob("env/**/_pages/docs/auto_gallery"))
+    site = home / "_build/html"
+    assert "内核切换" in (site / "zh/design/switch_kernel.html").read_text("utf-8")
+    for example in Project(ROOT).examples():  # the build has run each on each device
+        assert "checks passed" in (site / f"en/{example.docname}.html").read_text("utf-8")
+    assert not (installed / "_pages/docs/auto_gallery").exists()
 
 
 def test_plain_sphinx_builds_the_checkout(source):
-    call(sys.executable, "-m", "sphinx", "-W", "-q", ".", "_build/plain", cwd=source)
-    assert (source / "_build/plain/docs/auto_gallery/plot_tagger.html").exists()
+    """Without running the examples once more, as the test above has done."""
+    options = ["-W", "-q", "-D", "plot_gallery=0"]
+    call(sys.executable, "-m", "sphinx", *options, ".", "_build/plain", cwd=source)
+    assert (source / "_build/plain/docs/auto_gallery/plot_first_model.ipynb").exists()
     assert git(source, "status", "--porcelain") == ""
 
 
 def test_the_slow_blocks_of_the_guides():
-    call(sys.executable, "-m", "paddle_ref", "docs", "check", "--slow", cwd=ROOT)
+    """All other pages are run whole by `make test`."""
+    project = Project(ROOT)
+    guides = [page for page in project.documents() if any(b.is_slow for b in page.blocks)]
+    results = list(execute(project, guides, slow=True))
+    assert [str(finding) for result in results for finding in result.findings] == []
+    assert any(result.state == "passed" for result in results)

@@ -26,11 +26,11 @@ def check(project: Project, devices: Sequence[str] = DEVICES, slow: bool = False
         running = pool.submit(lambda: list(execute(project, documents, devices, slow)))
         pages = catalogs.translations(stage) or []
         findings = stage.build(plot_gallery=0).findings + list(links.check(stage, documents))
+        for document in documents:
+            findings += [*blocks.check(document), *shell.check(document)]
+        findings += translation.check(project, pages)
+        findings += terms.check(project, documents, pages)
+        findings += names.check(project, documents, pages)
         results = running.result()
     findings += [finding for result in results for finding in result.findings]
-    for document in documents:
-        findings += [*blocks.check(document), *shell.check(document)]
-    findings += translation.check(project, pages)
-    findings += terms.check(project, documents, pages)
-    findings += names.check(project, documents, pages)
     return Verdict(sorted(set(findings)), results, pages)
