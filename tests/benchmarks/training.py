@@ -8,23 +8,16 @@ import importlib
 import io
 import json
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from timing import best_times, cpu_name
+from timing import best_times, cpu_name, measured, peak_mib, resident_mib
 
 BATCH = 4
 FOLDERS, IMAGES_PER_FOLDER = 1000, 1300
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
-
-
-def peak_mib():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def resnet_step(framework, device):
@@ -58,8 +51,7 @@ def long_list(folder):
 
     def mark(event):
         if isinstance(event, StepEvent):
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
-            marks.append((time.perf_counter() - started, pages * resource.getpagesize() / 2**20))
+            marks.append((time.perf_counter() - started, resident_mib()))
 
     os.chdir(folder)
     overrides = ["Arch.name=PPLCNet_x0_25", "DataLoader.Train.sampler.batch_size=2"]
@@ -81,15 +73,6 @@ def write_long_list(folder):
                 file.writelines(f"n{i:08}/{j:04}.png {j % 10}\n" for j in range(IMAGES_PER_FOLDER))
 
 
-def measured(*arguments, launcher=(), **environment):
-    command = [sys.executable, *launcher, __file__, *arguments]
-    environment = os.environ | ONE_THREAD | environment
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
-    return json.loads(done.stdout.splitlines()[-1])
-
-
 def main():
     print(f"{cpu_name()}. A ResNet-50 training step at batch {BATCH}, on one thread:")
     steps = {}
@@ -100,7 +83,9 @@ def main():
         ("mlu (emulated)", "paddle_ref", "mlu", ""),
         ("xpu (emulated)", "paddle_ref", "xpu", ""),
     ]:
-        steps[title] = step = measured("resnet_step", framework, device, PADDLE_REF_LIBRARY=library)
+        steps[title] = step = measured(
+            __file__, "resnet_step", framework, device, PADDLE_REF_LIBRARY=library
+        )
         print(
             f"  {title:15}{step['seconds']:7.2f} s{step['mib']:7,.0f} MiB at the peak", flush=True
         )
@@ -119,11 +104,11 @@ def main():
             "--log_dir",
             folder,
         ]
-        pair = measured("resnet_step", "paddle_ref", "cpu", launcher=launcher)
+        pair = measured(__file__, "resnet_step", "paddle_ref", "cpu", launcher=launcher)
         gain = 2 * ours["seconds"] / pair["seconds"]
         print(f"Throughput of two workers over one: {gain:.2f} (target: at least 1.6)", flush=True)
         write_long_list(folder)
-        run = measured("long_list", folder)
+        run = measured(__file__, "long_list", folder)
     count, (early, late) = FOLDERS * IMAGES_PER_FOLDER, run["mib"]
     print(f"First step with {count:,} images: after {run['seconds']:.1f} s (target: within 30)")
     print(f"Memory after 50 steps: {early:,.0f} MiB, and after 300: {late:,.0f} MiB")
