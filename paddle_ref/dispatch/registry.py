@@ -68,14 +68,19 @@ def register_kernel(
     *,
     device: str = "cpu",
     dtypes: Iterable[DType | str] = ("float32",),
-    layout: str = Layout.ANY,
+    layout: str | None = None,
     library: str = "plain",
 ) -> None:
-    """Offer ``function`` for ``op``. Among kernels with the same key, the newest wins."""
+    """Offer ``function`` for ``op``. Among kernels with the same key, the newest wins.
+
+    Unless told otherwise, it gets its images in the layout that the specification takes.
+    """
     if op not in OPS:
         raise InvalidArgument(f"There is no op named {op!r}.{suggestion(op, OPS)}")
     if library not in LIBRARIES:
         register_library(library, lambda: None)
+    if layout is None:
+        layout = KERNELS[op][-1].layout if op in KERNELS else Layout.ANY
     packs = "pack" in inspect.signature(function).parameters
     taken = tuple(map(as_dtype, dtypes))
     kernel = Kernel(op, function, device, taken, Layout(layout), library, OPS[op].is_view, packs)
