@@ -104,7 +104,8 @@ def _code(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, st
     yield from _unknown("name", _SETTING.findall(text), known.names | own, known)
     yield from _dotted(text, known)
     for prefix, choices in _CHOICES.items():
-        for value in set(re.findall(rf"(?:{prefix})([a-z]+)\b", text)) - {*choices, "gpu"}:
+        values = set(re.findall(rf"(?:{prefix})([a-z]+)\b", text))
+        for value in values - {*choices, "gpu"} - known.foreign:
             yield value, unknown("value", value, choices)
     for arguments in _COMMAND.findall(text):
         yield from _command(arguments.split(), known.commands, "paddle-ref")
