@@ -30,7 +30,10 @@ from paddle_ref.dispatch.backend import (
 )
 from paddle_ref.dispatch.registry import Kernel, registered_kernels
 
-_NO_KERNEL = re.compile(r"\(NotFound\) The kernel (?:with key \(.*, (\w+)\) of kernel )?`(\w+)`")
+_NO_KERNEL = re.compile(
+    r"The kernel (?:with key \(.*?, (\w+)\) of kernel )?`(\w+)` is not registered"
+    r"|no kernels which are registered in the (\w+) operator"
+)
 
 
 class Block:

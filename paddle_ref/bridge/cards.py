@@ -18,7 +18,12 @@ _PACKAGES = {
 _MONITORS = {"gpu": "nvidia-smi", "xpu": "xpu_smi (xpu-smi on a P800)", "mlu": "cnmon"}
 _TF32_SWITCHES = {"gpu": "NVIDIA_TF32_OVERRIDE", "mlu": "PADDLE_MLU_ALLOW_TF32"}
 _PRODUCTS = ("matmul", "bmm", "conv2d", "depthwise_conv2d", "conv2d_transpose")
-_HANDED_OVER_AS = {"fc": "matmul", "matmul_with_flatten": "matmul", "fused_conv2d": "conv2d"}
+_ROUNDED_LIKE = {
+    "depthwise_conv2d_transpose": "conv2d_transpose",
+    "fc": "matmul",
+    "matmul_with_flatten": "matmul",
+    "fused_conv2d": "conv2d",
+}
 
 
 def visible_variable(kind: str) -> str:
@@ -63,7 +68,7 @@ def problem(kind: str, found: Mapping[str, Any]) -> str | None:
 
 def arithmetic(kind: str, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
     """What a product may lose by design. It follows from Paddle's settings, not from the card."""
-    op = _HANDED_OVER_AS.get(op, op)
+    op = _ROUNDED_LIKE.get(op, op)
     if op.removesuffix("_grad") not in _PRODUCTS or inputs[0].dtype.name not in (
         "float32",
         "float16",
@@ -87,7 +92,7 @@ def caveats(kind: str) -> list[str]:
     notes = [
         "Real Paddle's own fallback is off during each call, so a kernel that it lacks is reported. "
         "It may still have used the host unseen: inside a kernel or the vendor's library, "
-        "and for copies."
+        "for copies, and for matmul_with_flatten, whose legacy executor ignores that switch."
     ]
     if kind == "xpu":
         notes.append(

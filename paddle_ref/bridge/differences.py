@@ -90,6 +90,11 @@ CONVENTIONS = [
         _is_far_below_the_top,
     ),
     KnownDifference(
+        ("reshape", "flatten", "reshape_grad", "squeeze_grad"),
+        "Real Paddle copies a tensor without axes when it reshapes it. Ours stays a view.",
+        lambda x, **_: not x.ndim,
+    ),
+    KnownDifference(
         ("pool2d",),
         "A window that lies wholly in the padding has the mean NaN in real Paddle, and 0 here.",
         has_empty_window,
@@ -108,6 +113,16 @@ CONVENTIONS = [
         ("bicubic_interp", "bicubic_interp_grad"),
         "For an output axis of size 1, real Paddle's bicubic samples the edge. We sample the centre.",
         lambda x, resizes, **_: any(each.size == 1 for each in resizes),
+    ),
+    KnownDifference(
+        _INTERPOLATIONS,
+        "With both antialias and aligned corners, real Paddle samples elsewhere than we do.",
+        lambda x, resizes, **_: resizes[0].antialias and not resizes[0].half_pixel,
+    ),
+    KnownDifference(
+        ("pool2d_grad",),
+        "Real Paddle's gradient of a mean pool divides in float32, even for float64 images.",
+        lambda x, *_, pool: x.dtype == np.float64 and pool.kind != "max",
     ),
     KnownDifference(
         _INTERPOLATIONS,
@@ -133,6 +148,16 @@ CPU_FAULTS = [
         "With ragged lengths and an initial state that is not zero, real Paddle's gradients for "
         "the reverse direction are wrong. Ours agree with finite differences.",
         _reverses_from_a_state,
+    ),
+    KnownDifference(
+        ("scale",),
+        "Real Paddle rounds the factor to float16 first, so one above 65504 gives an infinity.",
+        lambda x, factor, **_: x.dtype == np.float16 and abs(factor) > 65504,
+    ),
+    KnownDifference(
+        ("bicubic_interp_grad",),
+        "Real Paddle adds up this gradient in bfloat16, rounding after every term. We round once.",
+        lambda out_grad, **_: out_grad.dtype.name == "bfloat16",
     ),
     KnownDifference(
         ("mean",),

@@ -76,8 +76,8 @@ _DANGEROUS = [
     Guard(("arange",), "a step of zero hangs real Paddle", lambda step, **_: step == 0),
     Guard(
         ("matmul",),
-        "integer batches of unequal rank corrupt real Paddle's heap",
-        lambda x, y: x.dtype.kind == "int" and _unequal_batches(x, y),
+        "real Paddle misjudges integer or empty batches of unequal rank, and corrupts its heap",
+        lambda x, y: (x.dtype.kind == "int" or not x.size * y.size) and _unequal_batches(x, y),
     ),
     Guard(
         ("rnn",), _TOO_LONG, lambda x, h, c, lengths, *_, spec: _outside(lengths, 0, x.shape[0] + 1)
@@ -85,7 +85,11 @@ _DANGEROUS = [
     Guard(
         ("rnn_grad",), _TOO_LONG, lambda x, lengths, *_, **__: _outside(lengths, 0, x.shape[0] + 1)
     ),
-    Guard(_RECURRENT, "an empty input crashes real Paddle", lambda x, *_, **__: not x.size),
+    Guard(
+        (*_RECURRENT, "topk_grad"),
+        "an empty input crashes real Paddle",
+        lambda x, *_, **__: not x.size,
+    ),
     Guard(
         ("viterbi_decode",),
         "real Paddle needs two tags and lengths from 1 to the number of steps, or it may crash",
@@ -99,7 +103,7 @@ _DANGEROUS = [
         has_empty_window,
     ),
     Guard(
-        ("gather", "index_select"),
+        ("gather", "index_select", "take_along_axis"),
         _WILD,
         lambda x, index, axis: _outside(index, -x.shape[axis], x.shape[axis]),
     ),
@@ -134,6 +138,9 @@ _BEYOND_PADDLE = [
         ("sum", "mean", "max", "min", "all", "any", "logsumexp"),
         "real Paddle takes an empty list of axes for all of them",
         lambda x, axes, **_: x.ndim and not axes,
+    ),
+    Guard(
+        ("divide",), "eager Paddle divides integers as floats", lambda x, y: x.dtype.kind == "int"
     ),
     Guard(("topk",), "real Paddle wants k to be at least 1", lambda x, k, **_: k < 1),
     Guard(

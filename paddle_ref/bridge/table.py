@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.bridge.calls import elementwise, images, moving, recurrent, training
+from paddle_ref.bridge.calls import elementwise, exported, images, moving, recurrent, training
 from paddle_ref.bridge.guards import GUARDS
 from paddle_ref.bridge.program import Input, Step, as_tuple, gradients, zeros
 from paddle_ref.core.dtype import from_numpy
 from paddle_ref.dispatch.backend import Refused
 from paddle_ref.dispatch.registry import OPS
 
-_PARTS = (elementwise, images, moving, recurrent, training)
+_PARTS = (elementwise, exported, images, moving, recurrent, training)
 
 
 def _by_autograd(name: str) -> Callable[..., Any]:

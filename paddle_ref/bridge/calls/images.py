@@ -1,14 +1,13 @@
-"""Convolution, pooling, resizing, padding, and the predictor's fused kernels."""
+"""Convolution, pooling, resizing and padding."""
 
-import math
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from paddle_ref.bridge.calls import Calls, elementwise
+from paddle_ref.bridge.calls import Calls
 from paddle_ref.bridge.program import Step, gradients, ops, paddle, zeros
 from paddle_ref.dispatch.backend import Refused
 from paddle_ref.kernels.conv import Window
-from paddle_ref.kernels.fused import Activation
 from paddle_ref.kernels.interpolation import Resize
 from paddle_ref.kernels.pooling import Pool
 
@@ -39,10 +38,12 @@ def _depthwise_conv2d(
     )
 
 
-def _conv2d_transpose(x: Step, weight: Step, *, size: Any, window: Window) -> Step:
+def _conv2d_transpose(
+    x: Step, weight: Step, *, size: Any, window: Window, kernel: Any = ops.conv2d_transpose
+) -> Step:
     stride, padding, dilation, groups = window
     geometry = list(stride), _flat(padding), [], list(size), "EXPLICIT", groups, list(dilation)
-    return ops.conv2d_transpose(x, weight, *geometry, "NCHW")
+    return kernel(x, weight, *geometry, "NCHW")
 
 
 def _ceil_mode(x: Step, pool: Pool) -> bool:
@@ -121,34 +122,13 @@ def _pad_grad(forward: Callable[..., Step]) -> Callable[..., Any]:
     )
 
 
-def _activated(x: Step, activation: Activation) -> Step:
-    kind, slope, offset, scale, shift = activation
-    options = {"leaky_relu": {"slope": slope}, "hardsigmoid": {"slope": slope, "offset": offset}}
-    if kind != "identity":
-        x = elementwise.CALLS[kind](x, **options.get(kind, {}))
-    return x if (scale, shift) == (1, 0) else ops.scale(x, scale, shift, True)
-
-
-# Eager Paddle cannot call its fused kernels, so it runs their parts.
-def _fused_conv2d(
-    x: Step, weight: Step, bias: Any, residual: Any, *, window: Window, activation: Activation
-) -> Step:
-    out = _conv2d(x, weight, **window._asdict())
-    out = ops.add(out, ops.reshape(bias, [-1, 1, 1])) if bias else out
-    return _activated(ops.add(out, residual) if residual else out, activation)
-
-
-def _fc(x: Step, weight: Step, bias: Any, *, leading: int, activation: Activation) -> Step:
-    rows = ops.reshape(x, [math.prod(x.shape[:leading]), weight.shape[0]])
-    out = ops.matmul(rows, weight, False, False)
-    out = _activated(ops.add(out, bias) if bias else out, activation)
-    return ops.reshape(out, [*x.shape[:leading], weight.shape[1]])
-
-
 CALLS: Calls = {
     "conv2d": _conv2d,
     "depthwise_conv2d": _depthwise_conv2d,
     "conv2d_transpose": _conv2d_transpose,
+    "depthwise_conv2d_transpose": functools.partial(
+        _conv2d_transpose, kernel=ops.depthwise_conv2d_transpose
+    ),
     "conv2d_transpose_grad": lambda x, weight, out_grad, *, window: gradients(
         lambda *inputs: _conv2d_transpose(*inputs, size=out_grad.shape[2:], window=window),
         [x, weight],
@@ -161,6 +141,4 @@ CALLS: Calls = {
     "pad_grad": _pad_grad(_pad),
     "pad3d": _pad3d,
     "pad3d_grad": _pad_grad(_pad3d),
-    "fused_conv2d": _fused_conv2d,
-    "fc": _fc,
 }

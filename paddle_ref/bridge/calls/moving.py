@@ -71,6 +71,17 @@ def _linear_grad(forward: Callable[..., Step], out_grad: Step, *shapes: Any) -> 
     return gradients(forward, [zeros(shape, out_grad.dtype) for shape in shapes], [out_grad])
 
 
+def _set_value_grad(out_grad: Step, *, value_shape: Any, index: Any) -> Any:
+    """Paddle's gradient kernel raises for some broadcast values, so they are expanded first."""
+    target = np.broadcast_to(0, out_grad.shape)[index].shape
+
+    def assign(x: Step, value: Step) -> Step:
+        expanded = ops.expand(value, list(target)).having(target, value.dtype)
+        return _set_value(x, value if value.shape == target else expanded, index=index)
+
+    return _linear_grad(assign, out_grad, out_grad.shape, value_shape)
+
+
 def _stack_grad(out_grad: Step, *, axis: int) -> Any:
     shape = out_grad.shape[:axis] + out_grad.shape[axis:][1:]
     shapes = [shape] * out_grad.shape[axis]
@@ -112,9 +123,7 @@ CALLS: Calls = {
     "transpose_grad": lambda out_grad, *, perm: ops.transpose_grad(out_grad, list(perm)),
     "slice": _slice,
     "set_value_with_tensor": _set_value,
-    "set_value_grad": lambda out_grad, *, value_shape, index: _linear_grad(
-        lambda x, value: _set_value(x, value, index=index), out_grad, out_grad.shape, value_shape
-    ),
+    "set_value_grad": _set_value_grad,
     "gather": _gather("gather"),
     "index_select": _gather("index_select"),
     "gather_nd": ops.gather_nd,
