@@ -54,7 +54,7 @@ def checked_devices(names: Sequence[str]) -> list[str]:
 
 
 def label(device: str) -> str:
-    return f"{device} (emulated)" if BACKENDS[device.partition(":")[0]].emulated else device
+    return f"{device} (emulated)" if BACKENDS[parse_place(device).device].emulated else device
 
 
 def kind_of(block: Block) -> str | None:
