@@ -1,5 +1,6 @@
 """The ``api`` directive, whose content comes from the code."""
 
+import enum
 import importlib
 import inspect
 from html import escape
@@ -11,7 +12,10 @@ from sphinx.util.docutils import SphinxDirective
 
 
 class Api(SphinxDirective):
-    """The public functions and classes of a module, or the methods of a class."""
+    """The public functions and classes of a module, or the methods of a class.
+
+    Sphinx is told of each, so that search finds it and the examples can link to it.
+    """
 
     required_arguments = 1
 
@@ -25,9 +29,7 @@ class Api(SphinxDirective):
             if callable(member) and getattr(member, "__module__", "").startswith("paddle_ref"):
                 anchor = f"{self.arguments[0]}.{name}"
                 kind = "class" if isinstance(member, type) else "function"
-                self.env.domains.python_domain.note_object(
-                    anchor, kind, anchor
-                )  # for links and search
+                self.env.domains.python_domain.note_object(anchor, kind, anchor)
                 entries.append(f'<dt id="{anchor}">{name}{escape(_signature(member))}</dt>')
                 entries.append(f'<dd lang="en">{_summary(member)}</dd>')
         return [nodes.raw("", f'<dl class="api">{"".join(entries)}</dl>', format="html")]
@@ -36,6 +38,8 @@ class Api(SphinxDirective):
 def _signature(member: Any) -> str:
     if isinstance(member, type) and issubclass(member, BaseException):
         return ""
+    if isinstance(member, enum.EnumType):
+        return f": {', '.join(member.__members__)}"
     signature = getattr(member, "_options", None) or inspect.signature(member)
     bare = [
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
