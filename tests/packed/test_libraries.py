@@ -10,7 +10,7 @@ import pytest
 import threadpoolctl
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ALL_LIBRARIES, PACKING_LIBRARIES, assert_close, needs, python
+from support import ALL_LIBRARIES, PACKING_LIBRARIES, ROOT, assert_close, needs, python
 
 import paddle_ref as paddle
 
@@ -180,8 +180,9 @@ def test_omp_num_threads_is_obeyed(threads):
 @pytest.mark.slow
 @pytest.mark.parametrize("instruction_set", ["avx512", "avx2", "neon"])
 def test_every_vector_width_agrees_with_plain(instruction_set):
-    chosen = "simd and (random_shapes or beyond or extreme or tiny)"
-    done = python("-m", "pytest", "-q", __file__, "-k", chosen, PADDLE_REF_SIMD=instruction_set)
+    folder = ROOT / "tests/packed"
+    chosen = "(simd and (random_shapes or beyond or extreme or tiny)) or test_convolution"
+    done = python("-m", "pytest", "-q", folder, "-k", chosen, PADDLE_REF_SIMD=instruction_set)
     assert done.returncode == 0, done.stdout[-3000:]
 
 
