@@ -19,7 +19,7 @@ import numpy as np
 import paddle_ref as paddle
 from paddle_ref import nn
 
-card = paddle.get_device().replace("cpu", "mlu")
+card = "mlu" if paddle.get_device().endswith("cpu") else paddle.get_device()
 paddle.set_device(card)
 digits = np.loadtxt(files("paddle_ref") / "data/digits.csv.gz", delimiter=",", dtype="int64")
 images = paddle.to_tensor(digits[:, :64] / 16, dtype="float32")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from paddle_ref.core.errors import suggestion, unknown
-from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.devices import BACKENDS, FAMILIES
 from paddle_ref.dispatch.registry import LIBRARIES
 from paddle_ref.tools.site.catalogs import Translation
 from paddle_ref.tools.site.document import Document
@@ -105,7 +105,7 @@ def _code(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, st
     yield from _dotted(text, known)
     for prefix, choices in _CHOICES.items():
         values = set(re.findall(rf"(?:{prefix})([a-z]+)\b", text))
-        for value in values - {*choices, "gpu"} - known.foreign:
+        for value in values - {*choices, *FAMILIES, "gpu"} - known.foreign:
             yield value, unknown("value", value, choices)
     for arguments in _COMMAND.findall(text):
         yield from _command(arguments.split(), known.commands, "paddle-ref")
