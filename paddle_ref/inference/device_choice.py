@@ -52,7 +52,7 @@ class DeviceChoice:
         precision = old_names.get("precision", transformer_encoder_precision)
         if precision not in GEMM_PRECISIONS:
             raise InvalidArgument(unknown("precision", precision, GEMM_PRECISIONS))
-        self._refuse_a_second_device("an XPU", self._gpu, self._custom)
+        self._refuse_a_second_device("xpu")
         xpu = self._xpu = self._xpu or XpuConfig()
         xpu.l3_size = old_names.get("l3_workspace_size", l3_size)
         xpu.conv_autotune_level = int(old_names.get("autotune", conv_autotune))
@@ -88,7 +88,7 @@ class DeviceChoice:
     ) -> None:
         """Run on ``mlu``, or on any other device that is registered."""
         require_float32("enable_custom_device", precision)
-        self._refuse_a_second_device(device_type, self._gpu, self._xpu and Place("xpu"))
+        self._refuse_a_second_device(device_type)
         self._custom = Place(device_type, _card_id(device_id))
 
     def enable_use_gpu(
@@ -99,7 +99,7 @@ class DeviceChoice:
     ) -> None:
         """Without a GPU this warns, and the model runs on the CPU, as in Paddle's CPU build."""
         require_float32("enable_use_gpu", precision_mode)
-        self._refuse_a_second_device("a GPU", self._custom, self._xpu and Place("xpu"))
+        self._refuse_a_second_device("gpu")
         self._gpu = Place("gpu", _card_id(device_id))
         if not self.use_gpu():
             warnings.warn("There is no GPU here, so the model will run on the CPU.", stacklevel=2)
@@ -120,21 +120,17 @@ class DeviceChoice:
 
     def _place(self) -> Place:
         """The device that the program has chosen for itself has no say here."""
-        place = self._asked_for()
-        return place_to_work_on(
-            place.device if place == ("cpu", 0) else f"{place.device}:{place.card}"
-        )
+        return place_to_work_on(self._asked_for())
 
     def _enabled_xpu(self, caller: str) -> XpuConfig:
         if self._xpu is None:
             raise BadSettings(f"Call enable_xpu before {caller}.")
         return self._xpu
 
-    def _refuse_a_second_device(self, wanted: str, *others: Place | None) -> None:
-        if other := next(filter(None, others), None):
-            raise BadSettings(
-                f"This Config already uses {other.device}, so it cannot use {wanted}."
-            )
+    def _refuse_a_second_device(self, wanted: str) -> None:
+        used = self._gpu or self._asked_for()
+        if used.device not in ("cpu", wanted):
+            raise BadSettings(f"This Config already uses {used.device}, so it cannot use {wanted}.")
 
 
 def require_float32(caller: str, precision: PrecisionType) -> None:

@@ -83,7 +83,7 @@ def _lacks(target: Target, graph: Graph, node: Node) -> str | None:
     if node.op not in OPS:  # it runs no kernel of its own
         return "it is an engine already" if node.op == "lite_engine" else None
     values = [value for value in node.inputs if value] or node.outputs[:1]
-    dtypes = [graph.types[value].dtype for value in values if value in graph.types]
+    dtypes = [graph.types[value].dtype for value in values if value]
     return target.lacks(node.op, min(dtypes, key=lambda d: ("float" not in d, d == "bool")))
 
 
