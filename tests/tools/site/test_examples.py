@@ -1,6 +1,5 @@
 """What the site makes of an example: its card, its links, its results and its two downloads."""
 
-import json
 import os
 import re
 import subprocess
@@ -106,26 +105,24 @@ def test_names_link_to_the_entries_that_the_api_reference_has(site):
     assert f'id="{anchor}"' in (site / "zh/docs/api.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize("suffix", ["py", "ipynb"])
-def test_a_download_is_in_the_pages_language_and_its_checks_can_fail(suffix, site):
+@pytest.mark.parametrize("suffix, runner", [("py", []), ("ipynb", ["-m", "IPython"])])
+def test_a_download_is_in_the_pages_language_and_its_checks_can_fail(
+    suffix, runner, site, tmp_path
+):
     page = site / "zh/docs/auto_gallery/plot_ones.html"
     assert f'download href="plot_ones.{suffix}"' in page.read_text("utf-8")
-    text = code = page.with_suffix(f".{suffix}").read_text("utf-8")
+    text = page.with_suffix(f".{suffix}").read_text("utf-8")
     assert "`ones` 的和是多少？" in text and "add up" not in text
-    if suffix == "ipynb":
-        cells = json.loads(text)["cells"]
-        code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
 
-    def run(code):
-        environment = os.environ | {"PYTHONUTF8": "1"}
-        command = [sys.executable, "-"]
-        return subprocess.run(
-            command, input=code, env=environment, capture_output=True, encoding="utf-8"
-        )
+    def run(text):
+        write(tmp_path, {f"example.{suffix}": text})
+        environment = os.environ | {"PYTHONUTF8": "1", "IPYTHONDIR": str(tmp_path)}
+        command = [sys.executable, *runner, tmp_path / f"example.{suffix}"]
+        return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
 
-    assert run(code).stdout == "<on> cpu\n检查通过。\ntwice: 4.0\n"
-    wrong = run(code.replace("ones([2])", "ones([3])"))
-    assert wrong.returncode == 1 and "(3.0, 1)" in wrong.stdout and "twice" not in wrong.stdout
+    assert run(text).stdout.endswith("<on> cpu\n检查通过。\ntwice: 4.0\n")
+    wrong = run(text.replace("ones([2])", "ones([3])"))
+    assert wrong.returncode == 1 and "(3.0, 1)" in wrong.stdout and "twice: 6" not in wrong.stdout
 
 
 def test_a_check_that_fails_on_one_device_fails_the_build(tmp_path):

@@ -21,9 +21,9 @@ _CHECKER = '''\
 import doctest
 
 
-def check_session(session):
+def check_session(*lines):
     """{summary}"""
-    test = doctest.DocTestParser().get_doctest(session, {{}}, "check", None, 0)
+    test = doctest.DocTestParser().get_doctest("\\n".join(lines), {{}}, "check", None, 0)
     test.globs = globals()
     options = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     runner = doctest.DocTestRunner(verbose=False, optionflags=options)
@@ -81,8 +81,9 @@ def _cells(node: nodes.Element) -> Iterator[Cell]:
 def _block(node: nodes.Element) -> Cell:
     text, has_caption = node.astext(), isinstance(node.parent, nodes.container)
     if text.startswith(">>>") and not has_caption:
-        session = repr(text) if '"""' in text else f'r"""\n{text}\n"""'
-        return Cell("code", f"check_session({session})")
+        # One string to a line: Jupyter removes a >>> that begins a line, even inside a string.
+        lines = "".join(f"    {line!r},\n" for line in text.split("\n"))
+        return Cell("code", f"check_session(\n{lines})")
     if node.get("language") == "Python":  # as sphinx-gallery spells it
         return Cell("code", text)
     return Cell("markdown", f"```\n{text}\n```")
