@@ -4,6 +4,7 @@ import heapq
 import itertools
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,6 +21,8 @@ from paddle_ref.eager.tensor import Tensor, Vertex
 from paddle_ref.kernels.define import GRADIENTS
 
 _clock = itertools.count()
+# A listener may note here where an op was called, to find that again when its gradient runs.
+last_origin: ContextVar[Any] = ContextVar("last_origin", default=None)
 
 
 @dataclass(slots=True, eq=False)
@@ -36,6 +39,7 @@ class Node:
     hint: Hint
     results: list[weakref.ref[Vertex] | None] = field(default_factory=list)
     time: int = field(default_factory=_clock.__next__)
+    origin: Any = field(default_factory=last_origin.get)
 
 
 def record(

@@ -1,5 +1,30 @@
 """The command's options."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Exit, Option
 
 diff = typer.Typer(rich_markup_mode=None)
+
+
+@diff.command("diff", context_settings={"allow_interspersed_args": False})
+def command(
+    target: Annotated[str, Argument(help="An exported model, a script, or with -m a module.")],
+    device: Annotated[str, Option(help="The device in doubt. Everything runs on it.")],
+    arguments: Annotated[list[str] | None, Argument(help="Passed on to the script.")] = None,
+    against: Annotated[str, Option(help="The device that is trusted.")] = "cpu",
+    module: Annotated[bool, Option("-m", help="TARGET is a module's name.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    max_steps: Annotated[int | None, Option(min=1, help="Stop after N optimizer steps.")] = None,
+    out: Annotated[Path, Option(help="The folder for the reports.")] = Path("diff_report"),
+    shape: Annotated[list[str] | None, Option(help="A model's input, as in x=1,3,48,320.")] = None,
+    inputs: Annotated[Path | None, Option(help="A model's real inputs, .npz or .npy.")] = None,
+    seed: Annotated[int, Option(min=0, help="For a model's made-up inputs.")] = 0,
+) -> None:
+    """Replay each kernel call on another device, and name the first op that differs."""
+    from paddle_ref.tools.diff.command import diff, subject
+
+    chosen = subject(target, module, arguments or [], shape or [], inputs, seed)
+    raise Exit(diff(chosen, device, against, as_json, max_steps, out))

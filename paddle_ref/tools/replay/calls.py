@@ -12,7 +12,7 @@ import numpy as np
 
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.dtype import DType
-from paddle_ref.core.layout import Layout
+from paddle_ref.core.layout import Layout, blocked_shape
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.backend import Refused
 from paddle_ref.dispatch.devices import BACKENDS
@@ -53,6 +53,14 @@ class Call(NamedTuple):
 
 def is_float(array: np.ndarray) -> bool:
     return array.dtype.kind not in "biu"  # NumPy does not count bfloat16 among its floats
+
+
+def is_finite(array: np.ndarray | None) -> bool:
+    if array is None or not is_float(array):
+        return True
+    if array.dtype == np.float16:  # by its bits, since NumPy's float16 is slow
+        return bool((array.view(np.uint16) & 0x7FFF).max(initial=0) < 0x7C00)
+    return bool(np.isfinite(array).all())
 
 
 def capture(event: KernelEvent) -> tuple[Call, Arrays]:
@@ -118,6 +126,9 @@ def _specification_layout(op: str) -> Layout:
 
 
 def _reordered(array: np.ndarray, has: Layout, wanted: Layout) -> np.ndarray:
+    if has == Layout.BLOCKED:
+        blocks = array.reshape(blocked_shape(array.shape))
+        return np.moveaxis(blocks, -1, 2).reshape(array.shape)
     if has == wanted or Layout.ANY in (has, wanted):
         return array
     return array.transpose([has.index(axis) for axis in wanted])

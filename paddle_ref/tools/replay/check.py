@@ -1,5 +1,6 @@
 """From an event to a verdict."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ class Checked(NamedTuple):
     call: Call
     got: Arrays
     expected: Arrays  # empty if the call was not run again
+
+    def copy(self) -> "Checked":
+        """One that later writes to the script's tensors cannot change."""
+        inputs, got, expected = copy.deepcopy((self.call.inputs, self.got, self.expected))
+        return Checked(self.verdict, self.call._replace(inputs=inputs), got, expected)
 
 
 def check_call(event: KernelEvent, against: Place = CPU) -> Checked:

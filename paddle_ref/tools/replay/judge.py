@@ -11,7 +11,7 @@ import numpy as np
 
 from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.dispatch.backend import Arithmetic
-from paddle_ref.tools.replay.calls import Arrays, Call, specified
+from paddle_ref.tools.replay.calls import Arrays, Call, is_finite, specified
 from paddle_ref.tools.replay.comparison import Comparison
 from paddle_ref.tools.replay.randomness import DISTRIBUTIONS, draws_inside, implausibility
 from paddle_ref.tools.replay.sensitivity import reaches
@@ -20,6 +20,7 @@ from paddle_ref.tools.replay.ties import only_breaks_ties_otherwise
 from paddle_ref.tools.replay.tolerances import UPDATES
 from paddle_ref.tools.replay.verdict import AGREES, Kind, Verdict
 
+OVERFLOWS = "it overflows"
 _OVERFLOW_CURE = (
     "keep this op in float32 with auto_cast(custom_black_list=...), or use bfloat16; "
     "in a gradient, GradScaler skips the step and lowers its scale"
@@ -63,7 +64,7 @@ def _against_expected(
         for position, (given, wanted) in enumerate(zip(got, expected, strict=False))
         if given is not None and wanted is not None and not identical(given, wanted)
     }
-    if not unequal:
+    if not unequal or call.op == "empty":  # whose contents are anyone's guess
         return AGREES
     if call.op in DISTRIBUTIONS:
         return _by_distribution(call, got)
@@ -71,6 +72,8 @@ def _against_expected(
     if any(each.is_unexplained for each in comparisons):
         if draws_inside(call):
             return Verdict(Kind.NOT_CHECKED, "the device draws its own dropout mask inside it")
+        if arithmetic and not all(map(is_finite, call.inputs)):
+            return Verdict(Kind.NOT_CHECKED, f"{arithmetic.name} has no rule for NaN or infinity")
         if only_breaks_ties_otherwise(call, got, expected):
             return AGREES
         for reach in reaches(call, arithmetic):
@@ -119,7 +122,7 @@ def _losses_to_narrow_dtypes(call: Call, got: Arrays) -> Iterator[Verdict]:
         each = Comparison(call, position, given, wanted, None)
         is_step = is_update and position == 0
         if (overflowed := np.isfinite(wanted) & ~np.isfinite(as_real(given))).any():
-            off, reason, cure = overflowed, "it overflows", _OVERFLOW_CURE
+            off, reason, cure = overflowed, OVERFLOWS, _OVERFLOW_CURE
         elif (ruined := damaged(each.error, each.measure, by_slice=False)) is None:
             continue
         elif is_step:

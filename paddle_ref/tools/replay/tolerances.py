@@ -25,7 +25,7 @@ UPDATES = frozenset(["sgd", "momentum", "adam", "adamw"])
 # These add up many terms, in an order of the device's choosing.
 SUMS = _with_gradients(
     "matmul bmm conv2d depthwise_conv2d conv2d_transpose fused_conv2d fc rnn batch_norm layer_norm "
-    "sum mean cumsum squared_l2_norm"
+    "matmul_with_flatten depthwise_conv2d_transpose add_n mean_all sum mean cumsum squared_l2_norm"
 ) | _gradients(
     "add subtract multiply divide expand tile embedding gather index_select gather_nd "
     "softmax log_softmax"
@@ -39,7 +39,7 @@ SATURATING = _with_gradients(
 
 # These choose by comparing their inputs. They jump at a tie, so rounding excuses nothing in them.
 CHOOSING = _with_gradients(
-    "max min maximum minimum max_pool2d_with_index topk argsort floor sign"
+    "max min maximum minimum max_pool2d_with_index topk argsort floor ceil sign"
 ) | {"pool2d_grad", "clip_grad", "relu6_grad"}
 
 

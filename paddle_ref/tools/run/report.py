@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, TransformEvent
-from paddle_ref.tools.run.source import calling_line
+from paddle_ref.inference.executor import current_node
+from paddle_ref.inference.formats.files import printable
+from paddle_ref.tools.run.source import calling_line, describe_node
 from paddle_ref.tools.tables import counted, table
 
 FORMAT = 1
@@ -21,6 +23,7 @@ class Row(NamedTuple):
     library: str
     fallback: str | None
     source: str
+    model_op: str | None  # for an op of an exported model that fell back
 
 
 class Recorder:
@@ -39,7 +42,9 @@ class Recorder:
             if isinstance(event, KernelEvent):
                 place, dtype, _, library = event.key
                 source = calling_line(self.folder)
-                row = Row(event.op, dtype.name, place.name, library, event.fallback, source)
+                node = current_node.get() if event.fallback else None
+                where = source, node and describe_node(node)
+                row = Row(event.op, dtype.name, place.name, library, event.fallback, *where)
                 self.rows[row].update(self._pending.pop((threading.get_ident(), event.op), {}))
                 self.rows[row]["calls"] += 1
             elif isinstance(event, TransformEvent) and event.part == "place":
@@ -63,6 +68,7 @@ class Recorder:
                 "copies": {key: self.copies[key] for key in ("count", "bytes", *ways)},
                 "transfers": {key: self.transfers[key] for key in ("count", "bytes", *ways)},
                 "packs": self.packs,
+                "caveats": BACKENDS[self.place.device].caveats(),
                 "memory": self._memory(),
                 "ops": [
                     row._asdict() | {key: totals[key] for key in ("calls", *ways)}
@@ -95,7 +101,12 @@ def as_text(report: dict[str, Any]) -> str:
     if fallen:
         keys = ("op", "calls", "bytes_to_host", "bytes_to_card", "source", "fallback")
         header = ["fell back", "calls", "bytes to host", "bytes to card", "source", "why"]
-        sections.append(table(header, [[row[key] for key in keys] for row in fallen]))
+        lines = [[row[key] for key in keys] for row in fallen]
+        if any(row["model_op"] for row in fallen):
+            header.append("in the model")
+            for line, row in zip(lines, fallen, strict=True):
+                line.append(printable(row["model_op"] or ""))
+        sections.append(table(header, lines))
 
     copies = report["copies"]
     totals = [
@@ -110,8 +121,9 @@ def as_text(report: dict[str, Any]) -> str:
         f"Peak memory on {card['place']}{emulated}, {card['model']}: "
         f"{card['peak_bytes']:,} bytes of {card['capacity_bytes'] >> 20:,} MiB."
         for card in report["memory"]
+        if card["capacity_bytes"]  # real Paddle's cpu names none
     ]
-    return "\n\n".join([*sections, "\n".join(totals)])
+    return "\n\n".join([*sections, "\n".join(totals), *report["caveats"]])
 
 
 def _kernel_table(rows: list[dict[str, Any]]) -> str:

@@ -6,7 +6,10 @@ import sysconfig
 from pathlib import Path
 from types import FrameType
 
+from paddle_ref.inference.graph import Node
+
 _PACKAGE = Path(__file__).resolve().parents[2]
+_TRAINER = _PACKAGE / "tools" / "trainer"
 
 
 @functools.cache
@@ -17,12 +20,14 @@ def is_ours(filename: str) -> bool:
 
 
 @functools.cache
-def _users_name(filename: str, folder: Path) -> str | None:
+def users_name(filename: str, folder: Path) -> str | None:
     """A short name for one of the user's files, or None for ours and Python's own."""
     path = Path(filename).resolve()
     is_python = (
         path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in filename
     )
+    if path.is_relative_to(_TRAINER):  # under `-m paddle_ref train` it is the script
+        return path.relative_to(_PACKAGE.parent).as_posix()
     if is_ours(filename) or is_python or filename.startswith("<frozen"):
         return None
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
@@ -32,7 +37,13 @@ def calling_line(folder: Path) -> str:
     """The innermost line of the user's code that is running, such as ``tag.py:41``."""
     frame: FrameType | None = sys._getframe()
     while frame:
-        if name := _users_name(frame.f_code.co_filename, folder):
+        if name := users_name(frame.f_code.co_filename, folder):
             return f"{name}:{frame.f_lineno}"
         frame = frame.f_back
     return "unknown"
+
+
+def describe_node(node: Node) -> str:
+    """An op of an exported model, by the value that it writes and the layer that it came from."""
+    written = next(filter(None, node.outputs), "nothing")
+    return f"{node.op} -> {written}" + (f" in {node.source}" if node.source else "")

@@ -1,0 +1,106 @@
+"""An exported model as the subject: each of its ops runs once, as it stands in the file."""
+
+import sys
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from paddle_ref.core.dtype import as_dtype
+from paddle_ref.core.errors import Error, InvalidArgument, unknown
+from paddle_ref.dispatch.devices import current_place
+from paddle_ref.eager.grad_mode import no_grad
+from paddle_ref.inference import handles
+from paddle_ref.inference.calls import require_supported
+from paddle_ref.inference.executor import Executor
+from paddle_ref.inference.formats import find_model, load_model
+from paddle_ref.inference.formats.files import printable
+from paddle_ref.inference.graph import Graph, Type
+from paddle_ref.tools.run.script import Outcome
+
+MOST_ELEMENTS = 2**28  # of an input that is made up
+
+
+class Model:
+    def __init__(self, path: str, shapes: Sequence[str], inputs: Path | None, seed: int) -> None:
+        program, weights = find_model(path)
+        self.name, self.folder = program.name, program.parent
+        self.graph = graph = load_model(program, weights)
+        require_supported(graph)
+        given = _read_arrays(inputs, graph) if inputs else {}
+        sizes = dict(_named_shape(text, graph) for text in shapes)
+        if both := given.keys() & sizes.keys():
+            raise InvalidArgument(printable(f"{min(both)!r} is in both --inputs and --shape."))
+        random = np.random.default_rng(seed)
+        self.arrays = {
+            name: given[name]
+            if name in given
+            else _made_up(name, graph.types[name], sizes.get(name), random)
+            for name in graph.inputs
+        }
+
+    def run(self) -> Outcome:
+        place, feeds = current_place(), {}
+        for name, array in self.arrays.items():
+            handle = handles.Tensor(name, self.graph.types[name], place, is_input=True)
+            handle.copy_from_cpu(array)
+            feeds[name] = handle._checked()
+        try:
+            with no_grad():
+                Executor(self.graph, place).run(feeds)
+        except KeyboardInterrupt:
+            return Outcome("was interrupted", 130)
+        except Error as error:
+            print(f"paddle-ref: {error}", file=sys.stderr)
+            return Outcome("failed", 2)
+        return Outcome("finished", 0)
+
+
+def _input_named(name: str | None, graph: Graph, how: str) -> str:
+    """The only input needs no name."""
+    if name is None and len(graph.inputs) == 1:
+        return graph.inputs[0]
+    if name is None:
+        raise InvalidArgument(printable(f"The inputs are {list(graph.inputs)}, so {how}."))
+    if name not in graph.inputs:
+        raise InvalidArgument(printable(unknown("input", name, graph.inputs)))
+    return name
+
+
+def _named_shape(text: str, graph: Graph) -> tuple[str, tuple[int, ...]]:
+    name, _, listed = text.rpartition("=")
+    sizes = [size.strip() for size in listed.split(",")]
+    if not all(size.isdecimal() and len(size) < 10 for size in sizes):
+        raise InvalidArgument(f"--shape must look like x=1,3,224,224, and not {text!r}.")
+    return _input_named(name or None, graph, "write --shape NAME=SIZES"), tuple(map(int, sizes))
+
+
+def _read_arrays(path: Path, graph: Graph) -> dict[str, np.ndarray]:
+    try:
+        loaded = np.load(path, allow_pickle=False)
+        arrays = {None: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except (ValueError, EOFError, zipfile.BadZipFile):
+        raise InvalidArgument(f"{path} is not a .npy or .npz file of numbers.") from None
+    how = "save them by name, with numpy.savez"
+    return {_input_named(name, graph, how): array for name, array in arrays.items()}
+
+
+def _made_up(
+    name: str, declared: Type, shape: tuple[int, ...] | None, random: np.random.Generator
+) -> np.ndarray:
+    """Floats are normal. Integers may be ids, lengths or masks, and 0 and 1 suit all of those."""
+    if shape is None:
+        if declared.shape is None or -1 in declared.shape[1:]:
+            known = "any shape" if declared.shape is None else f"the shape {list(declared.shape)}"
+            raise InvalidArgument(
+                printable(f"The input {name!r} has {known}. ")
+                + "Give its sizes with --shape NAME=SIZES, or real data with --inputs."
+            )
+        shape = tuple(2 if size == -1 else size for size in declared.shape)
+    if np.prod(shape, dtype=float) > MOST_ELEMENTS:
+        raise InvalidArgument(f"A made-up input has at most {MOST_ELEMENTS:,} elements.")
+    dtype = as_dtype(declared.dtype)
+    is_float = dtype.kind == "float"
+    values = random.standard_normal(shape, np.float32) if is_float else random.integers(0, 2, shape)
+    return np.asarray(values, dtype.numpy)

@@ -1,0 +1,77 @@
+"""Where in the user's program a kernel call belongs. All of it is read off Python's stack."""
+
+import sys
+import weakref
+from pathlib import Path
+from types import FrameType
+from typing import Any, NamedTuple
+
+from paddle_ref.eager import autograd, second_order
+from paddle_ref.inference.executor import current_node
+from paddle_ref.nn.layer import Layer
+from paddle_ref.optimizer.base import Optimizer
+from paddle_ref.tools.run.source import describe_node, users_name
+
+_LAYER_CALL = Layer.__call__.__code__
+_ONE_GRADIENT = (autograd.differentiate.__code__, second_order.differentiate.__code__)
+_BACKWARD = autograd.propagate.__code__
+_ONE_UPDATE = Optimizer._step_one.__code__
+
+
+class Site(NamedTuple):
+    op: str
+    phase: str  # forward, backward or optimizer
+    source: str
+    layer: str | None
+
+
+class Locator:
+    def __init__(self, folder: Path, source: str | None = None) -> None:
+        """``source`` stands in for the line, where there is no script."""
+        self.folder, self.source = folder, source
+        # For each outermost layer, the full names of its layers and parameters, by their ids.
+        self._names: weakref.WeakKeyDictionary[Layer, dict[int, str]] = weakref.WeakKeyDictionary()
+
+    def locate(self, op: str) -> Site:
+        """A gradient has the line and the layer of its forward op."""
+        source, phase, parameter = self.source, "forward", None
+        layers: list[Layer] = []
+        frame: FrameType | None = sys._getframe()
+        while frame:
+            code = frame.f_code
+            if code is _LAYER_CALL:
+                layers.append(frame.f_locals["self"])
+            elif code is _BACKWARD:
+                phase = "backward"
+            elif code is _ONE_UPDATE:
+                phase, parameter = "optimizer", frame.f_locals["parameter"]
+            elif code in _ONE_GRADIENT and (origin := frame.f_locals["node"].origin):
+                return Site(op, "backward", origin.source, origin.layer)
+            elif not source and (name := users_name(code.co_filename, self.folder)):
+                source = f"{name}:{frame.f_lineno}"
+            frame = frame.f_back
+        return Site(op, phase, source or "unknown", self._owner(layers, parameter))
+
+    def _owner(self, layers: list[Layer], parameter: Any) -> str | None:
+        if node := current_node.get():
+            return describe_node(node)
+        if parameter is not None:
+            known = [
+                names[id(parameter)] for names in self._names.values() if id(parameter) in names
+            ]
+            return max(known, key=lambda name: name.count("."), default=parameter.name)
+        if not layers:
+            return None
+        inner, kind = layers[0], type(layers[0]).__name__
+        for outer in reversed(layers):  # a layer that is made inside `forward` is nobody's member
+            if name := self._members(outer).get(id(inner)):
+                return f"{name} ({kind})"
+        return kind
+
+    def _members(self, root: Layer) -> dict[int, str]:
+        if root not in self._names:
+            members = [*root.named_sublayers(), *root.named_parameters()]
+            self._names[root] = {
+                id(each): f"{type(root).__name__}.{name}" for name, each in members
+            }
+        return self._names[root]
