@@ -62,7 +62,10 @@ def parse_place(device: object) -> Place:
     place = Place(backend.name, int(parts[2]) if parts[2] else backend.default_card())
     cards = backend.cards()
     if not 0 <= place.card < len(cards):
-        mapping = [f"{backend.name}:{i} is card {card.physical_id}" for i, card in enumerate(cards)]
+        mapping = [
+            f"{Place(backend.name, i).name} is card {card.physical_id}"
+            for i, card in enumerate(cards)
+        ]
         raise InvalidArgument(
             f"There is no {place.device}:{place.card}. "
             f"Visible{' (emulated)' if backend.emulated else ''}: {', '.join(mapping) or 'none'}."

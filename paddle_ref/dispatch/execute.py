@@ -33,14 +33,16 @@ def run(
 ) -> list[Any]:
     """Run the op ``name``. Only an op without inputs needs to be told its ``place``."""
     start = perf_counter()
-    choice = choose(name, inputs, attrs, place)
+    choice, refused = choose(name, inputs, attrs, place), ""
     try:
         if choice.is_direct:
             outputs = launch(choice, inputs, attrs)
         else:
             outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
-    except Refused as why:  # it depends on this call's values, so the new choice is not cached
-        choice = select(choice.op, inputs, attrs, current_hint.get(), choice.home, str(why))
+    except Refused as why:
+        refused = str(why) or "the device refused this call"
+    if refused:  # it depends on this call's values, so the new choice is not cached
+        choice = select(choice.op, inputs, attrs, current_hint.get(), choice.home, refused)
         outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
     if LISTENERS:
         key, fallback, end = choice.key, choice.fallback, perf_counter()

@@ -58,8 +58,7 @@ def _demands(data: Data) -> Iterator[tuple[int, int, str]]:
     backend = BACKENDS[place.device]
     used = min(data.batch_size, math.ceil(data.size / get_world_size()))
     real = used if data.listed else data.section.sampler.batch_size
-    if not place.is_cpu_place():
-        card = backend.cards()[place.card]
+    if not place.is_cpu_place() and (card := backend.cards()[place.card]).capacity:
         name = f"the {'emulated ' * backend.emulated}card {card.model}"
         yield real, card.capacity - card.allocated, name
     if (place.is_cpu_place() or backend.emulated) and (free := _free_on_host()):

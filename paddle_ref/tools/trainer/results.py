@@ -35,7 +35,7 @@ def plot(history: list[dict[str, float]], path: Path) -> str:
 def kernel_table(reports: list[dict[str, Any]], arch: ArchSection) -> str:
     """``run``'s table, with the counts of all workers added up."""
     own_places = list(dict.fromkeys(report["device"] for report in reports))
-    place = ",".join([own_places[0], *(name.partition(":")[2] for name in own_places[1:])])
+    place = ",".join([own_places[0], *(name.rpartition(":")[2] for name in own_places[1:])])
     file = users_file(arch)
     rows: defaultdict[Row, Counter[str]] = defaultdict(Counter)
     counts = ("calls", "bytes_to_host", "bytes_to_card")
