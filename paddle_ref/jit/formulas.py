@@ -36,7 +36,7 @@ class Formulas:
         return next(self._lines_through(number), None)
 
     def _lines_through(self, number: Varying) -> Iterator[Formula]:
-        """Ops do arithmetic of their own: ``split`` takes ``n / 2``, and ``var`` takes ``n - 1``."""
+        """Ops do some arithmetic too: ``split`` takes ``n / 2``, and ``var`` takes ``n - 1``."""
         if not all(math.isfinite(y) and y == int(y) for y in number.values):
             return
         for known in (self._sizes, self._products, self.users):

@@ -56,11 +56,11 @@ def require_alike(traces: Sequence[Trace]) -> None:
             if any(other.comparisons.get(comparison) != difference for other in traces):
                 raise Untraceable(comparison[0], CONTROL_FLOW)
     for steps in zip_longest(*(trace.steps for trace in traces)):
-        if len(set(map(outline, steps))) > 1:
+        if len(set(map(_outline, steps))) > 1:
             raise Untraceable(next(step.line for step in steps if step), CONTROL_FLOW)
     if len({(len(trace.values), *trace.outputs) for trace in traces}) > 1:
         raise Untraceable(users_line(), CONTROL_FLOW)
 
 
-def outline(step: Step | None) -> Any:
+def _outline(step: Step | None) -> Any:
     return step and (step.op, step.inputs, step.outputs, step.dtypes)

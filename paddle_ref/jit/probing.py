@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.jit.merging import require_alike
 from paddle_ref.jit.running import Runner
 from paddle_ref.jit.specs import Axis
 from paddle_ref.jit.stack import Untraceable
@@ -49,14 +50,22 @@ def probe(runner: Runner) -> tuple[list[Trace], dict[Axis, int]]:
     """Traces at several sizes, and one more size that none of them has."""
     axes = runner.signature.dynamic_axes()
     if not axes:
-        return [runner.trace({}), runner.trace({})], {}
+        return _alike(runner, [runner.trace({}), runner.trace({})], {}), {}
     if len(axes) > MOST_AXES:
         raise InvalidArgument(f"jit.save: at most {MOST_AXES} axes may be dynamic.")
     plan, traces = _untied(runner, *_first_that_works(runner, axes))
+    traces = _alike(runner, traces, plan.sizes(0))
     is_cheap = sum(math.prod(seen.shape) for seen in traces[0].values if seen.is_data) < CHEAP
     for sizes in _extremes(plan, is_cheap):
         traces += _attempt(runner, [sizes]) or []
     return traces, plan.sizes(len(BATCHES) - 1)
+
+
+def _alike(runner: Runner, traces: list[Trace], first_sizes: dict[Axis, int]) -> list[Trace]:
+    if len(traces[0].steps) != len(traces[1].steps):  # the first call may have filled a cache
+        traces = [runner.trace(first_sizes), *traces[1:]]
+    require_alike(traces)
+    return traces
 
 
 def _first_that_works(runner: Runner, axes: list[Axis]) -> tuple[Plan, list[Trace]]:

@@ -48,10 +48,6 @@ class Runner:
                 raise trace.fault
         return trace
 
-    def again(self, trace: Trace) -> Trace:
-        axes = self.signature.dynamic_axes()
-        return self.trace({(i, axis): trace.values[i].shape[axis] for i, axis in axes})
-
     def _call(self, trace: Trace, inputs: list[Tensor], sizes_vary: bool) -> list[Tensor]:
         current_policy.set(None)  # an auto_cast around `save` is no part of the model
         arguments = self.signature.filled(inputs)

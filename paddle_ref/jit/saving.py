@@ -16,7 +16,7 @@ from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import read_program
 from paddle_ref.inference.formats.writer import program_text, write_weights
 from paddle_ref.inference.graph import Graph
-from paddle_ref.jit.merging import outline, require_alike
+from paddle_ref.jit.merging import require_alike
 from paddle_ref.jit.probing import probe
 from paddle_ref.jit.running import Runner, in_eval_mode
 from paddle_ref.jit.specs import Signature
@@ -62,8 +62,6 @@ def _checked_prefix(path: Any) -> str:
 
 def _exported(runner: Runner) -> tuple[Graph, str]:
     traces, new_sizes = probe(runner)
-    if list(map(outline, traces[0].steps)) != list(map(outline, traces[1].steps)):
-        traces[0] = runner.again(traces[0])  # the first call may have filled a cache
     unseen = runner.trace(new_sizes)
     require_alike([*traces, unseen])
     names = list(runner.signature.specs)

@@ -94,10 +94,12 @@ class Trace:
     def _record(self, event: KernelEvent) -> None:
         if len(self.steps) == MOST_STEPS:
             self.refuse(f"the model runs more than {MOST_STEPS:,} ops.")
-        inputs = tuple(tensor and self.read(tensor) for tensor in event.inputs)
+        inputs = tuple(self.read(tensor) if tensor else None for tensor in event.inputs)
         is_data = any(self.values[i].is_data for i in inputs if i is not None)
         is_data |= event.op in RANDOM_OPS
-        outputs = tuple(t and self._add(t, Seen(t.dtype, t.shape, is_data)) for t in event.outputs)
+        outputs = tuple(
+            self._add(t, Seen(t.dtype, t.shape, is_data)) if t else None for t in event.outputs
+        )
         dtypes = tuple(key and key.dtype for key in event._choice.needed)
         attrs = {**event.attrs, **asked_for(event.op)}
         layer = layer_name(self.history.layer_names)

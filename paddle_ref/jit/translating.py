@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import int64
 from paddle_ref.inference.graph import Graph, Node
 from paddle_ref.jit.builder import Builder, Value
+from paddle_ref.jit.constants import are_equal, from_sizes
 from paddle_ref.jit.merging import CONTROL_FLOW, Unlike, Varying, merged
 from paddle_ref.jit.rules import RULES
 from paddle_ref.jit.stack import Untraceable, users_line
 from paddle_ref.jit.trace import Step, Trace
-from paddle_ref.jit.watching import MOST_NUMBERS
 
 _UNLIKE = {
     "squeeze": "which axes squeeze drops depends on the size of an input. Name those of size 1.",
@@ -40,13 +39,9 @@ class _Translation:
             self._translate(steps)
         builder.formulas.users.update(numbers[len(first.steps)])
         builder.line, builder.layer = users_line(), ""
-        outputs: dict[str, str] = {}
-        for value in map(self._value, first.outputs):
-            while value.name in (*input_names, *builder.weights, *outputs.values()):
-                value = builder.add("assign", value, value)  # each output needs an op of its own
-            outputs[f"fetch_name_{len(outputs)}"] = value.name
+        outputs = self._outputs(input_names)
         for value, line in first.conditions.items():
-            if value in self.moving or self._content(value) is None:
+            if value in self.moving or self._is_remade(value):
                 raise Untraceable(line, CONTROL_FLOW)
         nodes, needed = _needed(builder.nodes, set(outputs.values()))
         weights = {name: array for name, array in builder.weights.items() if name in needed}
@@ -54,6 +49,15 @@ class _Translation:
             unused = builder.weight(np.zeros(1, np.float32), "unused").name
             weights[unused] = builder.weights[unused]
         return Graph(tuple(input_names), outputs, nodes, builder.types, tuple(weights), weights)
+
+    def _outputs(self, input_names: Sequence[str]) -> dict[str, str]:
+        """Each needs an op of its own. They get the names that Paddle gives them."""
+        names: list[str] = []
+        for value in map(self._value, self.traces[0].outputs):
+            while value.name in (*input_names, *self.builder.weights, *names):
+                value = self.builder.add("assign", value, value)
+            names.append(value.name)
+        return {f"fetch_name_{position}": name for position, name in enumerate(names)}
 
     def _users_numbers(self) -> dict[int, dict[Varying, Any]]:
         """What the user's code computed from sizes, by the step before which it did."""
@@ -70,7 +74,7 @@ class _Translation:
         if not isinstance(formula, tuple):
             return True
         if formula[0] in ("size", "element"):
-            return self._content(formula[1]) is not None
+            return not self._is_remade(formula[1])
         return all(map(self._is_made_by_ops, formula[1:]))
 
     def _translate(self, steps: Sequence[Step]) -> None:
@@ -103,52 +107,23 @@ class _Translation:
         seen = [trace.values[value] for trace in self.traces]
         return Value(*merged([(each.dtype, each.shape) for each in seen]))
 
-    def _content(self, value: int) -> Any:
-        """A constant's content, or None if it varies. What an op made counts as having one."""
-        first, *others = (trace.values[value].content for trace in self.traces)
-        if first is None:
-            return True
-        is_same = (c is first or (c is not None and _same_bytes(c, first)) for c in others)
-        return first if all(is_same) else None
+    def _contents(self, value: int) -> list[Any]:
+        return [trace.values[value].content for trace in self.traces]
+
+    def _is_remade(self, value: int) -> bool:
+        """Whether no op made it, and yet it differs between the traces."""
+        contents = self._contents(value)
+        return contents[0] is not None and not are_equal(contents)
 
     def _value(self, value: int) -> Value:
-        if value not in self.builder.traced:
-            if (content := self._content(value)) is None:
-                self.moving.add(value)
-                self.builder.traced[value] = self._from_sizes(value)
-            else:
-                name = self.traces[0].values[value].name
-                self.builder.traced[value] = self.builder.weight(content, name)
-        return self.builder.traced[value]
-
-    def _from_sizes(self, value: int) -> Value:
-        """A tensor that the host made anew each time: a list of sizes, or of positions."""
-        builder = self.builder
-        contents: list[Any] = [trace.values[value].content for trace in self.traces]
-        if len({(content.dtype, content.ndim) for content in contents}) == 1:
-            like, flat = self._like(value), None
-            if len({c.shape for c in contents}) == 1 and contents[0].size <= MOST_NUMBERS:
-                numbers = merged([tuple(content.ravel().tolist()) for content in contents])
-                if all(builder.formulas.explain(n) for n in numbers if isinstance(n, Varying)):
-                    scalars = [builder.scalar(number, like.dtype) for number in numbers]
-                    flat = builder.add("stack", like.shaped(len(scalars)), *scalars, axis=0)
-            elif all(np.array_equal(c.ravel(), np.arange(c.size)) for c in contents):
-                count = merged([content.size for content in contents])
-                bounds = {"start": 0, "end": count, "step": 1, "dtype": int64}
-                flat = builder.add("arange", Value(int64, (count,)), **bounds)
-                flat = builder.cast(flat, like.dtype)
-            if flat and len(like.shape) == 1:
-                return flat
-            if flat:
-                return builder.add("reshape", like, flat, shape=like.shape)
-        builder.refuse(
-            "this reads a tensor that differs from call to call, and that no op made: it comes "
-            "from NumPy, from another thread, or from another device. Compute it with ops."
-        )
-
-
-def _same_bytes(a: np.ndarray, b: np.ndarray) -> bool:
-    return (a.dtype, a.shape) == (b.dtype, b.shape) and a.tobytes() == b.tobytes()
+        traced = self.builder.traced
+        if value not in traced and self._is_remade(value):
+            self.moving.add(value)
+            traced[value] = from_sizes(self.builder, self._contents(value))
+        elif value not in traced:
+            name = self.traces[0].values[value].name
+            traced[value] = self.builder.weight(self._contents(value)[0], name)
+        return traced[value]
 
 
 def _needed(nodes: Sequence[Node], values: set[str]) -> tuple[tuple[Node, ...], set[str]]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddle_ref.core.dtype import int64
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply, overwrite
@@ -180,6 +181,9 @@ def _on_device(positions: Any, x: Tensor) -> Tensor:
 
 
 def _coordinates(arrays: dict[int, Any], x: Tensor) -> Tensor:
-    on_host = [np.asarray(positions) for positions in arrays.values()]
-    checks.broadcast("index", *(positions.shape for positions in on_host))
-    return _on_device(np.stack(np.broadcast_arrays(*on_host), axis=-1), x)
+    shape = checks.broadcast("index", *(tuple(each.shape) for each in arrays.values()))
+    if not any(isinstance(each, Tensor) for each in arrays.values()):
+        return _on_device(np.stack(np.broadcast_arrays(*arrays.values()), axis=-1), x)
+    # Tensors are joined by ops, which spares a copy to the host and which export can follow.
+    tensors = [as_type(_on_device(each, x), int64) for each in arrays.values()]
+    return apply("stack", *(apply("expand", t, shape=shape) for t in tensors), axis=len(shape))

@@ -1,7 +1,7 @@
 """For each kernel, how to say the same with Paddle's ops.
 
-A rule takes the builder, the type of the result, the inputs, and the kernel's attributes. Any number
-among the sizes and attributes may be ``Varying``.
+A rule takes the builder, the type of the result, the inputs, and the kernel's attributes. Any
+number among the sizes and attributes may be ``Varying``.
 """
 
 from collections.abc import Callable

@@ -73,7 +73,7 @@ def argsort(builder: Builder, out: Any, x: Value, *, axis: int, largest: bool, k
     return builder.add("argsort", out, x, axis=axis, descending=largest, stable=True)
 
 
-RULES = {
+RULES: dict[str, Callable[..., Any]] = {
     **unchanged(
         """
         abs cos exp floor log rsqrt sign sin sqrt square isfinite isinf isnan cast

@@ -87,7 +87,7 @@ def interpolation(mode: str) -> Callable[..., Value]:
         builder: Builder, out: Value, x: Value, *, resizes: list[Resize], factors: Any, **align: Any
     ) -> Value:
         spatial, first = "DHW"[-len(resizes) :], resizes[0]
-        layout = f"NC{spatial}" if first.axis == 2 else f"N{spatial}C"
+        layout = "NCHW" if first.axis == 2 else "NHWC"  # Paddle says so for any number of axes
         sizes = tuple(resize.size for resize in resizes)
         if first.method == "area" and spatial == "HW":
             return pool2d(builder, out, x, pool=Pool("adaptive", sizes), layout=layout)
@@ -103,7 +103,7 @@ def interpolation(mode: str) -> Callable[..., Value]:
             out,
             x,
             size_tensor=sizes if is_computed else None,
-            data_format={"NCW": "NCHW", "NWC": "NHWC"}.get(layout, layout),
+            data_format=layout,
             **fixed,
             scale=(factors * len(sizes))[: len(sizes)],
             interp_method=mode,

@@ -26,7 +26,7 @@ def reshape(builder: Builder, out: Value, x: Value, **_: Any) -> Value:
 def expand(builder: Builder, out: Value, x: Value, *, shape: Any) -> Value:
     old = (None,) * (len(shape) - len(x.shape)) + x.shape
     sizes = [-1 if before == after else after for before, after in zip(old, shape, strict=True)]
-    return builder.add("expand", out, x, shape=sizes) if sizes else x
+    return x if old == tuple(shape) else builder.add("expand", out, x, shape=sizes)
 
 
 def along_axes(op: str) -> Callable[..., Value]:
@@ -111,7 +111,7 @@ def index_put(builder: Builder, out: Value, x: Value, index: Value, value: Value
     return builder.add("index_put", out, x, positions, value, accumulate=False)
 
 
-RULES = {
+RULES: dict[str, Callable[..., Any]] = {
     **unchanged("transpose concat stack tril triu index_select gather_nd"),
     **{op: along_axes(op) for op in ("squeeze", "unsqueeze", "flip")},
     "assign": lambda builder, out, x: x,  # no value of a graph ever changes, so none needs a copy

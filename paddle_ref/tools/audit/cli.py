@@ -1,5 +1,31 @@
 """The command's options."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Exit, Option
 
 audit = typer.Typer(rich_markup_mode=None)
+
+Devices = Annotated[
+    list[str] | None,
+    Option(help="A card, such as mlu, xpu or xpu@KUNLUN3. Repeat it to compare. Default: all."),
+]
+Shapes = Annotated[
+    list[str] | None, Option(help="An input's shape, such as x=1,3,640,640, to size the copies.")
+]
+
+
+@audit.command("audit")
+def audit_model(
+    model: Annotated[Path, Argument(help="An exported model: its file, prefix or folder.")],
+    device: Devices = None,
+    shape: Shapes = None,
+    json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
+    html: Annotated[Path | None, Option(help="Draw the graph into this file.")] = None,
+) -> None:
+    """List what in a model would fall back or be rounded on a card, without running it."""
+    from paddle_ref.tools.audit import command
+
+    raise Exit(command.audit(model, device or [], shape or [], json, html))

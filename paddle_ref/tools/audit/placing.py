@@ -1,0 +1,145 @@
+"""Where each op of a model would run. Dispatch's own selection decides, given only the dtypes."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.dtype import ALL_DTYPES, DType
+from paddle_ref.core.errors import Error
+from paddle_ref.core.place import CPU, Place
+from paddle_ref.core.storage import Storage
+from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.hints import NO_HINT
+from paddle_ref.dispatch.registry import KERNELS, OPS
+from paddle_ref.dispatch.selection import select
+from paddle_ref.inference.calls.support import is_supported
+from paddle_ref.inference.formats.host import MEASURES
+from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.inference.passes import optimize
+from paddle_ref.tools.audit.sizes import Shapes, Sizes
+
+_DTYPES = {dtype.name: dtype for dtype in ALL_DTYPES}
+# The executor does these itself, so no card's list has them.
+_BLOCKS = ("if", "while", "conditional_block", "conditional_block_infer", "pylayer")
+_CONTROL = """
+    select_input select_output assert
+    stack_create tuple_push tuple_pop has_elements create_array create_array_like array_length
+    array_read array_write array_pop slice_array slice_array_dense read_from_array write_to_array
+    lod_array_length memcpy memcpy_h2d memcpy_d2h shadow_feed print
+"""
+NO_KERNEL = frozenset([*_BLOCKS, *_CONTROL.split(), *MEASURES])
+
+
+class Copy(NamedTuple):
+    to_host: bool
+    nbytes: int | None  # None if it depends on a size that is not known
+
+
+class Placed(NamedTuple):
+    """One op, and what would become of it."""
+
+    node: Node
+    dtype: str
+    place: Place
+    library: str | None  # None if paddle_ref has no kernel to run it with
+    fallback: str | None
+    rounding: str | None
+    copies: list[Copy]
+
+
+@dataclass
+class Audit:
+    label: str  # the device as the user wrote it
+    place: Place
+    card: str
+    graph: Graph  # after the passes that a predictor would run for this device
+    inputs: Shapes
+    ops: list[Placed]
+
+    @property
+    def is_emulated(self) -> bool:
+        return BACKENDS[self.place.device].emulated
+
+    def fallbacks(self) -> list[Placed]:
+        return [op for op in self.ops if op.fallback]
+
+
+def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
+    graph = _optimized(program, card)
+    sizes, on_host, ops = Sizes(graph, inputs), set[str | None](), []
+    for node in graph.nodes:
+        tensors = list(filter(None, node.inputs))
+        # As in dispatch, an op belongs to the card unless all of its inputs are on the host.
+        is_hosts = on_host.issuperset(tensors) if tensors else node.attrs.get("on_host")
+        home = CPU if is_hosts or node.op in MEASURES else card
+        if home != card:
+            on_host.update(node.outputs)
+        if node.op in NO_KERNEL:
+            continue
+        placed = _placed(graph, node, home)
+        for value in tensors:
+            if (CPU if value in on_host else card) != placed.place:
+                placed.copies.append(Copy(placed.place == CPU, sizes.of_value(value)))
+        if placed.place != home:
+            placed.copies.extend(Copy(False, nbytes) for nbytes in sizes.of_results(node))
+        ops.append(placed)
+    return Audit(label, card, BACKENDS[card.device].cards()[card.card].model, graph, inputs, ops)
+
+
+def _optimized(program: Graph, card: Place) -> Graph:
+    """The ops of a branch or a loop seem to have no readers, and must not be removed for that."""
+    outputs = dict(program.outputs)
+    if any(node.op in _BLOCKS for node in program.nodes):
+        read = program.readers()
+        outputs |= {f" {value}": value for value in program.writers() if value not in read}
+    graph = optimize(replace(program, outputs=outputs), card)
+    return replace(graph, outputs={name: graph.outputs[name] for name in program.outputs})
+
+
+def _placed(graph: Graph, node: Node, home: Place) -> Placed:
+    dtypes = [value and _dtype(graph.types[value].dtype) for value in node.inputs]
+    results = [_dtype(graph.types[value].dtype) for value in node.outputs if value]
+    present = [dtype for dtype in dtypes if dtype]
+    if node.op in OPS and is_supported(graph, node) and set(present) <= set(ALL_DTYPES):
+        tensors = [_stand_in(dtype, home) if dtype else None for dtype in dtypes]
+        if tensors and tensors[0]:  # some ops take an image, and a layout never decides the place
+            tensors[0].layout = KERNELS[node.op][-1].layout
+        try:
+            choice = select(OPS[node.op], tensors, {"dtype": results[0]}, NO_HINT, home)
+        except Error:  # we have no kernel for these dtypes, but Paddle may
+            pass
+        else:
+            place, dtype, _, library = choice.key
+            rounding = _rounding(node.op, dtype, place)
+            return Placed(node, dtype.name, place, library, choice.fallback, rounding, [])
+    # Most of Paddle's ops are keyed by their first float input; indices and masks have no say.
+    floats = [dtype for dtype in present if dtype.kind == "float"]
+    dtype = [*floats, *present, *results, _DTYPES["float32"]][0]
+    fallback = None if home == CPU else _refusal(node.op, dtype, home)
+    place = CPU if fallback else home
+    return Placed(node, dtype.name, place, None, fallback, _rounding(node.op, dtype, place), [])
+
+
+def _refusal(op: str, dtype: DType, card: Place) -> str | None:
+    """A card that has no list is asked for its kernels instead."""
+    backend = BACKENDS[card.device]
+    is_offered = backend.emulated or any(dtype in kernel.dtypes for kernel in backend.kernels(op))
+    return backend.refusal(op, dtype) or (None if is_offered else f"no kernel on {backend.name}")
+
+
+def _rounding(op: str, dtype: DType, place: Place) -> str | None:
+    if dtype.name not in ("float16", "bfloat16", "float32"):
+        return None
+    arithmetic = BACKENDS[place.device].arithmetic(op, [np.empty((0, 0), dtype.numpy)] * 2)
+    return arithmetic.name if arithmetic else None
+
+
+def _dtype(name: str) -> DType:
+    """A card's list also names dtypes that we lack, such as complex64."""
+    return _DTYPES.get(name) or DType(name, "float" if "complex" in name else "int", 0)
+
+
+def _stand_in(dtype: DType, place: Place) -> DenseTensor:
+    return DenseTensor(np.empty(0, dtype.numpy), Storage(place))

@@ -1,0 +1,166 @@
+"""What tracing cannot capture raises, names the user's line, and writes nothing."""
+
+import inspect
+import math
+import random
+
+import numpy as np
+import pytest
+
+import paddle_ref as paddle
+import paddle_ref.nn.functional as F
+from paddle_ref import nn
+from paddle_ref.jit import rules, saving
+from paddle_ref.static import InputSpec
+
+HOST, FLOW, NUMBER = "the host reads", "which ops run", "cannot tell how"
+SPECS = [InputSpec([None, 4])]
+
+
+def branch_on_data(x):
+    if x.sum() > 0:  # here
+        return x
+    return -x
+
+
+def swallowed(x):
+    try:
+        return x * x.max().item()  # here
+    except Exception:
+        return x
+
+
+def branch_on_a_large_batch(x):
+    if x.shape[0] * 2 > 100_000:  # here
+        return x * 2
+    return x
+
+
+def branch_on_a_shape_tensor(x):
+    if paddle.shape(x)[0] > 100_000:  # here
+        return x * 2
+    return x
+
+
+def branch_on_a_length(x):
+    return x * 2 if len(x) > 64 else x  # here
+
+
+def write_through_a_view(x):
+    y = x + 1
+    y[0][1] = 5
+    return y * 2  # here
+
+
+def loop_over_the_batch(x):
+    return paddle.stack([row * 2 for row in x])  # here
+
+
+CASES = [
+    (branch_on_data, HOST),
+    (swallowed, HOST),
+    (lambda x: paddle.to_tensor(np.exp(x.numpy())), HOST),
+    (lambda x: x[x > 0], HOST),
+    (lambda x: x[x[:, 0].argmax()], HOST),
+    (branch_on_a_large_batch, FLOW),
+    (branch_on_a_shape_tensor, FLOW),
+    (branch_on_a_length, FLOW),
+    (loop_over_the_batch, FLOW),
+    (lambda x: x[: min(x.shape[0], 100_000)], FLOW),
+    (lambda x: x + 1 if x.shape[0] % 64 else x, FLOW),
+    (lambda x: x.squeeze(), "which axes squeeze drops"),
+    (lambda x: x / math.sqrt(x.shape[0]), NUMBER),
+    (lambda x: x * random.random(), NUMBER),
+    (lambda x: x + paddle.to_tensor(np.random.rand(4), "float32"), "no op made"),
+    (write_through_a_view, "through another view"),
+    (lambda x: F.dropout(x), "training=self.training"),
+    (lambda x: x.tril(x.shape[0] - 2), "takes a constant only"),
+]
+
+
+@pytest.mark.parametrize(("function", "message"), CASES)
+def test_the_line_is_named(function, message, tmp_path):
+    lines, first = inspect.getsourcelines(function)
+    line = first + next((i for i, text in enumerate(lines) if "# here" in text), 0)
+    with pytest.raises(NotImplementedError, match=rf"test_refusals.py:{line}: .*{message}"):
+        paddle.jit.save(function, tmp_path / "model", SPECS)
+    assert not list(tmp_path.iterdir())
+
+
+def test_checks_and_printing_are_no_control_flow(tmp_path, capsys):
+    def careful(x):
+        print(x, f"{x.sum():.1f}")
+        assert x.isfinite().all() and x.shape[0] < 100_000
+        if x.shape[0] > 100_000 or x.isnan().any():
+            raise ValueError("too much")
+        return x * 2 if x.shape[0] > 0 and x.shape[1] == 4 else x
+
+    paddle.jit.save(careful, tmp_path / "model", SPECS)
+    assert paddle.jit.load(tmp_path / "model")(paddle.ones([1, 4])).tolist() == [[2] * 4]
+
+
+def test_state_is_refused_and_put_back(tmp_path):
+    class Counting(nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("count", paddle.zeros([2]))
+
+        def forward(self, x):
+            self.count[0].add_(paddle.ones([]))
+            return x
+
+    class Remembering(nn.Layer):
+        def forward(self, x):
+            self.total = x.sum() + getattr(self, "total", paddle.zeros([]))
+            return self.total
+
+    counting = Counting()
+    for model in (counting, Remembering()):
+        with pytest.raises(NotImplementedError, match="keeps no state"):
+            paddle.jit.save(model, tmp_path / "model", SPECS)
+        assert model.training
+    assert counting.count.tolist() == [0, 0]
+
+
+def test_a_dynamic_length_cannot_be_unrolled(tmp_path):
+    with pytest.raises(NotImplementedError, match=FLOW):
+        paddle.jit.save(nn.RNN(nn.GRUCell(2, 2)), tmp_path / "model", [InputSpec([1, None, 2])])
+
+
+def test_a_wrong_translation_is_caught_by_the_final_check(tmp_path, monkeypatch):
+    monkeypatch.setitem(rules.RULES, "relu", rules.RULES["tanh"])
+    with pytest.raises(NotImplementedError, match=r"shapes \[4, 4\].*gives other values"):
+        paddle.jit.save(F.relu, tmp_path / "model", SPECS)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"input_spec": None}, "needs an input_spec"),
+        ({"input_spec": SPECS[0]}, "must be a list"),
+        ({"input_spec": SPECS * 2}, r"does not fit \(input\)"),
+        ({"input_spec": [3]}, "holds no InputSpec"),
+        ({"input_spec": [InputSpec([None, None])]}, r"fails at the sizes.*linear: the last axis"),
+        ({"input_spec": [InputSpec([2, 3])]}, "linear: the last axis"),
+        ({"path": "folder/"}, "must end in a name, as in 'folder/model'"),
+        ({"layer": {}}, "takes a layer or a function, not dict"),
+        ({"layer": lambda x: 3}, "must return tensors, not int"),
+        ({"output_spec": [1]}, "does not implement the option output_spec"),
+    ],
+)
+def test_bad_arguments(arguments, message, tmp_path):
+    given = {"layer": nn.Linear(4, 2), "path": tmp_path / "model", "input_spec": SPECS}
+    with pytest.raises(paddle.core.errors.Error, match=message):
+        paddle.jit.save(**given | arguments)
+
+
+def test_a_full_disk_leaves_the_old_model(tmp_path, monkeypatch):
+    def full(graph, file):
+        raise OSError(28, "No space left on device")
+
+    paddle.jit.save(nn.Linear(4, 2), tmp_path / "model", SPECS)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr(saving, "write_weights", full)
+    with pytest.raises(OSError, match="No space"):
+        paddle.jit.save(nn.Linear(4, 3), tmp_path / "model", SPECS)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
