@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from paddle_ref.bridge import cards
+from paddle_ref.bridge.calls.exported import IN_PARTS
 from paddle_ref.bridge.connection import PaddleRaised, Worker
 from paddle_ref.bridge.differences import CONVENTIONS, CPU_FAULTS
 from paddle_ref.bridge.program import source
@@ -149,7 +150,11 @@ class RealPaddle(Backend):
         ]
 
     def refusal(self, op: str, dtype: DType) -> str | None:
-        return None if op in CALLS else "no call of real Paddle is known for it"
+        if op not in CALLS:
+            return "no call of real Paddle is known for it"
+        if op in self._found["host only"] and op not in IN_PARTS:
+            return "real Paddle has this kernel only for the host"
+        return None
 
     def launch(
         self, kernel: Kernel, card: int, inputs: Sequence[Any], attrs: Mapping[str, Any]
@@ -162,7 +167,8 @@ class RealPaddle(Backend):
         try:
             replies = self._ask(worker, kernel.op, card, *request)
         except Refused as why:
-            if kernel.is_view:  # on another device it would stop being a view, and lose writes
+            # Elsewhere a view would stop being one, unless it was about to be copied anyway.
+            if kernel.is_view and "contiguous" not in str(why):
                 raise DeviceFailure(f"{kernel.op} on {self._label(card)}: {why}.") from None
             raise
         viewed = inputs[0] if kernel.is_view else None

@@ -92,11 +92,11 @@ def caveats(kind: str) -> list[str]:
     notes = [
         "Real Paddle's own fallback is off during each call, so a kernel that it lacks is reported. "
         "It may still have used the host unseen: inside a kernel or the vendor's library, "
-        "for copies, and for matmul_with_flatten, whose legacy executor ignores that switch."
+        "for copies, and for a dtype that its legacy matmul_with_flatten lacks."
     ]
     if kind == "xpu":
         notes.append(
-            "On an XPU, real Paddle falls back unseen all the same for an op or dtype that is not "
+            "On an XPU, real Paddle falls back unseen all the same for a kernel or dtype that is not "
             "in the card's op list, or that XPU_BLACK_LIST names. Such a call counts here as run "
             "on the card. `paddle-ref run --device xpu` shows which calls the op list lacks."
         )

@@ -39,7 +39,14 @@ class Server:
         halves = [] if kind == "cpu" else ["float16", "bfloat16"]
         halves = [name for name in halves if getattr(paddle.amp, f"is_{name}_supported")()]
         cards = [self._describe(kind, card) for card in range(count)]
-        return found | {"cards": cards, "default": default, "halves": halves}
+        found |= {"cards": cards, "default": default, "halves": halves}
+        return found | {"host only": set() if kind == "cpu" else self._host_only()}
+
+    def _host_only(self) -> set[str]:
+        """The kernels that no card has. Some roads in Paddle would run them on the host unasked."""
+        kernels = self.paddle.base.core._get_registered_phi_kernels("all")
+        on_host = ("(CPU,", "(ONEDNN,")
+        return {op for op, keys in kernels.items() if all(k.startswith(on_host) for k in keys)}
 
     def _count(self, kind: str) -> int | None:
         paddle = self.paddle
