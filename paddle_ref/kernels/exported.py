@@ -1,6 +1,6 @@
 """Kernels that only exported models use, which is why they have no gradients.
 
-Our eager API composes these from other ops. Paddle's programs name them, and so do the cards' lists.
+Our eager API composes these from other ops. Paddle's programs and the cards' lists name them.
 """
 
 import math
@@ -71,7 +71,7 @@ def repeat_interleave(x: Array, *, repeats: int, axis: int) -> Array:
 
 
 @kernel(ALL_DTYPES, only_moves=True)
-def strided_slice(x: Array, *, index: tuple[slice, ...]) -> Array:
+def strided_slice(x: Array, *, index: tuple[Any, ...]) -> Array:
     return x[*index, ...].copy()
 
 
@@ -160,7 +160,7 @@ def label_smooth(label: Array, prior: Array | None, *, epsilon: float) -> Array:
 
 @kernel(as_is=("indices", "label"), wide=("accuracy",), outputs=("accuracy", "correct", "total"))
 def accuracy(scores: Array, indices: Array, label: Array) -> tuple[Array, Array, Array]:
-    """``indices`` has each sample's best classes. Their ``scores`` only decide the kernel's dtype."""
+    """``indices`` has each sample's best classes. Their ``scores`` only decide the dtype."""
     correct, total = (indices == label).any(1).sum(), len(label)
     share = np.array(correct / max(total, 1), np.float32)
     return share, np.array(correct, np.int32), np.array(total, np.int32)

@@ -98,10 +98,8 @@ def equal_all(x: Tensor, y: Tensor) -> Tensor:
 
 
 @call
-def allclose(
-    x: Tensor, y: Tensor, *, rtol: float | str, atol: float | str, equal_nan: bool = False
-) -> Tensor:
-    return comparison.allclose(x, y, float(rtol), float(atol), equal_nan)
+def allclose(x: Tensor, y: Tensor, *, rtol: float, atol: float, equal_nan: bool = False) -> Tensor:
+    return comparison.allclose(x, y, rtol, atol, equal_nan)
 
 
 @call

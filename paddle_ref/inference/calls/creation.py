@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from paddle_ref.core.dtype import DType, as_dtype
+from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.place import CPU
 from paddle_ref.eager import checks
@@ -31,7 +31,8 @@ def assign_value(*, shape: Ints, values: Floats, dtype: str, on_host: bool = Fal
 
 @call
 def full_like(x: Tensor, *, value: float, dtype: str = "undefined") -> Tensor:
-    return apply("full_like", x, value=value, dtype=dtype_or(dtype, x))
+    wanted = x.dtype if dtype.lower().startswith("undefined") else as_dtype(dtype)
+    return apply("full_like", x, value=value, dtype=wanted)
 
 
 @call
@@ -99,7 +100,3 @@ def shape64(x: Tensor) -> Tensor:
 @call
 def numel(x: Tensor) -> Tensor:
     return creation.numel(x)
-
-
-def dtype_or(dtype: str, x: Tensor) -> DType:
-    return x.dtype if dtype.lower().startswith("undefined") else as_dtype(dtype)

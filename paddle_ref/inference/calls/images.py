@@ -140,7 +140,6 @@ def _interpolation(mode: str) -> Callable[..., Tensor]:
         align_corners: corners = False,
         align_mode: int = 1,
         data_format: str = "NCHW",
-        recompute_scale: bool = False,
     ) -> Tensor:
         """Of the ways to give the new size, the first that is present decides."""
         size, factors = size_tensor or out_size, scale_tensor or scale
@@ -148,7 +147,7 @@ def _interpolation(mode: str) -> Callable[..., Tensor]:
             size = [out_d, out_h, out_w][5 - x.ndim :]
         spatial = "DHW"[5 - x.ndim :]
         data_format = f"NC{spatial}" if data_format.startswith("NC") else f"N{spatial}C"
-        options = (interp_method, align_corners, align_mode, data_format, recompute_scale)
+        options = (interp_method, align_corners, align_mode, data_format)
         return functional.interpolate(x, size or None, None if size else factors, *options)
 
     return run

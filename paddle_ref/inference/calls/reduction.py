@@ -7,7 +7,6 @@ from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops import reduction, sorting
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.calls.creation import dtype_or
 from paddle_ref.inference.calls.table import CALLS, Ints, call
 
 
@@ -15,7 +14,7 @@ def _along_axes(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def run(
         x: Tensor, *, axis: Ints = (), keepdim: bool = False, reduce_all: bool = False
     ) -> Tensor:
-        return function(x, None if reduce_all else axis, keepdim)
+        return function(x, None if reduce_all else axis, keepdim=keepdim)
 
     return run
 
@@ -29,18 +28,9 @@ def _position(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return run
 
 
-for _op in ("mean", "max", "min", "all", "any", "logsumexp"):
+for _op in ("sum", "mean", "max", "min", "all", "any", "logsumexp"):
     CALLS[_op] = _along_axes(getattr(reduction, _op))
 CALLS.update(argmax=_position(reduction.argmax), argmin=_position(reduction.argmin))
-
-
-@call
-def sum_(x: Tensor, *, axis: Ints = (), keepdim: bool = False, dtype: str = "undefined") -> Tensor:
-    wanted = dtype_or(dtype, x)
-    is_natural = dtype.lower().startswith("undefined") or (
-        x.dtype.kind != "float" and wanted.name == "int64"
-    )
-    return reduction.sum(x, axis, None if is_natural else wanted, keepdim)
 
 
 @call

@@ -2,16 +2,19 @@
 
 import functools
 import inspect
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.core.errors import Unimplemented
+from paddle_ref.core.tensor_file import MOST_AXES
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.calls.table import CALLS, Floats, Ints
 from paddle_ref.inference.graph import Computed, Graph, Node
 
+MOST_ELEMENTS = 2**34  # in one result
 _DTYPES = {dtype.name for dtype in ALL_DTYPES}
 
 
@@ -35,9 +38,11 @@ def is_supported(graph: Graph, node: Node) -> bool:
 
 
 def damage_in(graph: Graph) -> str | None:
-    """What no exporter writes: an op that we know, with the wrong number or kind of arguments."""
+    """What no exporter writes: the wrong number or kind of arguments, or a vast result."""
+    if any(list(_unsupported(graph, node)) for node in graph.nodes):
+        return None  # it may be a newer Paddle's work, and require_supported will refuse it
     for node in graph.nodes:
-        if node.op in CALLS and not any(_unsupported(graph, node)) and (fault := _fault(node)):
+        if fault := _wrong_arguments(node) or _wrong_results(graph, node):
             return f"{node.op} ({node.source}) {fault}"
     return None
 
@@ -60,13 +65,13 @@ def _unsupported(graph: Graph, node: Node) -> Iterator[str]:
             yield f"{node.op} with {name!r:.60} = {value!r:.60}"
     if signature.return_annotation is Tensor and len(node.outputs) > 1:
         yield f"{node.op} with its training results"
-    if (type := graph.types.get(node.outputs[0] or "") if node.outputs else None) and (
-        type.dtype not in _DTYPES
-    ):
-        yield f"{node.op} in {type.dtype!r:.30}"
+    dtypes = [graph.types[value].dtype for value in node.outputs if value and value in graph.types]
+    for dtype in {*dtypes, str(node.attrs.get("dtype", "undefined"))} - _DTYPES:
+        if not dtype.lower().startswith("undefined"):
+            yield f"{node.op} in {dtype!r:.30}"
 
 
-def _fault(node: Node) -> str | None:
+def _wrong_arguments(node: Node) -> str | None:
     signature = _signature(node.op)
     try:
         arguments = signature.bind(*node.inputs, **node.attrs).arguments
@@ -79,15 +84,29 @@ def _fault(node: Node) -> str | None:
             return f"lacks its input {name}"
         if not _has_type(value, parameter.annotation):
             return f"has {value!r:.60} as its {name}"
-    return None if node.outputs else "has no result"
+    return None
+
+
+def _wrong_results(graph: Graph, node: Node) -> str | None:
+    if not node.outputs or not node.outputs[0]:
+        return "has no result"
+    parts = node.attrs.get("num", node.attrs.get("sections"))
+    count = len(parts) if isinstance(parts, list) else parts if isinstance(parts, int) else None
+    if count is not None and count < len(node.outputs):
+        return f"has {len(node.outputs)} results, but makes {count} parts"
+    for shape in (graph.types[node.outputs[0]].shape, node.attrs.get("shape")):
+        sizes = [size for size in shape or () if isinstance(size, int)]
+        if len(sizes) > MOST_AXES or math.prod(max(size, 1) for size in sizes) > MOST_ELEMENTS:
+            return f"claims a result of the shape {sizes!s:.100}, which is too large"
+    return None
 
 
 def _has_type(value: Any, wanted: Any) -> bool:
     if isinstance(value, Computed):
-        return True
+        return wanted is not str
     if wanted in (Ints, Floats):
-        entries = value if isinstance(value, list | tuple) else [value]
-        return all(_has_type(entry, *get_args(wanted)) for entry in entries)
+        is_list = isinstance(value, list | tuple)
+        return is_list and all(_has_type(entry, *get_args(wanted)) for entry in value)
     if wanted in (bool, int, float):
         return isinstance(value, int | wanted)
     return isinstance(value, str) if wanted is str else True

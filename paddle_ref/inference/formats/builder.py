@@ -20,10 +20,10 @@ class Damaged(Exception):
 
 def checked_type(dtype: str, shape: Sequence[int] | None) -> Type:
     if shape is None:
-        return Type(dtype, None)
+        return Type(printable(dtype), None)
     if not all(type(size) is int for size in shape) or is_absurd(list(shape)):
         raise Damaged(f"is damaged: it claims a tensor of the impossible shape {shape!s:.100}.")
-    return Type(dtype, tuple(max(size, -1) for size in shape))
+    return Type(printable(dtype), tuple(max(size, -1) for size in shape))
 
 
 class Builder:
@@ -40,6 +40,7 @@ class Builder:
         self._folded: set[Node] = set()
 
     def new_value(self, name: str, type: Type) -> str:
+        name = printable(name)
         while name in self.types:
             name = f"{name}@{len(self.types)}"
         self.types[name] = type
@@ -49,7 +50,8 @@ class Builder:
         """An input or a parameter. Users and weights files know it by name, so it keeps that."""
         if not isinstance(name, str) or not name or name in self.types:
             raise Damaged(f"is damaged: the name {name!r:.100} is not a new name.")
-        kind.append(self.new_value(name, type))
+        self.types[name] = type
+        kind.append(name)
         return name
 
     def add(
@@ -61,7 +63,11 @@ class Builder:
         source: str,
     ) -> None:
         inputs = [self._same_as.get(value, value) for value in inputs]
+        attrs = {printable(name): value for name, value in attrs.items()}
         node = Node(printable(op), tuple(inputs), tuple(outputs), attrs, printable(source))
+        if op == "sum" and "dtype" in attrs:
+            self._add_sum(node)
+            return
         kept = simplified(node)
         if kept is None:  # it hands its input on
             assert node.inputs[0]
@@ -69,6 +75,23 @@ class Builder:
         else:
             self._nodes.append(kept)
             self._writers |= dict.fromkeys(filter(None, kept.outputs), kept)
+
+    def _add_sum(self, node: Node) -> None:
+        """Paddle's ``sum`` can also convert. Here each conversion is an op, so that it is seen."""
+        attrs, (x,), (out,) = dict(node.attrs), node.inputs, node.outputs
+        wanted, given = attrs.pop("dtype"), self.types.get(x or "", UNKNOWN)
+        if wanted.lower().startswith("undefined"):
+            wanted = given.dtype if "float" in given.dtype else "int64"
+        if wanted != given.dtype and "float" in wanted + given.dtype:
+            cast = self.new_value(x or "", given._replace(dtype=wanted))
+            self.add("cast", [x], [cast], {"dtype": wanted}, node.source)
+            x = cast
+        if "float" in wanted or wanted == "int64":
+            self.add("sum", [x], [out], attrs, node.source)
+        else:
+            wide = self.new_value(out or "", self.types[out or ""]._replace(dtype="int64"))
+            self.add("sum", [x], [wide], attrs, node.source)
+            self.add("cast", [wide], [out], {"dtype": wanted}, node.source)
 
     def add_output(self, name: str, value: str) -> None:
         if not isinstance(name, str) or not isinstance(value, str):

@@ -11,7 +11,9 @@ from paddle_ref.core.errors import InvalidArgument, NotFound, suggestion
 AnyPath = str | os.PathLike[str]
 PROGRAM_SUFFIXES = (".json", ".pdmodel")  # if both exist, the newer format is taken
 WEIGHTS_SUFFIX = ".pdiparams"
-OLD_PROGRAM, OLD_WEIGHTS = "__model__", ("__params__", "params")
+OLD_PROGRAMS, OLD_WEIGHTS = ("__model__", "model"), ("__params__", "params")
+# Unlike Path's methods, these never raise, not even for a name that is too long.
+is_file, is_folder = os.path.isfile, os.path.isdir
 
 
 class BadFile(InvalidArgument, RuntimeError):
@@ -27,6 +29,8 @@ class BadFile(InvalidArgument, RuntimeError):
 
 def printable(text: str) -> str:
     """Names come from the file, and must not be able to steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
@@ -37,11 +41,11 @@ def find_model(path: AnyPath) -> tuple[Path, Path]:
     """
     path = Path(path)
     prefix = path.with_suffix("") if path.suffix == WEIGHTS_SUFFIX else path
-    if prefix == path and os.path.isfile(path):  # noqa: PTH113 (a name may be too long)
+    if prefix == path and is_file(path):
         program = path
     elif programs := _programs_of(prefix):
         program = programs[0]
-    elif os.path.isdir(path):  # noqa: PTH112
+    elif is_folder(path):
         program = _only_program_in(path)
     else:
         raise missing("program file", path if prefix == path else f"{prefix}.json")
@@ -83,13 +87,13 @@ def missing(kind: str, path: AnyPath) -> NotFound:
 
 def _programs_of(prefix: Path) -> list[Path]:
     candidates = [Path(f"{prefix}{suffix}") for suffix in PROGRAM_SUFFIXES]
-    return list(filter(os.path.isfile, candidates))
+    return list(filter(is_file, candidates))
 
 
 def _only_program_in(folder: Path) -> Path:
     files = _files_in(folder)
     programs = [file for file in files if _is_program(file)]
-    programs = [each for each in programs if _weights_of(each).exists()] or programs
+    programs = [each for each in programs if is_file(_weights_of(each))] or programs
     prefixes = {program.stem: None for program in programs}
     if not programs:
         raise NotFound(
@@ -104,21 +108,21 @@ def _only_program_in(folder: Path) -> Path:
 def _is_program(file: Path) -> bool:
     """A folder often has other JSON files, such as labels or a configuration."""
     if file.suffix != ".json":
-        return file.suffix == ".pdmodel" or file.name == OLD_PROGRAM
+        return file.suffix == ".pdmodel" or file.name in OLD_PROGRAMS
     with contextlib.suppress(OSError), file.open("rb") as content:
-        return b'"base_code"' in content.read(200) or _weights_of(file).exists()
+        return b'"base_code"' in content.read(200) or is_file(_weights_of(file))
     return False
 
 
 def _weights_of(program: Path) -> Path:
-    if program.name != OLD_PROGRAM:
+    if program.name not in OLD_PROGRAMS:
         return program.with_suffix(WEIGHTS_SUFFIX)
     combined = [program.with_name(name) for name in OLD_WEIGHTS]
-    return next(filter(Path.is_file, combined), program.parent)
+    return next(filter(is_file, combined), program.parent)
 
 
 def _files_in(folder: Path) -> list[Path]:
     try:
-        return sorted(filter(Path.is_file, folder.iterdir()))
+        return sorted(filter(is_file, folder.iterdir()))
     except (OSError, ValueError):
         return []

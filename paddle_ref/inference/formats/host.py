@@ -6,6 +6,7 @@ constants of that arithmetic on the host too, which their attribute ``on_host`` 
 
 import dataclasses
 
+from paddle_ref.core.tensor_file import MOST_AXES
 from paddle_ref.inference.graph import Graph, Node
 
 CONSTANTS = ("full", "assign_value")
@@ -48,5 +49,6 @@ def with_constants_on_host(graph: Graph) -> Graph:
 
 def _is_small(graph: Graph, node: Node) -> bool:
     """A number, or a list with an entry for each axis."""
+    least = 0 if node.op in CONSTANTS else -1  # Paddle 2 often leaves a list's length open
     shapes = [graph.types[value].shape for value in node.outputs if value]
-    return all(s is not None and len(s) <= 1 and all(0 <= n <= 16 for n in s) for s in shapes)
+    return all(s == () or (s and len(s) == 1 and least <= s[0] <= MOST_AXES) for s in shapes)

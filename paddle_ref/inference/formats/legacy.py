@@ -3,9 +3,8 @@
 from collections import ChainMap
 from typing import Any
 
-from paddle_ref.core.tensor_file import DTYPE_NAMES
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
-from paddle_ref.inference.formats.legacy_ops import Rule, modernised, rule_for
+from paddle_ref.inference.formats.legacy_ops import Rule, dtype_named, modernised, rule_for
 from paddle_ref.inference.formats.messages import new_message
 from paddle_ref.inference.graph import Graph, Type
 
@@ -37,6 +36,7 @@ class _Reader:
     def __init__(self, blocks: Any) -> None:
         self.graph, self.blocks = Builder(), blocks
         self.unread = set(range(len(blocks)))
+        self.stored: set[str] = set()
         self.values: dict[str, str] = {}  # what was last written to each variable
 
     def read(self) -> Graph:
@@ -47,6 +47,7 @@ class _Reader:
                 self.add_source(self.graph.parameters, variable.name, types)
         for feed in _by_column(main, "feed"):
             self.add_source(self.graph.inputs, feed.outputs[0].variables[0], types)
+        self.stored.update(self.graph.parameters)
         self.read_block(0, ChainMap(), "")
         for fetch in _by_column(main, "fetch"):
             name = fetch.inputs[0].variables[0]
@@ -94,6 +95,8 @@ class _Reader:
             slot: list(map(read, names)) for slot, names in slots.items() if slot not in rule.unused
         }
         inputs = self.inputs(rule, given, attrs)
+        if not self.stored.isdisjoint(written):
+            attrs["overwrites_parameter"] = True  # it would carry over from one run to the next
         outputs = [self.graph.new_value(name, types.get(name, UNKNOWN)) for name in written]
         self.values.update(zip(written, outputs, strict=True))
         modernised(self.graph, op.type, rule.op, inputs, outputs, attrs, source)
@@ -102,7 +105,7 @@ class _Reader:
         """The inputs in order. A slot that stands for an attribute replaces that attribute."""
         inputs = [value for slot in rule.inputs for value in given.pop(slot, [None])]
         for slot, attribute in rule.tensor_attributes.items():
-            if values := given.pop(slot, None):
+            if (values := given.pop(slot, None)) and None not in values:
                 if attribute.endswith("[each]"):
                     value = self.graph.numbers(values)
                 else:
@@ -117,8 +120,8 @@ class _Reader:
         value = getattr(attribute, field)
         match field:
             case "variable":
-                is_number = self.graph.types[read(value)].shape in ((), (1,))
-                return (self.graph.number if is_number else self.graph.numbers)(read(value))
+                is_list = attribute.name in ("axes", "dim", "ksize", "output_size", "paddings")
+                return (self.graph.numbers if is_list else self.graph.number)(read(value))
             case "variables":
                 return self.graph.numbers(list(map(read, value)))
             case "scalar":
@@ -142,5 +145,4 @@ def _type(variable: Any) -> Type:
     if not is_dense and not variable.type.HasField("array"):
         return UNKNOWN
     tensor = (variable.type.dense if is_dense else variable.type.array).tensor
-    dtype = (DTYPE_NAMES | {23: "complex64", 24: "complex128"}).get(tensor.dtype, "unknown")
-    return checked_type(dtype, list(tensor.shape) if is_dense else None)
+    return checked_type(dtype_named(tensor.dtype), list(tensor.shape) if is_dense else None)

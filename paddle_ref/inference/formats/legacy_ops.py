@@ -11,7 +11,7 @@ from paddle_ref.inference.graph import Computed
 
 # Each row is "input slots > output slots", and then, after a semicolon, any of:
 #   old=new    an attribute that was renamed, or with a dash as the new name, that has no effect
-#   Slot:name  an input that overrides an attribute; [] if it is a list, [each] if one of its entries
+#   Slot:name  an input that overrides an attribute; [] for a list, [each] for its entries
 #   Slot:-     an input that has no effect
 _INTERPOLATION = "X > Out; data_layout=data_format OutSize:out_size[] SizeTensor:size_tensor[each]"
 _SLICE = "StartsTensorList:starts[each] StartsTensor:starts[] EndsTensorList:ends[each]"
@@ -20,12 +20,13 @@ _ROWS = {
     "conv2d depthwise_conv2d": "Input Filter > Output",
     "conv2d_transpose depthwise_conv2d_transpose": "Input Filter > Output",
     "batch_norm": "X Mean Variance Scale Bias > Y; data_layout=data_format MomentumTensor:-",
+    "fc": "Input W Bias > Out",
     "layer_norm": "X Scale Bias > Y",
     "pool2d": "X > Out; ksize=kernel_size",
     "max_pool2d_with_index": "X > Out Mask; ksize=kernel_size",
     "matmul_v2": "X Y > Out; trans_x=transpose_x trans_y=transpose_y",
     "matmul": "X Y > Out; transpose_X=transpose_x transpose_Y=transpose_y",
-    "lookup_table_v2": """Ids W > Out; trainer_id=- slot=- epmap=- table_names=- height_sections=-""",
+    "lookup_table_v2": "Ids W > Out; trainer_id=- slot=- epmap=- table_names=- height_sections=-",
     "rnn": "Input PreState SequenceLength WeightList > Out State; DropoutState:-",
     "dropout": "X > Out; dropout_prob=p dropout_implementation=mode Seed:-",
     "softmax": "X > Out; data_format=-",
@@ -64,7 +65,7 @@ _ROWS = {
     "expand_v2": "X > Out; expand_shapes_tensor:shape[each] Shape:shape[]",
     "tile": "X > Out; repeat_times_tensor:repeat_times[each] RepeatTimes:repeat_times[]",
     "pad3d": "X > Out; value=pad_value Paddings:paddings[]",
-    "one_hot_v2": "X > Out; depth=num_classes depth_tensor:num_classes dtype=- allow_out_of_range=-",
+    "one_hot_v2": "X > Out; depth=num_classes depth_tensor:num_classes dtype=-",
     "fill_constant": f"> Out; ValueTensor:value {_SHAPE}",
     "range": "> Out; Start:start End:end Step:step",
     "linspace": "> Out; Start:start Stop:stop Num:number",
@@ -93,6 +94,7 @@ _NAMES |= {f"{mode}_interp_v2": f"{mode}_interp" for mode in ("linear", "triline
 # Attributes that Paddle 3 dropped, with the value that it always computes with.
 _FIXED = {"hardswish": {"threshold": 6, "scale": 6, "offset": 3}, "relu6": {"threshold": 6}}
 _FIXED |= {"swish": {"beta": 1}, "uniform": {"diag_num": 0}}
+_FIXED |= {"one_hot": {"allow_out_of_range": False}}
 _COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
 _FIXED |= {op: {"axis": -1} for op in _COMPARISONS}
 
@@ -106,12 +108,17 @@ class Rule(NamedTuple):
     unused: tuple[str, ...] = ()
 
 
+def dtype_named(code: int) -> str:
+    others = {-1: "undefined", 23: "complex64", 24: "complex128"}
+    return DTYPE_NAMES.get(code) or others.get(code, f"dtype {code}")
+
+
 def rule_for(type: str, inputs: list[str], outputs: list[str]) -> Rule:
     """An op without a row takes its slots as they come, the main one first."""
     return _rules().get(type) or Rule(
         _phi_names().get(type, type),
-        sorted(inputs, key=lambda slot: slot not in ("X", "Input", "x")),
-        sorted(outputs, key=lambda slot: slot not in ("Out", "Output", "Y", "out")),
+        sorted(inputs, key=lambda slot: (slot not in ("X", "Input", "x"), slot)),
+        sorted(outputs, key=lambda slot: (slot not in ("Out", "Output", "Y", "out"), slot)),
     )
 
 
@@ -146,7 +153,7 @@ def modernised(
 ) -> None:
     """Add the op, after the changes that a row of the table cannot express."""
     if isinstance(attrs.get("dtype"), int):
-        attrs["dtype"] = DTYPE_NAMES.get(attrs["dtype"], "undefined")
+        attrs["dtype"] = dtype_named(attrs["dtype"])
     for name, value in _FIXED.get(op, {}).items():
         if attrs.get(name) == value:
             del attrs[name]
@@ -174,6 +181,12 @@ def modernised(
                 attrs["decrease_axis"] = attrs["decrease_axis"][1:]
         case "strided_slice":
             attrs["ends"] = _ends(attrs["ends"], attrs["strides"])
+        case "allclose":
+            attrs |= {
+                name: float(attrs[name])
+                for name in ("rtol", "atol")
+                if isinstance(attrs[name], str)
+            }
         case "range":
             attrs["dtype"] = graph.types[outputs[0]].dtype
         case "tril_triu":
@@ -184,8 +197,7 @@ def modernised(
         case "rnn" if attrs["mode"] != "LSTM":
             inputs.insert(2, None)
         case "bilinear_interp" | "nearest_interp":
-            factor = attrs.pop("scale", 0)
-            attrs |= {"scale": [factor] * 2, "recompute_scale": True} if factor > 0 else {}
+            attrs["scale"] = [attrs.get("scale", 0)] * 2
         case "matmul" if (alpha := attrs.pop("alpha", 1)) != 1:
             product = graph.new_value(outputs[0], graph.types[outputs[0]])
             graph.add(op, inputs, [product], attrs, source)

@@ -31,7 +31,7 @@ def read_program(path: AnyPath) -> Graph:
     content = content_of(KIND, path, MOST_BYTES)
     try:
         if _is_json(content):
-            return read_pir(_parsed(path, content))
+            return read_pir(_parsed(content))
         return read_legacy(content)
     except Damaged as error:
         raise BadFile(KIND, path, str(error)) from None
@@ -41,6 +41,8 @@ def read_program(path: AnyPath) -> Graph:
         raise BadFile(KIND, path, cause) from None
     except RecursionError:
         raise BadFile(KIND, path, "is damaged: it is nested too deeply.") from None
+    except MemoryError:
+        raise BadFile(KIND, path, "needs more memory than there is, just to be read.") from None
 
 
 def load_model(program_path: AnyPath, params_path: AnyPath) -> Graph:
@@ -60,10 +62,10 @@ def _is_json(content: bytes) -> bool:
     return start.lstrip().startswith((b"{", b"[")) and b"\x08\x00" not in start
 
 
-def _parsed(path: Path, content: bytes) -> object:
+def _parsed(content: bytes) -> object:
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
         is_cut = content.count(b"{") > content.count(b"}") and len(error.doc) - error.pos < 200
         cause = "is cut short" if is_cut else f"is not valid JSON: {error.msg.removesuffix(' at')}"
-        raise BadFile(KIND, path, f"{cause} at character {error.pos}.") from None
+        raise Damaged(f"{cause} at character {error.pos}.") from None

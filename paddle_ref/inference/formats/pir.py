@@ -93,6 +93,7 @@ class _Reader:
             self.values.update(zip((arg["#"] for arg in block["args"]), inputs[1:], strict=False))
             self.read_block(block, f" inside {name}")
 
+        results: list[Any]
         match dialect, name:
             case _, "data" | "feed":
                 type = _type(op["O"][0]["TT"])
@@ -101,7 +102,7 @@ class _Reader:
                 self.graph.add_output(attrs.get("name") or attrs["output_name"], inputs[0])
                 results = inputs
             case "0", "combine":
-                results = [inputs]
+                results = [[None if isinstance(each, list) else each for each in inputs]]
             case "0", "split":
                 results = list(inputs[0])
             case "0", "slice":

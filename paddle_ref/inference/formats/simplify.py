@@ -38,7 +38,7 @@ def simplified(node: Node) -> Node | None:
     is_test = attrs.pop("is_test", False)
     match node.op:
         case "dropout" if is_test and node.inputs[0]:
-            if attrs["mode"] == "upscale_in_train":
+            if attrs.get("mode") == "upscale_in_train":
                 return None
             if isinstance(attrs["p"], int | float):
                 attrs = {"scale": 1 - attrs["p"], "bias": 0.0, "bias_after_scale": True}

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from paddle_ref.core import tensor_file
-from paddle_ref.inference.formats.files import BadFile, opened
+from paddle_ref.inference.formats.files import BadFile, is_file, is_folder, opened
 from paddle_ref.inference.graph import Type
 
 KIND = "weights file"
@@ -20,11 +20,11 @@ _OTHER_FILES = {
 
 def read_weights(path: Path, expected: Mapping[str, Type]) -> dict[str, np.ndarray]:
     """From one file, or from a folder that has a file for each parameter."""
-    if not expected and not (path.is_file() and path.stat().st_size):
+    if not expected and not (is_file(path) and path.stat().st_size):
         return {}  # Paddle writes no such file for a model without parameters
-    if not path.is_dir():
+    if not is_folder(path):
         return _read_file(path, expected)
-    weights = {}
+    weights: dict[str, np.ndarray] = {}
     for name, wanted in expected.items():
         if Path(name).is_absolute() or ".." in Path(name).parts or "\0" in name:
             raise BadFile("folder", path, f"cannot hold a parameter that is named {name!r}.")
