@@ -4,7 +4,7 @@ It is written as Markdown and parsed, so each help text is a paragraph of the pa
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -16,7 +16,6 @@ from paddle_ref.core.errors import unknown
 from paddle_ref.tools.site.gates.vocabulary import command_line
 
 _LAUNCHER = "python -m paddle_ref.distributed.launch"
-_TABLE = "| Argument | Meaning | Default |\n|---|---|---|"
 
 
 class Commands(SphinxDirective):
@@ -53,12 +52,15 @@ def _described(name: str, command: Any) -> str:
     arguments = [p for p in parameters if p.param_type_name == "argument"]
     options = [p for p in parameters if p.param_type_name == "option"]
     usage = " ".join([name, *map(_usage, [*options, *arguments])])
-    rows = [
-        f"| `{_spelling(p)}` | {_prose(p.help or '')} | {_default(p)} |"
-        for p in [*arguments, *options]
-    ]
     summary = [_prose(paragraph) for paragraph in (command.help or "").split("\n\n")]
-    return "\n\n".join([*summary, f"`{usage}`", "\n".join([_TABLE, *rows]) if rows else ""])
+    return "\n\n".join([*summary, f"`{usage}`", _table([*arguments, *options])])
+
+
+def _table(parameters: Sequence[Any]) -> str:
+    rows = [[f"`{_spelling(p)}`", _prose(p.help or ""), _default(p)] for p in parameters]
+    width = 3 if any(default for *_, default in rows) else 2
+    lines = [["Argument", "Meaning", "Default"], ["---"] * 3, *rows]
+    return "".join(f"| {' | '.join(cells[:width])} |\n" for cells in lines) if rows else ""
 
 
 def _spelling(parameter: Any) -> str:
