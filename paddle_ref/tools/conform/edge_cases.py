@@ -125,6 +125,8 @@ _COUNTS = np.array([[3, 0, 1], [2, 1, 2]])
 WHOLE_NUMBERS = [
     *(api("cast", [_COUNTS], dtype) for dtype in ("uint8", "int8", "int16", "int32", "float32")),
     each_of("whole", ("subtract", "pow", "floor_divide", "remainder"), [_COUNTS + 3, _COUNTS + 1]),
+    each_of("whole", ("isnan", "isinf", "isfinite"), [_COUNTS]),
+    api("pow", [_COUNTS], 2),
     api("clip", [_COUNTS], 1, 2),
     api("full", [], [3], 1, "int64"),
     api("linspace", [], 0, 12, 5),

@@ -7,7 +7,7 @@ import numpy as np
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.execute import write_back
-from paddle_ref.tools.conform.trials import downloaded, is_same, strided, uploaded
+from paddle_ref.tools.conform.trials import downloaded, is_same, strided, transposed, uploaded
 
 SHAPES = [(3, 4), (2, 3, 4), (1031,), (), (0, 3)]
 
@@ -49,10 +49,16 @@ def write(array: np.ndarray, place: Place) -> Iterator[str]:
 
 
 def write_views(array: np.ndarray, place: Place) -> Iterator[str]:
-    view = strided(np.zeros_like(array), place)
-    write_back(view, uploaded(array, place))
-    if not is_same(downloaded(view), array):
-        yield "a write to a view is lost, or lands elsewhere"
+    base = uploaded(np.zeros_like(array), place)
+    view = transposed(base)
+    if view.storage is base.storage:  # without that kernel the device has no views
+        write_back(base, uploaded(array, place))
+        if not is_same(downloaded(view), array.T):
+            yield "a view does not see a write to its tensor"
+        write_back(base, uploaded(np.zeros_like(array), place))
+        write_back(view, uploaded(array.T.copy(), place))
+        if not is_same(downloaded(base), array):
+            yield "a write to a view is lost, or lands elsewhere"
     target = uploaded(np.zeros_like(array), place)
     write_back(target, strided(array, place))
     if not is_same(downloaded(target), array):

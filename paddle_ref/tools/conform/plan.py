@@ -43,7 +43,9 @@ class Plan:
 
     def carry_out(self, examine: Callable[[Subject, Broken], Result]) -> list[Result]:
         """A foundation that the filter leaves out is reported only if it fails."""
-        results, broken, hung = list(self.settled), set(), set()
+        results = list(self.settled)
+        broken: set[tuple[str, DType]] = set()
+        hung: set[str] = set()
         for subject in self.subjects:
             result = Result(subject)
             if subject.op in hung:  # each wait is long, and would most likely end the same

@@ -9,6 +9,7 @@ from paddle_ref.tools.replay.calls import Call, is_float, is_specified, specifie
 from paddle_ref.tools.replay.randomness import DISTRIBUTIONS
 
 SPREAD = 3  # most floats of the table lie between -2 and 2, where there are too few integers
+_OPERANDS = {"factor", "bias", "exponent", "value", "low", "high"}  # attributes in the same dtype
 
 
 def recast(call: Call, dtype: DType) -> Call | None:
@@ -19,7 +20,8 @@ def recast(call: Call, dtype: DType) -> Call | None:
         if dtype.kind == "float":
             return new
         results = specified(new)
-        if dtype.kind == "bool" or call.op in DISTRIBUTIONS or not is_specified(call.op, int64):
+        cannot_overflow = dtype.kind == "bool" or call.op in (*DISTRIBUTIONS, "bitwise_not")
+        if cannot_overflow or not is_specified(call.op, int64):
             return new
         exact = specified(_converted(new, int64))
     except (Error, ArithmeticError):
@@ -31,8 +33,12 @@ def _converted(call: Call, dtype: DType) -> Call:
     op, attrs = OPS[call.op], dict(call.attrs)
     if not call.inputs:
         attrs["dtype"] = dtype
-    if dtype.kind != "float":
-        for name in {"factor", "bias", "exponent", "value", "low", "high", "start"} & set(attrs):
+    if dtype.kind == "bool" and "value" in attrs:
+        attrs["value"] = bool(attrs["value"])
+    if dtype.kind == "int":
+        for name in (
+            _OPERANDS if call.inputs else _OPERANDS | {"start", "step", "stop"}
+        ) & op.attrs:
             if attrs[name] is not None:
                 attrs[name] = _exactly(np.asarray(attrs[name]), dtype).item()
     inputs = list(call.inputs)

@@ -1,5 +1,6 @@
 """The results as text, as JSON and as JUnit XML."""
 
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,12 @@ class Report:
     def having(self, status: Status) -> list[Result]:
         return [result for result in self.results if result.status is status]
 
+    def by_op(self) -> dict[str, Status]:
+        """A kernel fails if any dtype does. Otherwise it passes if any does."""
+        order = [Status.FELL_BACK, Status.NOT_CHECKED, Status.PASSED, Status.FAILED]
+        ranked = sorted(self.results, key=lambda result: order.index(result.status))
+        return dict(sorted({result.subject.op: result.status for result in ranked}.items()))
+
     @property
     def checked_nothing(self) -> bool:
         """Memory alone does not count, unless nothing else was asked for."""
@@ -65,6 +72,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "tolerances": NOISE | {"int16 or tf32 arithmetic": ROUNDED_NOISE, "integers and bool": 0},
         "caveats": report.backend.caveats(),
         "known_differences": report.known_differences(),
+        "ops": report.by_op(),
         "kernels": [
             {
                 "op": result.subject.op,
@@ -120,6 +128,7 @@ def as_text(report: Report) -> str:
             f"Known difference of {', '.join(known['ops'])}, in {counted(known['calls'], 'call')}: "
             + known["explanation"]
             for known in report.known_differences()
+            if known["calls"]
         ),
         *report.backend.caveats(),
         *map(_failure, report.having(Status.FAILED)),
@@ -129,42 +138,43 @@ def as_text(report: Report) -> str:
 
 
 def _left_out(report: Report) -> Iterator[str]:
-    """For each reason, the kernels that it keeps from being checked, in whole or in part."""
+    """The JSON also lists each single dtype that falls back."""
     if report.place == CPU:
         yield "The cpu's other kernels are the specification itself."
-    if fallen := report.having(Status.FELL_BACK):
-        present = {r.subject.op for r in report.results if r.status is not Status.FELL_BACK}
-        absent = dict.fromkeys(r.subject.op for r in fallen if r.subject.op not in present)
-        if absent:
-            yield f"Fell back in every dtype: {', '.join(absent)}"
-    dtypes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    if absent := [op for op, status in report.by_op().items() if status is Status.FELL_BACK]:
+        yield textwrap.fill(f"Fell back in every dtype: {', '.join(absent)}", 100)
+    unchecked: dict[str, list[Result]] = defaultdict(list)
     for result in report.having(Status.NOT_CHECKED):
-        dtypes[_name(result.subject), str(result.reason)].append(result.subject.dtype.name)
-    if dtypes:
-        rows = [[name, ", ".join(names), printable(why)] for (name, why), names in dtypes.items()]
-        yield table(["not checked", "dtypes", "why"], rows)
+        unchecked[_name(result.subject)].append(result)
+    rows = [
+        [name, " ".join(r.subject.dtype.name for r in results), printable(str(results[0].reason))]
+        for name, results in unchecked.items()
+    ]
+    if rows:
+        yield table(["not checked", "dtypes", "why, for the first of them"], rows)
 
 
 def _failure(result: Result) -> str:
-    count = len(result.failures)
-    lines = [
-        f"FAILED {_name(result.subject)} {result.subject.dtype.name}, "
-        f"in {count:,} of {counted(count + result.passed, 'call')}"
-    ]
+    count, total = len(result.failures), len(result.failures) + result.passed
+    share = f", in {count:,} of {total:,} calls" if total > 1 else ""
+    lines = [f"FAILED {_name(result.subject)} {result.subject.dtype.name}{share}"]
     for case, problem in result.failures[:SHOWN]:
         lines += [f"  {case}", f"    {printable(problem)}"]
     return "\n".join(lines)
 
 
 def _summary(report: Report) -> str:
-    counts = ", ".join(f"{len(report.having(status)):,} {status}" for status in Status)
+    tallies = {
+        "kernels": Counter(report.by_op().values()),
+        "kernels by dtype": Counter(result.status for result in report.results),
+    }
+    rows = [[name, *(tally[status] for status in Status)] for name, tally in tallies.items()]
     calls = sum(result.passed + len(result.failures) for result in report.results)
-    unchecked = sum(r.unchecked.total() for r in report.having(Status.PASSED))
-    lines = [f"{counted(calls, 'call')} compared."] if calls else []
-    if unchecked:
-        lines[0] += f" Kernels that passed had {unchecked:,} more that could not be."
-    lines += ["Nothing was checked."] if report.checked_nothing else []
-    return "\n".join([*lines, f"By kernel and dtype: {counts}"])
+    closing = f"{counted(calls, 'call')} compared."
+    if unchecked := sum(result.unchecked.total() for result in report.having(Status.PASSED)):
+        closing += f" Of kernels that passed, {counted(unchecked, 'call')} could not be."
+    closing = "Nothing was checked." if report.checked_nothing else closing
+    return f"{table(['', *Status], rows)}\n{closing}"
 
 
 def _name(subject: Subject) -> str:

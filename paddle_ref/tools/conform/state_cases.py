@@ -8,6 +8,7 @@ import numpy as np
 from paddle_ref.tools.conform.case import Case, floats
 
 SQUARE = np.arange(9.0).reshape(3, 3) / 4 - 1
+SEQUENCES = np.linspace(-1, 1, 24).reshape(2, 3, 4)
 
 
 def written_through(view: Callable[[Any], Any]) -> Callable[..., Any]:
@@ -55,9 +56,9 @@ def reloaded(kind: str) -> Case:
         layer = recurrent_layer(paddle, kind, x, 7)
         first, _ = layer(x)
         _load_weights(layer, seed=4)
-        return first, layer(x)[0]
+        return first.detach(), layer(x)[0]
 
-    return Case(f"{kind} with new weights", call, [np.linspace(-1, 1, 24).reshape(2, 3, 4)])
+    return Case(f"{kind} with new weights", call, [SEQUENCES])
 
 
 def evaluated_after_training(paddle: Any, x: Any) -> Any:
@@ -103,7 +104,7 @@ RECURRENT = [
     ragged("LSTM", [2], 1),
     ragged("SimpleRNN", [3, 6], 17),
     *(reloaded(kind) for kind in ("LSTM", "GRU")),
-    Case("LSTM evaluated after training", evaluated_after_training, [floats(2, 3, 4)]),
+    Case("LSTM evaluated after training", evaluated_after_training, [SEQUENCES]),
 ]
 
 STEPS = [

@@ -1,6 +1,6 @@
 """Putting one call to one kernel in three ways, each of which shows other faults."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class Trial:
     def __init__(self, place: Place, subject: Subject, example: Example) -> None:
         self.place, self.subject, self.images = place, subject, example.images
         self.call, self.expected = example.call, specified(example.call)
+        self.op = OPS[subject.op]
 
     def as_it_is(self) -> Iterator[Verdict]:
         tensors = self._uploaded(self.call.inputs)
@@ -45,7 +46,7 @@ class Trial:
 
     def on_views(self) -> Iterator[Verdict]:
         """The same values, lying in memory in another order."""
-        tensors = self._uploaded(self.call.inputs, strided)
+        tensors = self._uploaded(self.call.inputs, as_views=True)
         yield self._judged(_downloaded(self._launch(tensors)))
 
     def after_a_write(self) -> Iterator[Verdict]:
@@ -58,30 +59,26 @@ class Trial:
             if target and source:
                 write_back(target, source)
         yield self._judged(_downloaded(self._launch(tensors)))
-        if not OPS[self.call.op].is_view:
-            if not _are_same(_downloaded(earlier), as_returned):
-                yield wrong("its earlier result changes, so that was not in memory of its own")
-        elif self.expected[0].size and not (
-            _are_same(_downloaded(earlier), self.expected) and earlier[0].storage.version
-        ):
+        if not self.op.is_view and not _are_same(_downloaded(earlier), as_returned):
+            yield wrong("its earlier result changes, so that was not in memory of its own")
+        if self.op.is_view and earlier[0].nbytes and not earlier[0].storage.version:
             yield wrong("its result does not share the memory of its input, as a view must")
 
     def _judged(self, got: Arrays) -> Verdict:
         arithmetic = BACKENDS[self.place.device].arithmetic(self.call.op, self.call.inputs)
         return judge(self.call, got, self.expected, arithmetic)
 
-    def _uploaded(
-        self, arrays: Arrays, upload: Callable[..., DenseTensor] | None = None
-    ) -> Tensors:
+    def _uploaded(self, arrays: Arrays, as_views: bool = False) -> Tensors:
         """Images take the kernel's layout on the host, so that no other kernel gets the blame."""
-        tensors: list[DenseTensor | None] = []
-        for array, is_image in zip(arrays, self.images, strict=True):
-            layout = self.subject.layout if is_image else Layout.ANY
-            if array is None:
-                tensors.append(None)
-                continue
-            how = upload if upload and layout != Layout.BLOCKED else uploaded
-            tensors.append(how(_reordered(array, Layout.NCHW, layout), self.place).read_as(layout))
+        tensors: list[DenseTensor | None] = [None] * len(arrays)
+        for position, array in enumerate(arrays):
+            layout = self.subject.layout if self.images[position] else Layout.ANY
+            # Users can make no view of a blocked image, nor of what `rnn` keeps for its gradient.
+            is_private = layout == Layout.BLOCKED or self.op.input_name(position) == "reserve"
+            upload = strided if as_views and not is_private else uploaded
+            if array is not None:
+                reordered = _reordered(array, Layout.NCHW, layout)
+                tensors[position] = upload(reordered, self.place).read_as(layout)
         return tensors
 
     def _launch(self, tensors: Tensors, **other_attrs: Any) -> list[Any]:
@@ -107,10 +104,12 @@ def strided(array: np.ndarray, place: Place) -> DenseTensor:
     if array.ndim == 1:
         spaced = np.stack([array, np.zeros_like(array)], 1).reshape(-1)
         return run("slice", [uploaded(spaced, place)], {"index": (slice(0, len(spaced), 2),)})[0]
-    if array.ndim == 0:
-        return uploaded(array, place)
-    backwards = tuple(reversed(range(array.ndim)))
-    return run("transpose", [uploaded(array.T.copy(), place)], {"perm": backwards})[0]
+    return transposed(uploaded(array.T.copy(), place))
+
+
+def transposed(tensor: DenseTensor) -> DenseTensor:
+    backwards = tuple(reversed(range(len(tensor.shape))))
+    return run("transpose", [tensor], {"perm": backwards})[0] if backwards else tensor
 
 
 def downloaded(tensor: DenseTensor) -> np.ndarray:

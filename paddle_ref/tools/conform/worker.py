@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import threading
+import warnings
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -22,7 +24,7 @@ class Worker:
         self.process: Any = None
 
     def examine(self, subject: Subject, broken: Broken) -> Result:
-        if self.process is None:
+        if is_fresh := self.process is None:
             self._start()
         case = None
         try:
@@ -37,8 +39,10 @@ class Worker:
             self.process.join(self.timeout)
             hung, problem = False, f"it crashes the process: {_cause(self.process.exitcode)}"
         self.stop()
-        if case is None:
-            raise NotFound(f"The process for {self.device} ended before it had run a kernel.")
+        if case is None and is_fresh:
+            raise NotFound(f"The process that checks {self.device} did not start: {problem}.")
+        if case is None:  # it ended between two subjects, so this one is not to blame
+            return self.examine(subject, broken)
         return Result(subject, failures=[Failure(case, problem)], hung=hung)
 
     def stop(self) -> None:
@@ -59,13 +63,22 @@ class Worker:
 def _serve(device: str, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops us
     os.dup2(2, 1)  # what a kernel prints must not end up in the JSON
-    place = parse_place(device)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with warnings.catch_warnings(action="ignore"):  # the parent has given them all
+        place = parse_place(device)
     while True:
         try:
             subject, broken = pipe.recv()
         except EOFError:
             return
         pipe.send(examine(place, subject, broken, pipe.send))
+
+
+def _end_with_parent() -> None:
+    """A kernel that hangs must not outlive a command that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _cause(exit_code: int | None) -> str:
