@@ -40,7 +40,8 @@ def what_to_install(kind: str) -> str:
 def no_paddle(kind: str, why: str) -> str:
     return (
         f"paddle:{kind} needs real PaddlePaddle, which {interpreter()} cannot import ({why}). "
-        f"{what_to_install(kind)} If another Python has it, name that in PADDLE_REF_PYTHON. {_GUIDE}"
+        f"{what_to_install(kind)} If another Python has it, name that in PADDLE_REF_PYTHON. "
+        + _GUIDE
     )
 
 
@@ -61,7 +62,7 @@ def problem(kind: str, found: Mapping[str, Any]) -> str | None:
         monitor = _MONITORS.get(kind, "the vendor's monitor")
         return (
             f"paddle:{kind} is absent: {installed} sees no card. Install the driver, check that "
-            f"{monitor} lists the card, and that {visible_variable(kind)} does not hide it. {_GUIDE}"
+            f"{monitor} lists it, and that {visible_variable(kind)} does not hide it. {_GUIDE}"
         )
     return None
 
@@ -90,15 +91,15 @@ def caveats(kind: str) -> list[str]:
             "paddle:cpu is real Paddle on the host: nothing can fall back unseen, and no card ran."
         ]
     notes = [
-        "Real Paddle's own fallback is off during each call, so a kernel that it lacks is reported. "
-        "It may still have used the host unseen: inside a kernel or the vendor's library, "
-        "for copies, and for a dtype that its legacy matmul_with_flatten lacks."
+        "Real Paddle's own fallback is off during each call, so a kernel that it lacks is "
+        "reported. It may still have used the host unseen: inside a kernel or the vendor's "
+        "library, for copies, and for a dtype that its legacy matmul_with_flatten lacks."
     ]
     if kind == "xpu":
         notes.append(
-            "On an XPU, real Paddle falls back unseen all the same for a kernel or dtype that is not "
-            "in the card's op list, or that XPU_BLACK_LIST names. Such a call counts here as run "
-            "on the card. `paddle-ref run --device xpu` shows which calls the op list lacks."
+            "On an XPU, real Paddle falls back unseen all the same for a kernel or dtype that the "
+            "card's op list lacks, or that XPU_BLACK_LIST names. Such a call counts here as run "
+            "on the card. `paddle-ref run --device xpu` shows which calls are likely to be such."
         )
     elif kind != "gpu":
         notes.append("With its fallback off, real Paddle ignores CUSTOM_DEVICE_BLACK_LIST.")

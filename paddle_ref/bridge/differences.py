@@ -66,7 +66,7 @@ def _reverses_from_a_state(
 CONVENTIONS = [
     KnownDifference(
         ("topk",),
-        "Among equal values, real Paddle's topk picks indices in no fixed order. We take the first.",
+        "Among equal values, real Paddle's topk picks in no fixed order. We take the first.",
         _has_ties,
     ),
     KnownDifference(
@@ -111,7 +111,7 @@ CONVENTIONS = [
     ),
     KnownDifference(
         ("bicubic_interp", "bicubic_interp_grad"),
-        "For an output axis of size 1, real Paddle's bicubic samples the edge. We sample the centre.",
+        "For an output axis of size 1, real Paddle samples the edge. We sample the centre.",
         lambda x, resizes, **_: any(each.size == 1 for each in resizes),
     ),
     KnownDifference(
@@ -140,7 +140,7 @@ CPU_FAULTS = [
     ),
     KnownDifference(
         ("sqrt", "pow", "logsumexp", "abs_grad", "silu_grad", "hardswish_grad", "remainder_grad"),
-        "For an infinite input, real Paddle's formula gives NaN or an infinity where ours does not.",
+        "For an infinite input, real Paddle may give NaN where we have a value, or the reverse.",
         _has_infinity,
     ),
     KnownDifference(

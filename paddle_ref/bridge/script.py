@@ -64,7 +64,8 @@ _BY_DISTRIBUTION = """\
 # Random streams differ, so only the mean and the spread are compared, to six standard errors.
 actual, expected = actual.astype("float64"), expected.astype("float64")
 allowed = 6 * max(actual.std(), expected.std()) * (2 / expected.size) ** 0.5
-is_off = not max(abs(actual.mean() - expected.mean()), abs(actual.std() - expected.std())) <= allowed
+gaps = abs(actual.mean() - expected.mean()), abs(actual.std() - expected.std())
+is_off = not max(gaps) <= allowed
 print(f"{name}:", "DIFFERS," if is_off else "agrees,", f"mean {actual.mean():.3g} and deviation",
       f"{actual.std():.3g}, expected {expected.mean():.3g} and {expected.std():.3g}")
 differs |= is_off"""

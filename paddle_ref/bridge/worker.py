@@ -29,7 +29,7 @@ class Server:
         """Import Paddle, and say which cards of this kind it sees."""
         import paddle
 
-        self.paddle = paddle
+        self.paddle: Any = paddle
         count = self._count(kind)
         found = {"version": paddle.__version__, "built": count is not None, "cards": []}
         if not count:
@@ -81,7 +81,8 @@ class Server:
 
     def write(self, device: str, target: int, source: int) -> None:
         self._use(device)
-        self.paddle._C_ops.assign_out_(self.tensors[source], self.tensors[target])
+        # Not `assign`: where that falls back it gives the target new memory, and its views none.
+        self.tensors[target].copy_(self.tensors[source], True)
 
     def run(self, device: str, source: str, handles: dict[str, int], is_view: bool) -> list[Any]:
         self._use(device)

@@ -42,8 +42,8 @@ def _conv2d_transpose(
     x: Step, weight: Step, *, size: Any, window: Window, kernel: Any = ops.conv2d_transpose
 ) -> Step:
     stride, padding, dilation, groups = window
-    geometry = list(stride), _flat(padding), [], list(size), "EXPLICIT", groups, list(dilation)
-    return kernel(x, weight, *geometry, "NCHW")
+    rest = list(size), "EXPLICIT", groups, list(dilation), "NCHW"
+    return kernel(x, weight, list(stride), _flat(padding), [], *rest)
 
 
 def _ceil_mode(x: Step, pool: Pool) -> bool:

@@ -37,7 +37,7 @@ def _gather(name: str) -> Callable[..., Step]:
 
 
 def _without_new_axes(index: Any) -> tuple[Any, list[int]]:
-    """Paddle's indexing misplaces a ``None`` beside an integer. So here are the result's new axes."""
+    """Paddle's indexing misplaces a ``None`` beside an integer. So new axes are added apart."""
     axes = [part for part in index if not isinstance(part, int)]
     new_axes = [axis for axis, part in enumerate(axes) if part is None]
     return tuple(part for part in index if part is not None), new_axes

@@ -112,7 +112,7 @@ def _rnn_grad(
 
     c0 = initial((batch + len(schedule.times)) * hidden) if CELLS[spec.mode].has_c else None
     # Paddle's kernel reads every gradient and writes every one, whether it is wanted or not.
-    shapes = (x.shape[0], batch, spec.directions * hidden), shape, c0 and shape
+    shapes = (x.shape[0], batch, spec.directions * hidden), shape, shape if c0 else None
     given = [
         size and (grad or zeros(size, x.dtype))
         for grad, size in zip(out_grads, shapes, strict=True)

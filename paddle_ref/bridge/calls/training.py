@@ -27,8 +27,8 @@ def _paddles_batch_norm(
     x: Step, *vectors: Step, axis: int, training: bool, momentum: float, epsilon: float
 ) -> Step:
     weight, bias, mean, variance = vectors
-    state = _copy_as(mean, _wide(x)), _copy_as(variance, _wide(x))
-    state += _as(weight, _wide(x)), _as(bias, _wide(x))
+    wide = _wide(x)
+    state = _copy_as(mean, wide), _copy_as(variance, wide), _as(weight, wide), _as(bias, wide)
     layout = "NCHW" if axis == 1 else "NHWC"
     # Never `is_test`: it has no gradient on some cards, and the global statistics say the same.
     return ops.batch_norm(x, *state, False, momentum, epsilon, layout, not training, False)
