@@ -48,7 +48,7 @@ class Formulas:
                 slope = Fraction(y1 - y0, x1 - x0)
                 offset = y0 - slope * x0
                 is_exact = all(slope * x + offset == y for x, y in points)
-                if is_exact and len(points) > 2 and offset.denominator == 1:
+                if is_exact and offset.denominator == 1:
                     yield _line(formula, slope, int(offset))
 
 

@@ -35,15 +35,18 @@ class Plan(NamedTuple):
         """In each of five turns a group has another size."""
         sizes: dict[Axis, int] = {}
         for number, group in enumerate(self.groups):
-            order = random.Random(number).sample(self.ladder, len(BATCHES))
-            if self.small_batches and _is_batch(group):
-                order = random.Random(number).sample(range(2, 9), 5) if number else list(BATCHES)
-            sizes |= dict.fromkeys(group, order[turn])
+            is_small = self.small_batches and _is_batch(group)
+            ladder = range(2, 9) if is_small else self.ladder
+            # Odd and even steps alternate, since strides treat them differently.
+            choices = random.Random(number).sample(ladder[(turn + number) % 2 :: 2], 3)
+            size = BATCHES[turn] if is_small and not number else choices[turn // 2]
+            sizes |= dict.fromkeys(group, size)
         return sizes
 
     def turns(self) -> range:
         """The last turn is left for the check of the finished file."""
-        return range(2 if len(self.groups) < 2 and self.small_batches else len(BATCHES) - 1)
+        is_simple = self.small_batches and len(self.groups) == 1 and _is_batch(self.groups[0])
+        return range(2 if is_simple else len(BATCHES) - 1)
 
 
 def probe(runner: Runner) -> tuple[list[Trace], dict[Axis, int]]:

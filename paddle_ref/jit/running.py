@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.devices import current_place, on_place
@@ -24,6 +26,7 @@ class Runner:
 
     def __init__(self, model: Any, signature: Signature) -> None:
         self.model, self.signature, self.history, self.runs = model, signature, History(), 0
+        self.arrays: dict[str, np.ndarray] = {}  # the inputs of the last run
         owner = owner_of(model)
         tensors = [*owner.parameters(), *owner.buffers()] if owner else []
         for tensor in tensors:

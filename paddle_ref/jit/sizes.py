@@ -60,7 +60,9 @@ def _comparison(name: str) -> Callable[..., Any]:
     def method(self: WatchedSize, other: Any = 0) -> Any:
         if not isinstance(other, int | float):
             return NotImplemented
-        caller = sys._getframe(1)
+        caller: Any = sys._getframe(1)
+        while caller.f_code.co_qualname.startswith("Size."):  # as in `x.shape == [1, 4]`
+            caller = caller.f_back
         # No input is empty, so `if x.shape[0] > 0` always goes the same way.
         is_settled = self.formula[0] == "size" and type(other) is int and other <= 0
         if is_users(caller.f_code.co_filename) and not is_settled and not is_check(caller):

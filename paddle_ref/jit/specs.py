@@ -52,6 +52,10 @@ class Signature:
         name = given.name or name if isinstance(given, InputSpec) else name
         if name in self.specs:
             raise InvalidArgument(f"jit.save: two inputs are named {name!r}.")
+        if min(given.shape, default=0) < -1:
+            raise InvalidArgument(
+                f"jit.save: {name!r} has the shape {list(given.shape)}. Use None."
+            )
         self.specs[name] = InputSpec(given.shape, given.dtype, name)
         if isinstance(given, Tensor):
             self.examples[name] = given.numpy()

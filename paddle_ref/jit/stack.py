@@ -92,15 +92,35 @@ def layer_name(names: dict[int, str]) -> str:
 
 def is_check(frame: FrameType) -> bool:
     """Whether ``frame`` is in an ``assert``, or in the test of an ``if`` that only raises."""
-    return frame.f_lineno in _lines_of_checks("".join(linecache.getlines(frame.f_code.co_filename)))
+    return frame.f_lineno in _lines(_source(frame), _check_in)
+
+
+def compares_a_length(frame: FrameType) -> bool:
+    return frame.f_lineno in _lines(_source(frame), _compared_length_in)
+
+
+def _check_in(node: ast.AST) -> Any:
+    if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise):
+        return node.test
+    return isinstance(node, ast.Assert) and node
+
+
+def _compared_length_in(node: ast.AST) -> Any:
+    """Such as ``len(x) > 64``. No input is empty, so a comparison with 0 decides nothing."""
+    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+    has_length = any(ast.unparse(side).startswith("len(") for side in sides)
+    is_against_zero = any(ast.unparse(side) == "0" for side in sides)
+    return has_length and not is_against_zero and node
+
+
+def _source(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 @functools.lru_cache(maxsize=32)
-def _lines_of_checks(source: str) -> set[int]:
+def _lines(source: str, find: Callable[[ast.AST], Any]) -> set[int]:
     try:
-        nodes = list(ast.walk(ast.parse(source)))
+        found = list(filter(None, map(find, ast.walk(ast.parse(source)))))
     except SyntaxError:  # a notebook's cell, or a file that has changed since it was loaded
         return set()
-    checks: list[ast.stmt | ast.expr] = [node for node in nodes if isinstance(node, ast.Assert)]
-    checks += [n.test for n in nodes if isinstance(n, ast.If) and isinstance(n.body[-1], ast.Raise)]
-    return {line for c in checks for line in range(c.lineno, (c.end_lineno or c.lineno) + 1)}
+    return {line for node in found for line in range(node.lineno, node.end_lineno + 1)}

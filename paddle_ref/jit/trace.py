@@ -111,7 +111,8 @@ class Trace:
         if target.storage in self.history.lasting:
             self.refuse(
                 "this changes a parameter, a buffer or another tensor that outlives the call, "
-                "but an exported model keeps no state. Pass the state in and out instead."
+                "but an exported model keeps no state. Put every layer into eval mode, and pass "
+                "any state in and out."
             )
         self.known[key_of(target)] = self.read(source), target.storage.version
 

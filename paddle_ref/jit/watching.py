@@ -3,17 +3,19 @@
 Announcing them would slow all eager code. So ``Tensor`` is patched for as long as a trace runs.
 """
 
+import math
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.eager.tensor import Size, Tensor
 from paddle_ref.jit.sizes import WatchedSize
-from paddle_ref.jit.stack import frames, is_check, is_users, users_line
+from paddle_ref.jit.stack import compares_a_length, frames, is_check, is_users, users_line
 from paddle_ref.jit.trace import Trace
 
 MOST_NUMBERS = 32  # a tensor with more elements is not a list of sizes
@@ -22,24 +24,40 @@ _one_at_a_time = threading.RLock()
 
 @contextmanager
 def watching(trace: Trace, sizes_vary: bool) -> Iterator[None]:
+    def numpy(x: Tensor) -> np.ndarray:
+        values = plain["numpy"](x)
+        if threading.get_ident() == trace.thread:
+            _read_on_host(trace, x, values)
+        return values
+
+    def is_watched(caller: FrameType) -> bool:
+        is_traced = sizes_vary and threading.get_ident() == trace.thread
+        return is_traced and is_users(caller.f_code.co_filename)
+
+    def watched_shape(x: Tensor) -> Size:
+        value, sizes = trace.find(x._dense), enumerate(x._dense.shape)
+        return Size(WatchedSize(size, ("size", value, axis), trace) for axis, size in sizes)
+
+    def shape(x: Tensor) -> Size:
+        return watched_shape(x) if is_watched(sys._getframe(1)) else plain["shape"].fget(x)
+
+    def size(x: Tensor) -> int:
+        return (
+            math.prod(watched_shape(x)) if is_watched(sys._getframe(1)) else plain["size"].fget(x)
+        )
+
+    def length(x: Tensor) -> int:
+        """``len`` turns any result into a plain integer, so the source has to show its use."""
+        count, caller = plain["__len__"](x), sys._getframe(1)
+        if is_watched(caller) and compares_a_length(caller) and not is_check(caller):
+            trace.compared(("size", trace.find(x._dense), 0), None, count)
+        return count
+
+    watchers = {"numpy": numpy, "shape": property(shape), "size": property(size), "__len__": length}
     with _one_at_a_time:
-        plain: dict[str, Any] = {name: vars(Tensor)[name] for name in ("numpy", "shape")}
-
-        def numpy(x: Tensor) -> np.ndarray:
-            values = plain["numpy"](x)
-            if threading.get_ident() == trace.thread:
-                _read_on_host(trace, x, values)
-            return values
-
-        def shape(x: Tensor) -> Size:
-            is_watched = sizes_vary and threading.get_ident() == trace.thread
-            if not is_watched or not is_users(sys._getframe(1).f_code.co_filename):
-                return plain["shape"].fget(x)
-            value, sizes = trace.find(x._dense), enumerate(x._dense.shape)
-            return Size(WatchedSize(size, ("size", value, axis), trace) for axis, size in sizes)
-
+        plain: dict[str, Any] = {name: vars(Tensor)[name] for name in watchers}
         try:
-            _patch({"numpy": numpy, "shape": property(shape)})
+            _patch(watchers)
             yield
         finally:
             _patch(plain)

@@ -43,7 +43,7 @@ def branch_on_a_shape_tensor(x):
 
 
 def branch_on_a_length(x):
-    return x * 2 if len(x) > 64 else x  # here
+    return x * 2 if len(x) > 100_000 else x  # here
 
 
 def write_through_a_view(x):
@@ -68,6 +68,9 @@ CASES = [
     (loop_over_the_batch, FLOW),
     (lambda x: x[: min(x.shape[0], 100_000)], FLOW),
     (lambda x: x + 1 if x.shape[0] % 64 else x, FLOW),
+    (lambda x: x + 1 if x.size > 10**6 else x, FLOW),
+    (lambda x: x + 1 if x.shape == [1000, 4] else x, FLOW),
+    (lambda x: x + 1 if int(x.shape[0]) > 100 else x, FLOW),
     (lambda x: x.squeeze(), "which axes squeeze drops"),
     (lambda x: x / math.sqrt(x.shape[0]), NUMBER),
     (lambda x: x * random.random(), NUMBER),

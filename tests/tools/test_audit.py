@@ -152,7 +152,9 @@ def test_ops_that_we_cannot_run(suffix, tmp_path, oracle, audit):
     class Exotic(oracle.nn.Layer):
         def forward(self, x):
             x = oracle.nn.functional.pixel_shuffle(x, 2)
-            return oracle.digamma(x) if oracle.sum(x) > 0 else oracle.exp(x)
+            if suffix == ".json" and x.sum() < 0:  # Paddle 3.3 exports no branch in the old format
+                return x + 1
+            return oracle.digamma(x)
 
     path = exports.export(oracle, Exotic, {"x": ([2, 4, 3, 3], "float32")}, tmp_path / "m", suffix)
     status, report = audit(path, "xpu")
@@ -190,6 +192,21 @@ def test_bad_options(options, message, model):
     html = options.get("html") and model.with_suffix(options["html"])
     with pytest.raises(Error, match=message):
         command.audit(model, options.get("devices", []), options.get("shapes", []), False, html)
+
+
+def test_a_damaged_program_gets_an_answer_or_an_error(model, audit, tmp_path, monkeypatch):
+    monkeypatch.setenv("XPU_BLACK_LIST", "conv2d,rnn,pad3d,topk,full")
+    text, random, outcomes = model.with_suffix(".json").read_text(), np.random.default_rng(0), set()
+    tokens = list(re.finditer(r'-?[0-9]+|"[01]\.[a-z_0-9]+"|true|false', text))
+    for _ in range(60):
+        hit, other = random.choice(tokens, 2)
+        wild = random.choice([other[0], "-7", "0", "99999999999", "[]", "null"])
+        (tmp_path / "m.json").write_text(text[: hit.start()] + wild + text[hit.end() :])
+        try:
+            outcomes.add(audit(tmp_path, "xpu", shapes=["3,2,12,20"], html=tmp_path / "a.html")[0])
+        except Error:
+            outcomes.add(2)
+    assert outcomes == {1, 2}
 
 
 def test_a_huge_shape_takes_no_memory(model, audit):
