@@ -61,7 +61,7 @@ def check(
     project, devices = _checkout(), checked_devices(device or [])
     from paddle_ref.tools.site import gates
 
-    findings, results, _ = gates.check(project, devices, slow)
+    findings, results = gates.check(project, devices, slow)
     for result in results:
         if result.note and result.state == "skipped" and result.device == "cpu":
             print(f"Skipped {result.path} on cpu: {result.note}.")

@@ -7,25 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
 SHELLS = ("bash", "sh", "shell", "zsh", "console", "shell-session")
 _CODE_DIRECTIVES = ("code-block", "code", "sourcecode", "code-cell", "doctest", "parsed-literal")
-_DIRECTIVES_WITHOUT_PROSE: tuple[str, ...] = (
-    "toctree",
-    "math",
-    "raw",
-    "literalinclude",
-    "source",
-    "diagram",
-)
-_DIRECTIVES_WITHOUT_PROSE += (
-    "include",
-    "api",
-    "kernel-table",
-    "kernel-sources",
-    "commands",
-    "example-cards",
+_DIRECTIVES_WITHOUT_PROSE = (
+    *("toctree", "math", "raw", "literalinclude", "include"),
+    *("source", "diagram", "api", "commands", "example-cards", "kernel-table", "kernel-sources"),
 )
 
 
@@ -103,6 +89,8 @@ def parse(path: str, text: str) -> Document:
 
 
 def _read_markdown(document: Document, text: str, offset: int) -> None:
+    from markdown_it import MarkdownIt  # on first use, or every command would wait for it
+
     comment = ""
     for token in MarkdownIt().parse(text):
         line = offset + (token.map[0] if token.map else 0) + 1

@@ -29,8 +29,9 @@ def preview(root, *options):
 
 @pytest.mark.slow
 def test_a_commit_against_itself_and_a_change_that_shows_nowhere_list_nothing(clone):
-    done, _, pages = preview(clone)
+    done, folder, pages = preview(clone)
     assert (done.returncode, pages) == (0, {})
+    assert "checks passed" in (folder / "en/docs/auto_gallery/plot_ones.html").read_text("utf-8")
     edit(clone / "paddle_ref/kernels/matmul.py", "one large product", "a large product")
     assert preview(clone)[2] == {}  # although the example prints a time and a random number
 

@@ -1,12 +1,13 @@
 """``docs check``: the gates that keep the pages true. Each module here is one kind of gate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from paddle_ref.tools.site import catalogs
-from paddle_ref.tools.site.build import staged
+from paddle_ref.tools.site.build import Stage, staged
 from paddle_ref.tools.site.catalogs import Translation
+from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.execute import DEVICES, Result, execute
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.gates import blocks, links, names, shell, terms, translation
@@ -16,7 +17,6 @@ from paddle_ref.tools.site.project import Project
 class Verdict(NamedTuple):
     findings: list[Finding]
     results: list[Result]  # of each page and example, on each device
-    translations: list[Translation]
 
 
 def check(project: Project, devices: Sequence[str] = DEVICES, slow: bool = False) -> Verdict:
@@ -25,12 +25,19 @@ def check(project: Project, devices: Sequence[str] = DEVICES, slow: bool = False
     with staged(project) as stage, ThreadPoolExecutor() as pool:
         running = pool.submit(lambda: list(execute(project, documents, devices, slow)))
         pages = catalogs.translations(stage) or []
-        findings = stage.build(plot_gallery=0).findings + list(links.check(stage, documents))
-        for document in documents:
-            findings += [*blocks.check(document), *shell.check(document)]
-        findings += translation.check(project, pages)
-        findings += terms.check(project, documents, pages)
-        findings += names.check(project, documents, pages)
+        findings = [*stage.build(plot_gallery=0).findings, *proofread(stage, documents, pages)]
         results = running.result()
     findings += [finding for result in results for finding in result.findings]
-    return Verdict(sorted(set(findings)), results, pages)
+    return Verdict(sorted(set(findings)), results)
+
+
+def proofread(
+    stage: Stage, documents: Sequence[Document], pages: Sequence[Translation]
+) -> Iterator[Finding]:
+    """The gates that execute nothing, for a site that has been built."""
+    yield from links.check(stage, documents)
+    for document in documents:
+        yield from [*blocks.check(document), *shell.check(document)]
+    yield from translation.check(stage.project, pages)
+    yield from terms.check(stage.project, documents, pages)
+    yield from names.check(stage.project, documents, pages)

@@ -14,7 +14,7 @@ from paddle_ref.tools.files import read_text, replace_folder
 from paddle_ref.tools.site import catalogs, gates
 from paddle_ref.tools.site.build import TEMPLATES, staged
 from paddle_ref.tools.site.catalogs import Translation
-from paddle_ref.tools.site.execute import Result
+from paddle_ref.tools.site.execute import Result, execute
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.git import commit_of, export, git
 from paddle_ref.tools.site.preview.changes import Change, Version, compare
@@ -52,13 +52,14 @@ def build_preview(project: Project, request: Request, out: Path) -> Preview:
     is_dirty = bool(git(project.root, "status", "--porcelain", "--", *PARTS, "paddle_ref"))
     banner = {"pr": request.number, "commit": commit[:7], "is_dirty": is_dirty, "title": title}
 
-    findings, results, pages = gates.check(project)
+    documents = project.documents()
+    results = list(execute(project, documents))
     with staged(project) as stage:
-        record(
-            Project(stage.source), results
-        )  # the gates have just run each example on each device
+        pages = catalogs.translations(stage) or []
+        record(Project(stage.source), results)  # so that the build need not run them again
         built = stage.build(banner)
-        findings = sorted({*findings, *built.findings})
+        failures = [finding for result in results for finding in result.findings]
+        findings = sorted({*failures, *built.findings, *gates.proofread(stage, documents, pages)})
         if not built.is_complete:
             return Preview([], findings, False)
         changes = _changes(Version(project, pages), fork_point, results)
