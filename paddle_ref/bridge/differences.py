@@ -31,12 +31,6 @@ def _has_infinity(x: Array, *_: Array, **__: Any) -> bool:
     return bool(np.isinf(_floats(x)).any())
 
 
-def _has_ties(x: Array, *, k: int, axis: int, largest: bool) -> bool:
-    ranked = np.moveaxis(np.sort(_floats(x), axis), axis, 0)
-    first = (ranked[::-1] if largest else ranked)[: k + 1]
-    return bool((first[1:] == first[:-1]).any())
-
-
 def _is_far_below_the_top(x: Array, *_: Array, axis: int, **__: Any) -> bool:
     return bool((_floats(x) < _floats(x).max(axis, keepdims=True, initial=-np.inf) - 64).any())
 
@@ -64,11 +58,6 @@ def _reverses_from_a_state(
 
 # Paddle leaves these open or chooses otherwise, so a card may too.
 CONVENTIONS = [
-    KnownDifference(
-        ("topk",),
-        "Among equal values, real Paddle's topk picks in no fixed order. We take the first.",
-        _has_ties,
-    ),
     KnownDifference(
         (
             *("relu", "leaky_relu_grad", "argmax", "argmin", "max_grad", "min_grad"),
