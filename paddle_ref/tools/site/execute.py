@@ -31,6 +31,7 @@ _SETTINGS = re.compile(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_")
 NEEDS = {
     **LIBRARIES,
     "mpi": lambda: None if find_mpiexec() else "the mpi extra is not installed",
+    "paddle": lambda: None if importlib.util.find_spec("paddle") else "no real Paddle",
     "cmake": lambda: None if shutil.which("cmake") and shutil.which("cc") else "no CMake or cc",
 }
 
