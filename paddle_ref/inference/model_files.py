@@ -22,8 +22,10 @@ class ModelFiles:
         ModelFiles.__init__(self)
         if params is None:
             self._folder = first
-        elif os.path.isdir(first):  # noqa: PTH112 (a name may be too long)
-            self._program, self._params = map(str, find_model(Path(first, second)))
+        elif os.path.isdir(first) and second.endswith(WEIGHTS_SUFFIX):  # noqa: PTH112
+            self._program, self._params = str(find_model(first)[0]), second
+        elif os.path.isdir(first):  # noqa: PTH112 (unlike Path, it bears a name that is too long)
+            self._program, self._params = map(str, find_model(f"{first}/{second}"))
         elif os.path.exists(first):  # noqa: PTH110
             self._program, self._params = first, second
         else:

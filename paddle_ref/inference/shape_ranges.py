@@ -1,5 +1,6 @@
 """A predictor's two uses of a shape-range file: collecting one, and holding inputs against one."""
 
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Mapping
@@ -24,6 +25,11 @@ class Collector:
         self._written: dict[str, ShapeRange] = {}
         if self._path.is_dir():
             raise BadFile(KIND, path, "is a folder.")
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._path.parent).close()
+        except OSError as error:
+            raise BadFile(KIND, path, f"cannot be written: {error.strerror}.") from None
 
     def add(self, shapes: Mapping[str, Shape]) -> None:
         with self._lock:

@@ -120,6 +120,15 @@ def test_an_addition_that_enlarges_the_result_is_no_residual():
     assert "not known to have the same shape" in said
 
 
+def test_an_open_axis_of_another_input_may_enlarge_the_result():
+    s = Sketch()
+    one, many = s.input(1, 2, 3, 3), s.input(5, 2, 3, 3)
+    graph = s.graph(s.op("add", s.op("conv2d", one, s.weight(2, 2, 1, 1)), many))
+    images = dict.fromkeys(graph.types.keys() - graph.weights, Type("float32", (-1, 2, 3, 3)))
+    after = optimize(dataclasses.replace(graph, types={**graph.types, **images}), CPU)
+    assert ops(after) == ["fused_conv2d", "add"]
+
+
 def test_a_division_by_zero_stays_infinite():
     s = Sketch()
     sums = s.op("conv2d", s.input(1, 2, 3, 3), s.weight(2, 2, 1, 1))

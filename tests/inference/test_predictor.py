@@ -394,8 +394,9 @@ def test_swapped_and_foreign_files_are_refused(oracle, export, program):
     with pytest.raises(ValueError, match="swapped"):
         create_predictor(Config(program.with_suffix(".pdiparams"), program))
     other = export(lambda: oracle.nn.Linear(2, 2), {"x": ([1, 2], "float32")})
-    with pytest.raises(ValueError, match=str(other.with_suffix(".pdiparams"))):
-        create_predictor(Config(program, other.with_suffix(".pdiparams")))
+    for model in program, program.parent:
+        with pytest.raises(ValueError, match=str(other.with_suffix(".pdiparams"))):
+            create_predictor(Config(model, other.with_suffix(".pdiparams")))
 
 
 def test_all_unsupported_ops_are_listed_at_once(config, program):
@@ -418,6 +419,9 @@ def test_shape_ranges_are_collected_and_then_held_to(config, tmp_path):
     config.enable_tuned_tensorrt_dynamic_shape(path, False)
     with pytest.raises(ValueError, match=r"only \[1, 3, 6, 8\] to \[2, 3, 8, 8\]"):
         predict(create_predictor(config), X[:, :, :4])
+    collecting.collect_shape_range_info(path / "below_a_file")
+    with pytest.raises(ValueError, match="below_a_file cannot be written"):
+        create_predictor(collecting)
     path.write_text(path.read_text().replace('"x"', '"image"'))
     with pytest.raises(ValueError, match="no range for the input 'x'"):
         create_predictor(config)

@@ -1,5 +1,6 @@
 """Passes that fold what follows a convolution into it."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -77,21 +78,34 @@ def conv_bias_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
 
 def conv_elementwise_add_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
     """Let a fused convolution add the image that a shortcut brings."""
-    editor = Editor(graph, target)
+    editor, origins = Editor(graph, target), _origins(graph)
     for conv in editor.each("fused_conv2d"):
         add = editor.follower(conv)
-        if add is None or add.op != "add" or conv.inputs[3] or "activation" in conv.attrs:
+        if add is None or add.op != "add" or any(conv.inputs[3:]) or "activation" in conv.attrs:
             continue
         out = conv.outputs[0]
         residual, shape = other_input(add, out), editor.shape(out)
+        # Two inputs may differ in an axis whose size is open, and the sum is then the larger.
+        may_be_larger = shape is None or (-1 in shape and not origins[residual] <= origins[out])
         if editor.dtype(residual) != editor.dtype(out):
             target.leave([conv, add], "the two images differ in dtype")
-        elif shape is None or editor.shape(residual) != shape:
+        elif may_be_larger or editor.shape(residual) != shape:
             target.leave([conv, add], "the two images are not known to have the same shape")
         else:
-            fused = replace(conv, inputs=(*conv.inputs[:3], residual), outputs=add.outputs)
+            x, weight, bias = (*conv.inputs, None)[:3]
+            fused = replace(conv, inputs=(x, weight, bias, residual), outputs=add.outputs)
             editor.replace([conv, add], [fused])
     return editor.graph()
+
+
+def _origins(graph: Graph) -> dict[str | None, frozenset[str]]:
+    """For each value, the model's inputs on which it depends."""
+    origins: dict[str | None, frozenset[str]] = defaultdict(frozenset)
+    origins.update((name, frozenset([name])) for name in graph.inputs)
+    for node in graph.nodes:
+        found = frozenset[str]().union(*(origins[value] for value in node.reads()))
+        origins.update(dict.fromkeys(node.outputs, found))
+    return origins
 
 
 def _bias(editor: Editor, conv: Node, add: Node) -> np.ndarray | None:

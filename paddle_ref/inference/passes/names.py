@@ -40,5 +40,5 @@ NO_TWIN = frozenset(f"{stem}_pass" for stem in _NO_TWIN.split())
 
 def our_name(name: str) -> str:
     """The name under which we know a pass. oneDNN was once called MKL-DNN."""
-    name = name.replace("mkldnn", "onednn")
+    name = str(name).replace("mkldnn", "onednn")
     return OURS_FOR.get(name, name)
