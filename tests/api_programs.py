@@ -87,7 +87,7 @@ PROGRAMS = {
     ),
     "all": lambda p, F, x, i: p.logical_or((x > -1).all(1), p.logical_not((x > 1).any())),
     "compare": lambda p, F, x, i: p.stack([i == 1, i != 0, i < 1, i <= 1, i > 1, i >= 1]),
-    "operators of logic": lambda p, F, x, i: ((x > 0) & (x < 1)) | ~(x > -1),
+    "operators of logic": lambda p, F, x, i: ((x > 0) & (x < 1)) | ~p.logical_and(x > -1, x < 2),
     "finite": lambda p, F, x, i: p.stack(
         [x.log().isnan(), (1 / x.floor()).isinf(), x.log().isfinite()]
     ),
@@ -119,6 +119,7 @@ PROGRAMS = {
     "in place": lambda p, F, x, i: in_place(x),
     "gather": lambda p, F, x, i: p.gather(x, i, 1) + p.index_select(x, i, 1),
     "take_along_axis": lambda p, F, x, i: p.take_along_axis(rows(x), i[:, None], 1),
+    "repeat_interleave": lambda p, F, x, i: p.repeat_interleave(x, 2, 1),
     "masked_fill": lambda p, F, x, i: p.masked_fill(x, x > 0, 2.0),
     "nonzero": lambda p, F, x, i: p.nonzero(x > 1),
     "tile": lambda p, F, x, i: x.tile([1, size(p, x, 0), 2, 1]),

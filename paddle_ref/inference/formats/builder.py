@@ -37,7 +37,7 @@ class Builder:
         self._nodes: list[Node] = []
         self._writers: dict[str, Node] = {}
         self._same_as: dict[str | None, str] = {}
-        self._folded: set[Node] = set()
+        self._droppable: set[Node] = set()
 
     def new_value(self, name: str, type: Type) -> str:
         name = printable(name)
@@ -117,11 +117,15 @@ class Builder:
         value = self._same_as.get(values, values)
         writer = self._writers.get(value)
         if writer and writer.op == "stack" and len(self.types[value].shape or ()) == 1:
-            self._folded.add(writer)
+            self.drop_if_unread(value)
             return self.numbers(list(filter(None, writer.inputs)))
         if (known := self._constant(value)) is not None:
             return known
         return [Computed(value)] if self.types[value].shape == () else Computed(value)
+
+    def drop_if_unread(self, value: str) -> None:
+        if value in self._writers:
+            self._droppable.add(self._writers[value])
 
     def _entry(self, value: str) -> Any:
         value = self._same_as.get(value, value)
@@ -135,7 +139,7 @@ class Builder:
         count = math.prod(writer.attrs["shape"])
         if not 0 <= count <= MOST_AXES:
             return None
-        self._folded.add(writer)
+        self.drop_if_unread(value)
         values = [writer.attrs["value"]] * count if writer.op == "full" else writer.attrs["values"]
         return [int(each) if "int" in writer.attrs["dtype"] else each for each in values]
 
@@ -144,7 +148,7 @@ class Builder:
             raise Damaged("has no outputs: it is cut short, or was not exported for inference.")
         needed, nodes = set(self.outputs.values()), []
         for node in reversed(self._nodes):
-            if node in self._folded and needed.isdisjoint(node.outputs):
+            if node in self._droppable and needed.isdisjoint(node.outputs):
                 continue
             nodes.append(dataclasses.replace(node, outputs=_read_ones(node, needed)))
             needed.update(node.reads())

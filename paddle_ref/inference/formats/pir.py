@@ -136,7 +136,7 @@ class _Reader:
             x, states, weights, lengths, _ = inputs
             inputs, results = [x, [*states, None][:2], lengths, weights], results[:3:2]
         elif name == "assign_value_":  # its input is only the memory to fill
-            inputs = []
+            self.graph.drop_if_unread(inputs.pop())
         elif name == "assign_out_":
             op, inputs = "assign", inputs[:1]
         self.graph.add(op, _flat(inputs), _flat(results), attrs, source)

@@ -10,6 +10,7 @@ from paddle_ref.tools.conform.edge_cases import EDGES, EDGES_BEYOND_PADDLE
 from paddle_ref.tools.conform.exported_cases import EXPORTED
 from paddle_ref.tools.conform.fused_cases import FUSED
 from paddle_ref.tools.conform.image_cases import IMAGES
+from paddle_ref.tools.conform.option_cases import OPTIONS, OPTIONS_BEYOND_PADDLE, RANDOM_OPTIONS
 from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDLE
 
 MATRIX, ROW, CUBE = floats(3, 4), floats(4), floats(2, 3, 4)
@@ -227,7 +228,7 @@ SEQUENCES = [
 
 CASES = [
     *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES, *SORTING, *IMAGES),
-    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *STATEFUL, *EXPORTED),
+    *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *OPTIONS, *STATEFUL, *EXPORTED),
 ]
 
 # Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, and returns unwritten
@@ -236,7 +237,7 @@ BEYOND_PADDLE = [
     Case("GradScaler", unscaled, [np.array([0.5, -0.25])]),
     api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
-    *(*EDGES_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
+    *(*EDGES_BEYOND_PADDLE, *OPTIONS_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
 ]
 
 # No two frameworks share a random stream, so these are compared by their distributions.
@@ -246,4 +247,5 @@ RANDOM_CASES = [
     api("randint", [], -2, 5, [20000]),
     api("randperm", [], 20000),
     Case("dropout", lambda p: p.nn.functional.dropout(p.ones([20000]), 0.35)),
+    *RANDOM_OPTIONS,
 ]
