@@ -127,6 +127,7 @@ WHOLE_NUMBERS = [
     each_of("whole", ("subtract", "pow", "floor_divide", "remainder"), [_COUNTS + 3, _COUNTS + 1]),
     each_of("whole", ("isnan", "isinf", "isfinite"), [_COUNTS]),
     api("pow", [_COUNTS], 2),
+    api("pow", [_COUNTS, _COUNTS]),
     api("clip", [_COUNTS], 1, 2),
     api("full", [], [3], 1, "int64"),
     api("linspace", [], 0, 12, 5),

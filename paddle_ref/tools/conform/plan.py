@@ -6,9 +6,10 @@ from fnmatch import fnmatchcase
 from paddle_ref.core.dtype import ALL_DTYPES, DType
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel
+from paddle_ref.dispatch.registry import LIBRARIES, OPS
 from paddle_ref.tools.conform.examine import Broken
 from paddle_ref.tools.conform.results import Result, Status, Subject
+from paddle_ref.tools.replay.calls import specification
 
 # Other checks use these, in this order. A fault in one must not be blamed on them all.
 FOUNDATIONS = ("copy", "write", "transpose", "slice", "write_views")
@@ -69,25 +70,20 @@ def _listed(place: Place, op: str) -> Iterator[Result]:
     """On the cpu, the subjects are all kernels but the specification's own."""
     backend = BACKENDS[place.device]
     for dtype in ALL_DTYPES:
-        specification = _specification(op, dtype)
+        reference = specification(op, dtype)
         kernels = [
             kernel
             for kernel in backend.kernels(op)
-            if dtype in kernel.dtypes and (place != CPU or kernel is not specification)
+            if dtype in kernel.dtypes and (place != CPU or kernel is not reference)
         ]
         if refusal := backend.refusal(op, dtype):
             kernels = []
-        if specification and not kernels and place != CPU:
+        if reference and not kernels and place != CPU:
             yield Result(Subject(op, dtype), fallback=refusal or f"no kernel on {backend.name}")
         for subject in dict.fromkeys(Subject(op, dtype, k.library, k.layout) for k in kernels):
             result = Result(subject)
-            if specification is None:
+            if reference is None:
                 result.unchecked[f"the specification has no {dtype.name} kernel"] += 1
             elif absence := LIBRARIES[subject.library]():
                 result.unchecked[absence] += 1
             yield result
-
-
-def _specification(op: str, dtype: DType) -> Kernel | None:
-    plain = [k for k in KERNELS[op] if (k.device, k.library) == ("cpu", "plain")]
-    return next((kernel for kernel in reversed(plain) if dtype in kernel.dtypes), None)

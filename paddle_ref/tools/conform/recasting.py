@@ -5,7 +5,7 @@ import numpy as np
 from paddle_ref.core.dtype import DType, float64, int64
 from paddle_ref.core.errors import Error
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.tools.replay.calls import Call, is_float, is_specified, specified
+from paddle_ref.tools.replay.calls import Call, is_float, specification, specified
 from paddle_ref.tools.replay.randomness import DISTRIBUTIONS
 
 SPREAD = 3  # most floats of the table lie between -2 and 2, where there are too few integers
@@ -21,7 +21,7 @@ def recast(call: Call, dtype: DType) -> Call | None:
             return new
         results = specified(new)
         cannot_overflow = dtype.kind == "bool" or call.op in (*DISTRIBUTIONS, "bitwise_not")
-        if cannot_overflow or not is_specified(call.op, int64):
+        if cannot_overflow or not specification(call.op, int64):
             return new
         exact = specified(_converted(new, int64))
     except (Error, ArithmeticError):
