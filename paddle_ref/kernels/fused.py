@@ -49,7 +49,7 @@ def fused_conv2d(
 ) -> Array:
     out = conv2d(x, weight, **window._asdict())
     out = out if bias is None else out + bias[:, None, None]
-    return _activated(out if residual is None else out + residual, activation)
+    return activated(out if residual is None else out + residual, activation)
 
 
 @kernel()
@@ -58,9 +58,9 @@ def fc(
 ) -> Array:
     """The first ``leading`` axes of ``x`` count its rows, and the others make up each row."""
     out = x.reshape(math.prod(x.shape[:leading]), len(weight)) @ weight
-    out = _activated(out if bias is None else out + bias, activation)
+    out = activated(out if bias is None else out + bias, activation)
     return out.reshape(*x.shape[:leading], weight.shape[1])
 
 
-def _activated(x: Array, activation: Activation) -> Array:
+def activated(x: Array, activation: Activation) -> Array:
     return ACTIVATIONS[activation.kind](x, activation) * activation.scale + activation.shift

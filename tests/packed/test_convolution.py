@@ -93,9 +93,11 @@ def test_nan_comes_through_every_activation(kind):
     assert np.isnan(out.numpy()).ravel().tolist() == [True, False]
 
 
-def test_a_residual_that_does_not_fit_is_refused():
-    with pytest.raises(ValueError, match="residual"):
-        fused_conv2d(random(1, 2, 4, 4), random(3, 2, 1, 1), None, random(2, 3, 4, 4))
+def test_a_residual_broadcasts_as_in_a_sum_or_is_refused():
+    tensors = (random(1, 2, 1, 4), random(3, 2, 1, 1), None)
+    assert_libraries_agree(fused_conv2d, *tensors, random(2, 1, 5, 4))
+    with pytest.raises(ValueError, match="cannot be broadcast"):
+        fused_conv2d(*tensors, random(1, 3, 1, 5))
 
 
 def test_a_weight_is_packed_once_and_again_after_a_write():

@@ -55,8 +55,7 @@ def _checked(
         _, channels, image = image_of(op, x, layout)
         as_nchw = window.result_shape((x[0], channels, *image), weight)
         result = tuple(as_nchw["NCHW".index(axis)] for axis in layout)
-        if len(residual) != 4 or checks.broadcast(op, residual, result) != result:
-            raise InvalidArgument(f"{op}: a residual of shape {residual} does not fit {result}.")
+        checks.broadcast(op, result, checks.with_rank(op, "residual", residual, layout))
     return layout, window
 
 

@@ -12,7 +12,7 @@ from paddle_ref.kernels import fused
 from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.kernels.fused import Activation
-from paddle_ref.packed.blocked import blocks_of, image_of
+from paddle_ref.packed.blocked import blocks_of, element_wise, image_of
 from paddle_ref.packed.simd import dense, depthwise
 from paddle_ref.packed.simd.epilogue import as_numbers
 from paddle_ref.packed.simd.panels import aligned, pack_columns
@@ -33,11 +33,14 @@ def fused_conv2d(
     activation: Activation,
 ) -> Array:
     out = aligned(*_result_shape(x.shape, weight.shape, window))
+    if residual is not None and blocks_of(residual).shape != out.shape:  # one is broadcast
+        sums = fused_conv2d(pack, x, weight, bias, None, window=window, activation=Activation())
+        return fused.activated(element_wise(np.add, sums, residual), activation)
     if not out.size:
         return image_of(out)
     x = blocks_of(np.ascontiguousarray(x))
     bias = NO_BIAS if bias is None else np.ascontiguousarray(bias).reshape(-1, out.shape[4])
-    residual = NO_RESIDUAL if residual is None else _stretched(blocks_of(residual), out.shape)
+    residual = NO_RESIDUAL if residual is None else blocks_of(np.ascontiguousarray(residual))
     rest = (bias, residual, out, weight.shape[2:], window, as_numbers(activation))
     if window.groups == 1:
         dense.convolve(x, pack(weight, _for_dense), *rest)
@@ -65,12 +68,6 @@ def fc(
 @functools.lru_cache(maxsize=512)
 def _result_shape(image: Shape, weight: Shape, window: Window) -> Shape:
     return blocked_shape(window.result_shape(image, weight))
-
-
-def _stretched(blocks: Array, shape: Shape) -> Array:
-    if blocks.shape == shape:
-        return np.ascontiguousarray(blocks)
-    return np.broadcast_to(blocks, shape).copy()
 
 
 def _for_dense(weight: Array) -> Array:
