@@ -58,8 +58,7 @@ def probe(runner: Runner) -> tuple[list[Trace], dict[Axis, int]]:
         raise InvalidArgument(f"jit.save: at most {MOST_AXES} axes may be dynamic.")
     plan, traces = _untied(runner, *_first_that_works(runner, axes))
     traces = _alike(runner, traces, plan.sizes(0))
-    is_cheap = sum(math.prod(seen.shape) for seen in traces[0].values if seen.is_data) < CHEAP
-    for sizes in _extremes(plan, is_cheap):
+    for sizes in _extremes(plan, traces[0]):
         traces += _attempt(runner, [sizes]) or []
     return traces, plan.sizes(len(BATCHES) - 1)
 
@@ -117,17 +116,36 @@ def _splits(groups: Groups) -> Iterator[Groups]:
                 yield [*groups[:position], rest, *groups[position + 1 :], list(part)]
 
 
-def _extremes(plan: Plan, is_cheap: bool) -> Iterator[dict[Axis, int]]:
+def _extremes(plan: Plan, first: Trace) -> Iterator[dict[Axis, int]]:
     """Sizes at which code tends to behave differently. The model need not take them."""
     batches = {axis for group in plan.groups if _is_batch(group) for axis in group}
     others = [group for group in plan.groups if not _is_batch(group)]
+    is_cheap = sum(math.prod(seen.shape) for seen in first.values if seen.is_data) < CHEAP
     usual = plan.sizes(0)
+
+    def beyond(least: int, most: int) -> int:
+        return max([least, *(bound for bound in _bounds(first) if bound <= most)])
+
     yield dict.fromkeys(usual, 1)
     if others:  # large enough for the deepest feature map to grow too
-        more = 1024 if is_cheap and len(others) == 1 and len(usual) == len(plan.groups) else 192
+        is_sequence = len(others) == 1 and len(dict(others[0])) == len(others[0])
+        more = beyond(1024 if is_cheap else 192, 8192) if is_sequence else beyond(192, 1024)
         yield {axis: 1 if axis in batches else size + more for axis, size in usual.items()}
     if batches and is_cheap:
-        yield {axis: size + 128 * (axis in batches) for axis, size in usual.items()}
+        yield {axis: size + beyond(128, 1024) * (axis in batches) for axis, size in usual.items()}
+
+
+def _bounds(trace: Trace) -> Iterator[int]:
+    """Sizes beyond which something new happens: 512 for ``x[:, :512]``, and for ``n // 512``."""
+    for formula in trace.numbers:
+        if formula[0] in ("floor_divide", "remainder") and isinstance(formula[2], int):
+            yield formula[2]
+    for step in trace.steps:
+        if step.op == "slice":
+            parts = [part for part in step.attrs["index"] if part is not None]
+            for part, size in zip(parts, trace.values[step.inputs[0] or 0].shape, strict=False):
+                ends = [part.start, part.stop] if isinstance(part, slice) else []
+                yield from (abs(end) for end in ends if end and abs(end) > size)
 
 
 def _attempt(runner: Runner, sizes: list[dict[Axis, int]]) -> list[Trace] | None:

@@ -131,6 +131,13 @@ def test_a_model_that_takes_only_round_sizes(check):
     check(pyramid, [InputSpec([None, 1, None, None])], [floats(2, 1, 32, 416)], onednn=False)
 
 
+def test_sizes_that_only_differ_for_long_inputs(check):
+    def truncating(x):
+        return x[:, :2000], paddle.ones_like(x), paddle.zeros([(x.shape[1] + 4095) // 4096])
+
+    check(truncating, [InputSpec([None, None])], [floats(2, 9000)], [floats(1, 5)])
+
+
 def test_real_paddle_loads_it_as_a_layer(tmp_path, oracle):
     tagger, x = Tagger(nn.LSTM), floats(5, 1, 28, 28)
     cases = [(models.LeNet(), InputSpec([None, 1, 28, 28]), x)]
