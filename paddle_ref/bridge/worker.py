@@ -4,6 +4,8 @@ It runs as a script, perhaps under the older Python of a vendor's image. So it i
 ours, and only built-in types cross the connection.
 """
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import itertools
