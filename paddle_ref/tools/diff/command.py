@@ -67,6 +67,7 @@ def diff(
             outcome = chosen.run()
         os.chdir(started_in)  # the script may have left
         report = watcher.report(outcome.verb)
+        report["caveats"] += chosen.caveats() if isinstance(chosen, Model) else []
         report["reproduce"] = save_failing_calls(watcher, out)
         report["files"] = {kind: str(path) for kind, path in files.items()}
         in_json = json.dumps(report, indent=1, allow_nan=False)

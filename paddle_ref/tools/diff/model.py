@@ -1,5 +1,6 @@
 """An exported model as the subject: each of its ops runs once, as it stands in the file."""
 
+import itertools
 import sys
 import zipfile
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ from paddle_ref.inference.graph import Graph, Type
 from paddle_ref.tools.run.script import Outcome
 
 MOST_ELEMENTS = 2**28  # of an input that is made up
+BATCH, OTHER_SIZES = 2, 64  # for sizes that a model leaves open. Many want a multiple of 32.
+_HOW = "Give sizes with --shape NAME=SIZES, or real data with --inputs."
 
 
 class Model:
@@ -32,6 +35,7 @@ class Model:
         sizes = dict(_named_shape(text, graph) for text in shapes)
         if both := given.keys() & sizes.keys():
             raise InvalidArgument(printable(f"{min(both)!r} is in both --inputs and --shape."))
+        self.seed, self.made_up = seed, [name for name in graph.inputs if name not in given]
         random = np.random.default_rng(seed)
         self.arrays = {
             name: given[name]
@@ -39,6 +43,10 @@ class Model:
             else _made_up(name, graph.types[name], sizes.get(name), random)
             for name in graph.inputs
         }
+
+    def caveats(self) -> list[str]:
+        shapes = ", ".join(f"{name} {list(self.arrays[name].shape)}" for name in self.made_up)
+        return [f"Made up from seed {self.seed}: {shapes}. {_HOW}"] if shapes else []
 
     def run(self) -> Outcome:
         place, feeds = current_place(), {}
@@ -91,13 +99,10 @@ def _made_up(
 ) -> np.ndarray:
     """Floats are normal. Integers may be ids, lengths or masks, and 0 and 1 suit all of those."""
     if shape is None:
-        if declared.shape is None or -1 in declared.shape[1:]:
-            known = "any shape" if declared.shape is None else f"the shape {list(declared.shape)}"
-            raise InvalidArgument(
-                printable(f"The input {name!r} has {known}. ")
-                + "Give its sizes with --shape NAME=SIZES, or real data with --inputs."
-            )
-        shape = tuple(2 if size == -1 else size for size in declared.shape)
+        if declared.shape is None:
+            raise InvalidArgument(printable(f"The input {name!r} may have any shape. {_HOW}"))
+        guesses = itertools.chain([BATCH], itertools.repeat(OTHER_SIZES))
+        shape = tuple(g if s == -1 else s for s, g in zip(declared.shape, guesses, strict=False))
     if np.prod(shape, dtype=float) > MOST_ELEMENTS:
         raise InvalidArgument(f"A made-up input has at most {MOST_ELEMENTS:,} elements.")
     dtype = as_dtype(declared.dtype)

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
 
+from paddle_ref.distributed import DataParallel
 from paddle_ref.eager import autograd, second_order
 from paddle_ref.inference.executor import current_node
 from paddle_ref.nn.layer import Layer
@@ -69,6 +70,7 @@ class Locator:
         return kind
 
     def _members(self, root: Layer) -> dict[int, str]:
+        root = root._layers if isinstance(root, DataParallel) else root
         if root not in self._names:
             members = [*root.named_sublayers(), *root.named_parameters()]
             self._names[root] = {

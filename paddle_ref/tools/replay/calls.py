@@ -81,25 +81,28 @@ def on_host(tensor: DenseTensor, layout: Layout = Layout.ANY) -> np.ndarray:
 
 
 def specified(call: Call) -> Arrays:
-    """What the specification gives. A plug-in may have put a newer kernel in front of it."""
-    kernel = next(
-        kernel
-        for kernel in reversed(KERNELS[call.op])
-        if kernel.device == "cpu" and kernel.library == "plain" and call.dtype in kernel.dtypes
-    )
+    """What the specification gives."""
+    kernel = _specification(call.op, call.dtype)
+    if kernel is None:
+        raise Refused(f"no {call.dtype.name} kernel")
     with np.errstate(all="ignore"):
         return BACKENDS["cpu"].launch(kernel, 0, call.inputs, call.attrs)
 
 
 def is_specified(op: str, dtype: DType) -> bool:
-    return isinstance(find_kernel(OPS[op], KernelKey(CPU, dtype, KERNELS[op][-1].layout)), Kernel)
+    return _specification(op, dtype) is not None
+
+
+@functools.cache
+def _specification(op: str, dtype: DType) -> Kernel | None:
+    """The oldest kernel, since a plug-in may have put a newer one in front of it."""
+    plain = (k for k in reversed(KERNELS[op]) if k.device == "cpu" and k.library == "plain")
+    return next((kernel for kernel in plain if dtype in kernel.dtypes), None)
 
 
 def run_on(place: Place, call: Call) -> Arrays:
     """The results on ``place``. It never falls back, but raises ``Refused``."""
     if place == CPU:
-        if not is_specified(call.op, call.dtype):
-            raise Refused(f"no {call.dtype.name} kernel")
         return specified(call)
     backend, kernel = BACKENDS[place.device], _kernel_on(place, call)
     inputs = [None if a is None else backend.upload(a, place.card) for a in call.inputs]

@@ -35,22 +35,19 @@ def check_call(event: KernelEvent, against: Place = CPU) -> Checked:
     if event.fallback:
         verdict = Verdict(Kind.NOT_CHECKED, f"it fell back to the cpu: {event.fallback}")
         return Checked(verdict, call, got, [])
+    backends = [BACKENDS[place.device] for place in (event.key.place, against)]
+    expected: Arrays = []
     try:
         expected = run_on(against, call)
     except (Refused, MemoryError) as refusal:
         verdict = Verdict(Kind.NOT_CHECKED, f"{against.name} cannot run it: {refusal}")
-        return Checked(verdict, call, got, [])
     except (Error, ArithmeticError, ValueError, IndexError) as error:
-        expected = []
-        verdict = Verdict(
-            Kind.WRONG, f"it gives a result, but {against.name} raises: {error}", np.inf
-        )
+        reason = f"it gives a result, but {against.name} raises: {error}"
+        verdict = Verdict(Kind.WRONG, reason, np.inf)
     else:
-        verdict = None
-    backends = [BACKENDS[place.device] for place in (event.key.place, against)]
-    if verdict is None:
         declared = filter(None, (backend.arithmetic(call.op, call.inputs) for backend in backends))
-        coarsest = min(declared, key=lambda a: a.bits - 8 * a.per_tensor, default=None)
+        # One scale for a whole tensor costs its typical element several bits.
+        coarsest = min(declared, key=lambda each: each.bits - 6 * each.per_tensor, default=None)
         verdict = judge(call, got, expected, coarsest)
     if verdict.kind is Kind.WRONG:
         for backend in backends:

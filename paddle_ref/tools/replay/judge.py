@@ -46,7 +46,9 @@ def _malformed(call: Call, got: Arrays, expected: Arrays) -> Verdict | None:
     """A device may give more than was asked of it, such as a gradient that nobody wants."""
     for position, wanted in enumerate(expected):
         given = got[position] if position < len(got) else None
-        if wanted is not None and _form(given) != _form(wanted):
+        if wanted is None:
+            continue
+        if given is None or (given.dtype, given.shape) != (wanted.dtype, wanted.shape):
             reason = f"it is {_form(given)}, not {_form(wanted)}"
             return Verdict(Kind.WRONG, reason, np.inf, call.output_name(position))
     return None
@@ -88,6 +90,8 @@ def _against_expected(
 
 def identical(a: np.ndarray, b: np.ndarray) -> bool:
     """By their bits, which is fast in any dtype, and under which NaN equals itself."""
+    if a.size < 4096:
+        return a.tobytes() == b.tobytes()
     bits = f"u{a.itemsize}"
     return bool((a.view(bits) == b.view(bits)).all())
 
@@ -123,6 +127,7 @@ def _losses_to_narrow_dtypes(call: Call, got: Arrays) -> Iterator[Verdict]:
         is_step = is_update and position == 0
         if (overflowed := np.isfinite(wanted) & ~np.isfinite(as_real(given))).any():
             off, reason, cure = overflowed, OVERFLOWS, _OVERFLOW_CURE
+            each.error = np.where(overflowed, np.inf, each.error)
         elif (ruined := damaged(each.error, each.measure, by_slice=False)) is None:
             continue
         elif is_step:

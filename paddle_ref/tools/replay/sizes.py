@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from paddle_ref.tools.replay.tolerances import DAMAGE
+from paddle_ref.tools.replay.tolerances import DAMAGE, RUIN
 
 ENOUGH = 8  # fewer elements than this may all be near zero by chance
+DEAD = 1e-6  # trained models have unused channels, whose values have shrunk below this
 
 
 def as_real(array: np.ndarray) -> np.ndarray:
@@ -45,16 +46,16 @@ def damaged(error: np.ndarray, expected: np.ndarray, by_slice: bool) -> np.ndarr
     """The elements that are ruined, if they make up the whole, a slice, or a quarter of it."""
     overall = overall_size(expected)
     is_off = error > DAMAGE * np.abs(expected)
-    if not overall or not is_off.any():
+    if not is_off.any():
         return None
-    if overall_size(error) > DAMAGE * overall:
+    if not overall or overall_size(error) > DAMAGE * overall:
         return is_off
     if not by_slice:
         return None
-    counts = expected != 0
+    counts = np.abs(expected) > DEAD * min(overall, 1)
     if np.count_nonzero(is_off & counts) >= max(np.count_nonzero(counts) / 4, 2):
         return is_off
-    excess = np.square(error / overall) - np.square(finite_part(expected) * (DAMAGE / overall))
+    excess = np.square(error / overall) - np.square(finite_part(expected) * (RUIN / overall))
     is_ruined = np.zeros((1,) * error.ndim, bool)
     for others in _slicings(error):
         is_over = excess.sum(others, keepdims=True) > 0

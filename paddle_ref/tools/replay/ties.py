@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from paddle_ref.core.dtype import float64
 from paddle_ref.tools.replay.calls import Arrays, Call, specified
-from paddle_ref.tools.replay.sizes import as_real
+from paddle_ref.tools.replay.sizes import as_real, overall_size
 from paddle_ref.tools.replay.tolerances import NOISE
 
 
@@ -78,6 +79,22 @@ def _extreme_grad(call: Call, got: Arrays, expected: Arrays) -> bool:
     return _same(got[0], whole) or _moved_among_equals(call, got, expected, axes)
 
 
+def _either_operand(call: Call, got: Arrays, expected: Arrays) -> bool:
+    """The specification shares the gradient. A device may give all of it to one side."""
+    x, *rest = call.as_dtype(float64).inputs
+    tolerance = NOISE[call.dtype.name]
+    for side in (-np.inf, np.inf):
+        nudged = Call(call.op, float64, [np.nextafter(np.asarray(x), side), *rest], call.attrs)
+        pairs = [
+            (np.asarray(a), np.asarray(b)) for a, b in zip(got, specified(nudged), strict=True)
+        ]
+        if all(
+            np.allclose(as_real(a), b, tolerance, tolerance * overall_size(b)) for a, b in pairs
+        ):
+            return True
+    return False
+
+
 def _max_pool_grad(call: Call, got: Arrays, expected: Arrays) -> bool:
     return call.attrs["pool"].kind == "max" and _moved_among_equals(call, got, expected, (2, 3))
 
@@ -106,6 +123,8 @@ _RULES: dict[str, Callable[[Call, Arrays, Arrays], bool]] = {
     "max_pool2d_with_index": _pool_with_index,
     "max_grad": _extreme_grad,
     "min_grad": _extreme_grad,
+    "maximum_grad": _either_operand,
+    "minimum_grad": _either_operand,
     "pool2d_grad": _max_pool_grad,
     "max_pool2d_with_index_grad": _max_pool_grad,
     "viterbi_decode": _viterbi,

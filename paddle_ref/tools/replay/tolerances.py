@@ -10,6 +10,7 @@ TINY = {"float64": 2.0**-1022, "float32": 2.0**-126, "float16": 2.0**-14, "bfloa
 
 ROUNDED_NOISE = 4e-3  # the most that a declared arithmetic excuses without further proof
 DAMAGE = 2e-2  # a loss that the arithmetic explains is reported from here on
+RUIN = 1e-1  # or from here on, if it strikes only a few rows or channels
 
 
 def _gradients(names: str) -> frozenset[str]:

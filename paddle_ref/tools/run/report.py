@@ -81,7 +81,7 @@ class Recorder:
         cards = [] if self.place == CPU else BACKENDS[self.place.device].cards()
         return [
             {
-                "place": f"{self.place.device}:{logical}",
+                "place": Place(self.place.device, logical).name,
                 "model": card.model,
                 "peak_bytes": card.peak,
                 "capacity_bytes": card.capacity,

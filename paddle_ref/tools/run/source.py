@@ -44,6 +44,5 @@ def calling_line(folder: Path) -> str:
 
 
 def describe_node(node: Node) -> str:
-    """An op of an exported model, by the value that it writes and the layer that it came from."""
-    written = next(filter(None, node.outputs), "nothing")
-    return f"{node.op} -> {written}" + (f" in {node.source}" if node.source else "")
+    """An op of an exported model, by where it came from, or else by the value that it writes."""
+    return f"{node.source or next(filter(None, node.outputs), '')} ({node.op})"
