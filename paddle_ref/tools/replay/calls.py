@@ -82,7 +82,7 @@ def on_host(tensor: DenseTensor, layout: Layout = Layout.ANY) -> np.ndarray:
 
 def specified(call: Call) -> Arrays:
     """What the specification gives."""
-    kernel = _specification(call.op, call.dtype)
+    kernel = specification(call.op, call.dtype)
     if kernel is None:
         raise Refused(f"no {call.dtype.name} kernel")
     with np.errstate(all="ignore"):
@@ -90,11 +90,11 @@ def specified(call: Call) -> Arrays:
 
 
 def is_specified(op: str, dtype: DType) -> bool:
-    return _specification(op, dtype) is not None
+    return specification(op, dtype) is not None
 
 
 @functools.cache
-def _specification(op: str, dtype: DType) -> Kernel | None:
+def specification(op: str, dtype: DType) -> Kernel | None:
     """The oldest kernel, since a plug-in may have put a newer one in front of it."""
     plain = (k for k in reversed(KERNELS[op]) if k.device == "cpu" and k.library == "plain")
     return next((kernel for kernel in plain if dtype in kernel.dtypes), None)
