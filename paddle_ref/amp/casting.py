@@ -80,18 +80,18 @@ def decorate(
     """At O2, narrow the weights, and let the optimizers keep float32 master weights."""
     level = checks.one_of("decorate", "level", level.upper(), ["O0", "OD", "O1", "O2"])
     if level == "O2" and (narrow := _if_supported("decorate", dtype)):
-        kinds = tuple(each for each in _listed(excluded_layers) if isinstance(each, type))
-        for model in _listed(models):
+        kinds = tuple(each for each in checks.listed(excluded_layers) if isinstance(each, type))
+        for model in checks.listed(models):
             layers = model.sublayers(include_self=True)
             kept: list[Any] = [x for x in layers if isinstance(x, (Normalization, *kinds))]
-            kept += [each for each in _listed(excluded_layers) if isinstance(each, Layer)]
+            kept += [each for each in checks.listed(excluded_layers) if isinstance(each, Layer)]
             wide = {parameter for layer in kept for parameter in layer.parameters()}
             for parameter in model.parameters():
                 if parameter not in wide and parameter.dtype is float32:
                     rebind(parameter, parameter.detach().astype(narrow))
                     parameter._own_vertex().dtype = float32 if master_grad else narrow
             model._save_dtype = save_dtype and as_dtype(save_dtype)
-        for optimizer in _listed(optimizers):
+        for optimizer in checks.listed(optimizers or []):
             optimizer._multi_precision = master_weight is not False
     return models if optimizers is None else (models, optimizers)
 
@@ -109,7 +109,3 @@ def _if_supported(op: str, dtype: Any) -> DType | None:
 def _kernel_names(names: Iterable[str] | None) -> set[str]:
     bare = (name.removesuffix("_v2").removeprefix("reduce_") for name in names or ())
     return {_OLD_NAMES.get(name, name) for name in bare}
-
-
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]

@@ -9,18 +9,18 @@ from collections.abc import Callable
 import numpy as np
 
 
-def round_to_integers(x: np.ndarray, top: int, width: type[np.floating]) -> np.ndarray:
+def round_to_integers(x: np.ndarray, top: int, float_type: type[np.floating]) -> np.ndarray:
     """Scale so that the largest magnitude becomes ``top``, and round half to even."""
-    x = x.astype(width, copy=False)
+    x = x.astype(float_type, copy=False)
     largest = np.maximum(x.max(initial=0), -x.min(initial=0))
     if not np.isfinite(largest):  # an overflow has to stay visible
         return x.astype(np.float32)
-    scale = width(top) / largest
+    scale = float_type(top) / largest
     if not np.isfinite(scale):  # all is zero, or nearly
         return np.where(x < 0, -largest, largest).astype(np.float32)
     integers = np.asarray(x * scale)
     np.rint(integers, out=integers)
-    integers *= largest / width(top)
+    integers *= largest / float_type(top)
     return integers.astype(np.float32, copy=False)
 
 

@@ -12,7 +12,8 @@ class Storage:
 
     def __init__(self, place: Place) -> None:
         self.place = place
-        self.version = self.in_place_ops = 0  # all writes, and those that backward must not miss
+        self.version = 0  # counts all writes
+        self.in_place_ops = 0  # counts those that backward must not miss
         self.packs: dict[Any, Any] = {}
 
     def mark_written(self) -> None:

@@ -21,8 +21,8 @@ current_policy: ContextVar[Policy | None] = ContextVar("current_policy", default
 
 def amp_dtype(policy: Policy, op: Op, inputs: Inputs) -> DType:
     """The dtype to which the op's float inputs are cast."""
-    card = BACKENDS[home_place(op, inputs).device]
-    if op.name in policy.black or card.refusal(op.name, policy.dtype):
+    backend = BACKENDS[home_place(op, inputs).device]
+    if op.name in policy.black or backend.refusal(op.name, policy.dtype):
         return float32
     if op.name in policy.white or policy.others == "narrow":
         return policy.dtype

@@ -36,7 +36,7 @@ class Choice:
     actual: tuple[KernelKey | None, ...]  # what each input is
     needed: tuple[KernelKey | None, ...]  # what the kernel needs it to be
     home: Place  # where the results belong
-    home_layout: Layout
+    home_layout: Layout  # and in which layout, if they are images
     rejected: tuple[Rejection, ...]
     fallback: str | None  # why the op left the place where it was expected
     library_reason: str | None  # None if the op has only one library
@@ -92,12 +92,15 @@ def expected_key(
     op: Op, inputs: Inputs, attrs: Mapping[str, Any], place: Place, library: str
 ) -> KernelKey:
     """The one key that the op would like. Labels and indices have no say in its dtype."""
-    main = [t for i, t in enumerate(inputs) if t and not op.keeps_dtype(i)]
-    dtype = functools.reduce(promote, [t.dtype for t in main]) if main else attrs["dtype"]
-    layout = next((t.layout for t in main if t.layout != Layout.ANY), Layout.ANY)
-    if layout == Layout.BLOCKED and any(t.layout != layout for t in main):
-        layout = Layout.NCHW  # blocks broadcast only against blocks
-    return KernelKey(place, dtype, layout, library)
+    voters = [t for i, t in enumerate(inputs) if t and not op.keeps_dtype(i)]
+    dtype = functools.reduce(promote, [t.dtype for t in voters]) if voters else attrs["dtype"]
+    return KernelKey(place, dtype, common_layout([t.layout for t in voters]), library)
+
+
+def common_layout(layouts: Sequence[Layout]) -> Layout:
+    """That of the first image. But blocks broadcast only against blocks."""
+    first = next((layout for layout in layouts if layout != Layout.ANY), Layout.ANY)
+    return Layout.NCHW if first == Layout.BLOCKED and len(set(layouts)) > 1 else first
 
 
 def candidates(

@@ -88,7 +88,8 @@ def overwrite(op: str, x: Tensor, result: Tensor) -> Tensor:
         node = result._vertex.node
         for position, saved in enumerate(node.arguments):
             if getattr(saved, "storage", None) is x._dense.storage:  # about to be overwritten
-                node.arguments[position], node.versions[position] = run("assign", [saved], {})[0], 0
+                node.arguments[position] = run("assign", [saved], {})[0]
+                node.in_place_counts[position] = 0
         x._vertex = result._vertex
         x._vertex.place = x.place
     write_back(x._dense, result._dense)

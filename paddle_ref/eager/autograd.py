@@ -32,12 +32,12 @@ class Node:
     op: Op
     # The gradient kernel's inputs. A number stands for the gradient of that result.
     arguments: list[DenseTensor | int | None] | None
-    versions: list[int | None]
+    in_place_counts: list[int | None]  # of the arguments, when they were kept
     attrs: dict[str, Any]
     sources: list[Vertex | None]  # where each of the gradient kernel's results goes
     layout: Layout
     hint: Hint
-    results: list[weakref.ref[Vertex] | None] = field(default_factory=list)
+    results: list[weakref.ref[Vertex] | None] = field(default_factory=list)  # for create_graph
     time: int = field(default_factory=_clock.__next__)
     origin: Any = field(default_factory=last_origin.get)
 
@@ -69,7 +69,8 @@ def record(
     gradient = GRADIENTS[op.name]
     arguments = [argument for name in gradient.inputs for argument in groups[name]]
     layout, hint = results[0]._dense.layout, current_hint.get()
-    node = Node(op, arguments, _versions(arguments), gradient.attrs(known), sources, layout, hint)
+    counts = _in_place_counts(arguments)
+    node = Node(op, arguments, counts, gradient.attrs(known), sources, layout, hint)
     for position, result in enumerate(results):
         if result is not None and result.dtype.kind == "float":
             result._vertex = Vertex(result.dtype, result.place, node, position)
@@ -132,7 +133,7 @@ def saved_by(node: Node) -> list[Any]:
             f"backward has already freed what {node.op.name} saved. "
             "To go through a graph twice, pass retain_graph=True the first time."
         )
-    if node.versions != _versions(node.arguments):
+    if node.in_place_counts != _in_place_counts(node.arguments):
         raise BrokenGraph(
             f"The gradient of {node.op.name} needs a tensor that was since modified in place."
         )
@@ -165,5 +166,5 @@ def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
     vertex.grad._dense = grad if is_cleared else run("add", [held, grad], {})[0]
 
 
-def _versions(arguments: Sequence[Any]) -> list[int | None]:
+def _in_place_counts(arguments: Sequence[Any]) -> list[int | None]:
     return [a.storage.in_place_ops if isinstance(a, DenseTensor) else None for a in arguments]

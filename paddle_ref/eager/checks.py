@@ -31,6 +31,11 @@ def integers(op: str, name: str, values: Any) -> Shape:
     return tuple(integer(op, name, value) for value in values)
 
 
+def listed(given: Any) -> list[Any]:
+    """One thing or several, as a list."""
+    return list(given) if isinstance(given, list | tuple | set) else [given]
+
+
 def number(op: str, name: str, value: Any) -> Any:
     """A Python number, from one of NumPy's or from a tensor with one element."""
     if isinstance(value, Tensor | np.ndarray | np.generic) and value.size == 1:

@@ -7,6 +7,7 @@ from typing import Any
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.errors import InvalidArgument, NotFound, Unimplemented
 from paddle_ref.eager import autograd, checks, second_order
+from paddle_ref.eager.checks import listed
 from paddle_ref.eager.grad_mode import enable_grad, no_grad
 from paddle_ref.eager.ops.creation import clone, ones_like, zeros_like
 from paddle_ref.eager.tensor import Tensor, Vertex, shape_of
@@ -48,7 +49,7 @@ def grad(
     """The gradients of ``outputs`` with respect to ``inputs``. No tensor's ``grad`` changes."""
     checks.left_at_default("grad", only_inputs=only_inputs)
     outputs, inputs = _tensors(outputs), _tensors(inputs)
-    seeds = [None] * len(outputs) if grad_outputs is None else _listed(grad_outputs)
+    seeds = [None] * len(outputs) if grad_outputs is None else listed(grad_outputs)
     if len(seeds) != len(outputs):
         raise InvalidArgument(f"grad: {len(outputs)} outputs, but {len(seeds)} grad_outputs.")
     for position, (out, seed) in enumerate(zip(outputs, seeds, strict=True)):
@@ -109,12 +110,8 @@ def _leading_to(goals: Any, outputs: list[Tensor], barred: set[Any]) -> set[Vert
     return useful
 
 
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple | set) else [given]
-
-
 def _tensors(given: Any) -> list[Tensor]:
-    return [tensor for tensor in _listed(given) if shape_of("grad", tensor) is not None]
+    return [tensor for tensor in listed(given) if shape_of("grad", tensor) is not None]
 
 
 class GradientHook:

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from timing import best_times
 
-from paddle_ref.packed.simd.micro_kernel import add_scaled, keep, load_four
+from paddle_ref.packed.simd.micro_kernel import add_scaled, load_four, store_four
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load
 
@@ -19,7 +19,7 @@ def _chains(data):
         a, b = add_scaled(a, x, (y, y, y, y)), add_scaled(b, x, (y, y, y, y))
         c = add_scaled(c, x, (y, y, y, y))
     for row, sums in enumerate((a, b, c)):
-        keep(data, row, 0, sums, 4)
+        store_four(data, row, 0, sums, 4)
 
 
 def peak_flops():

@@ -52,11 +52,11 @@ def sequence_to_batch(lengths: Array) -> Schedule:
     batch = len(lengths)
     order = np.argsort(-lengths, kind="stable")
     is_running = np.arange(lengths.max(initial=0))[:, None] < lengths[order]
-    times, ranks = np.nonzero(is_running)
+    times, sorted_positions = np.nonzero(is_running)
     starts = np.concatenate([[0], is_running.sum(axis=1).cumsum()])
     states_at = np.concatenate([[0], batch + starts[:-1]])  # where the states after n steps begin
     finals = states_at[lengths] + np.argsort(order)
-    return Schedule(order, times, order[ranks], starts, states_at[:-1], finals)
+    return Schedule(order, times, order[sorted_positions], starts, states_at[:-1], finals)
 
 
 def one_at_a_time(lengths: Array) -> Schedule:

@@ -19,10 +19,10 @@ from paddle_ref.packed.simd.micro_kernel import (
     TILE_ROWS,
     Six,
     add_products,
-    keep_rows,
     load_four,
     no_sums,
     share,
+    store_tile,
 )
 from paddle_ref.packed.simd.panels import aligned, pack_columns
 from paddle_ref.packed.simd.target import LANES, REGISTERS
@@ -137,11 +137,11 @@ def _convolve(
                     if part > 0:
                         _add_to_tile(tile, out, target)
                     if part < slices - 1:
-                        _store_tile(tile, out, target, bias[:0], 0, NO_EPILOGUE)
+                        _finish_tile(tile, out, target, bias[:0], 0, NO_EPILOGUE)
                         continue
                     if len(residual):
                         _add_to_tile(tile, residual, target)
-                    _store_tile(tile, out, target, bias[which:], left, epilogue)
+                    _finish_tile(tile, out, target, bias[which:], left, epilogue)
         team.finish(board)
         task = team.next_task(board)
     team.wait_until(board, tasks)
@@ -157,7 +157,7 @@ def _add_to_tile(tile: Array, source: Array, target: Target) -> None:
 
 
 @inlined
-def _store_tile(
+def _finish_tile(
     tile: Array, out: Array, target: Target, bias: Array, left: int, epilogue: Epilogue
 ) -> None:
     image, at, rows, lanes, block = target
@@ -221,4 +221,4 @@ def _six_windows(
             b = load_four(panel, k, column)
             sums = add_products(sums, x, (0, 0, 0, 0, 0, 0), corners, at, b)
             k += 1
-    keep_rows(tile, column, sums, rows, vectors)
+    store_tile(tile, column, sums, rows, vectors)

@@ -13,7 +13,7 @@ from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.simd import team
 from paddle_ref.packed.simd.epilogue import Epilogue, activated
 from paddle_ref.packed.simd.jit import entry_point, inlined
-from paddle_ref.packed.simd.micro_kernel import add_scaled, keep, share
+from paddle_ref.packed.simd.micro_kernel import add_scaled, share, store_four
 from paddle_ref.packed.simd.panels import aligned
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import Four, load, load_first, store, store_first, zeros
@@ -131,8 +131,8 @@ def _sum_run(
         weight, at = load(taps, tap, channel), corner + offsets[tap]
         near = add_scaled(near, weight, _four_pixels(plane, at, across))
         far = add_scaled(far, weight, _four_pixels(plane, at + 4 * across, across))
-    keep(run, 0, 0, near, 4)  # four vectors side by side are four rows of `run`
-    keep(run, 4, 0, far, 4)
+    store_four(run, 0, 0, near, 4)  # four vectors side by side are four rows of `run`
+    store_four(run, 4, 0, far, 4)
 
 
 @inlined

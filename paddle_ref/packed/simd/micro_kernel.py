@@ -33,7 +33,7 @@ def load_four(array: Array, row: int, column: int) -> Four:
 
 
 @inlined
-def keep(tile: Array, row: int, column: int, sums: Four, vectors: int) -> None:
+def store_four(tile: Array, row: int, column: int, sums: Four, vectors: int) -> None:
     if vectors > 0:
         store(tile, row, column, sums[0])
     if vectors > 1:
@@ -64,13 +64,13 @@ def add_products(sums: Sums, a: Array, rows: Six, columns: Six, k: int, b: Four)
 
 
 @inlined
-def keep_rows(tile: Array, column: int, sums: Sums, rows: int, vectors: int) -> None:
-    keep(tile, 0, column, sums[0], vectors)
-    keep(tile, 1, column, sums[1], vectors * (rows > 1))
-    keep(tile, 2, column, sums[2], vectors * (rows > 2))
-    keep(tile, 3, column, sums[3], vectors * (rows > 3))
-    keep(tile, 4, column, sums[4], vectors * (rows > 4))
-    keep(tile, 5, column, sums[5], vectors * (rows > 5))
+def store_tile(tile: Array, column: int, sums: Sums, rows: int, vectors: int) -> None:
+    store_four(tile, 0, column, sums[0], vectors)
+    store_four(tile, 1, column, sums[1], vectors if rows > 1 else 0)
+    store_four(tile, 2, column, sums[2], vectors if rows > 2 else 0)
+    store_four(tile, 3, column, sums[3], vectors if rows > 3 else 0)
+    store_four(tile, 4, column, sums[4], vectors if rows > 4 else 0)
+    store_four(tile, 5, column, sums[5], vectors if rows > 5 else 0)
 
 
 @inlined
@@ -80,11 +80,11 @@ def six_by_four(a: Array, panel: Array, tile: Array, column: int, rows: int, vec
     for k in range(len(panel)):
         b = load_four(panel, k, column)
         sums = add_products(sums, a, (0, 1, 2, 3, 4, 5), (0, 0, 0, 0, 0, 0), k, b)
-    keep_rows(tile, column, sums, rows, vectors)
+    store_tile(tile, column, sums, rows, vectors)
 
 
 @inlined
-def _for_these_rows(a: Array, panel: Array, tile: Array, column: int, vectors: int) -> None:
+def _with_constant_rows(a: Array, panel: Array, tile: Array, column: int, vectors: int) -> None:
     if len(a) == 6:
         six_by_four(a, panel, tile, column, 6, vectors)
     elif len(a) == 5:
@@ -103,16 +103,16 @@ def _for_these_rows(a: Array, panel: Array, tile: Array, column: int, vectors: i
 def multiply_tile(a: Strided, panel: Array, tile: Array, vectors: int) -> None:
     """``tile = a @ panel``, for up to six rows and the first ``vectors`` of the panel's columns."""
     fits = (len(a) + 1) * vectors < REGISTERS  # the sums, a row of the panel, and one broadcast
-    for done in range(0, vectors, vectors if fits else 2):
-        now = vectors if fits else min(vectors - done, 2)
-        if now == 4:
-            _for_these_rows(a, panel, tile, done * LANES, 4)
-        elif now == 3:
-            _for_these_rows(a, panel, tile, done * LANES, 3)
-        elif now == 2:
-            _for_these_rows(a, panel, tile, done * LANES, 2)
+    for first in range(0, vectors, vectors if fits else 2):
+        count = vectors if fits else min(vectors - first, 2)
+        if count == 4:
+            _with_constant_rows(a, panel, tile, first * LANES, 4)
+        elif count == 3:
+            _with_constant_rows(a, panel, tile, first * LANES, 3)
+        elif count == 2:
+            _with_constant_rows(a, panel, tile, first * LANES, 2)
         else:
-            _for_these_rows(a, panel, tile, done * LANES, 1)
+            _with_constant_rows(a, panel, tile, first * LANES, 1)
 
 
 @inlined
