@@ -35,7 +35,10 @@ def as_html(program: Path, audits: Sequence[Audit]) -> str:
     keys = (
         f'<span class="key" style="background:{c}">{text}</span>' for c, text in _LEGEND.items()
     )
-    parts += [_paragraph(report.caveat(audits)), "<h2>The graph, after the predictor's passes</h2>"]
+    parts += [
+        *map(_paragraph, report.caveats(audits)),
+        "<h2>The graph, after the predictor's passes</h2>",
+    ]
     parts += [f"<p>{' '.join(keys)} Point at an op for its details.</p>", '<div class="cards">']
     for number, audit in enumerate(audits):
         drawing = as_svg(audit.graph, _looks(audit, number))
@@ -44,7 +47,7 @@ def as_html(program: Path, audits: Sequence[Audit]) -> str:
 
 
 def _paragraph(text: str) -> str:
-    return f"<p>{escaped(text)}</p>" if text else ""
+    return f"<p>{escaped(text)}</p>"
 
 
 def _looks(audit: Audit, number: int) -> dict[Node, Look]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paddle_ref.core.place import CPU
+from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.inference.formats.files import printable
 from paddle_ref.tools.audit.placing import Audit, Placed
 from paddle_ref.tools.run.report import FORMAT
@@ -26,6 +28,7 @@ def as_json(program: Path, audit: Audit) -> dict[str, Any]:
         "inputs": audit.inputs,
         "copies": _copies(audit.ops),
         "packs": 0,
+        "caveats": caveats([audit]),
         "ops": [_row(group) for group in groups(audit.ops)],
     }
 
@@ -123,13 +126,20 @@ def summary(audit: Audit) -> str:
     return f"{text}, {copies['unsized']:,} of unknown size. {cause}"
 
 
-def caveat(audits: Sequence[Audit]) -> str:
-    unknown = {op.node.op for audit in audits for op in audit.ops if op.library is None}
-    if not unknown:
-        return ""
-    return (
-        f"Judged by the list alone, since paddle_ref cannot run them: {', '.join(sorted(unknown))}."
-    )
+def caveats(audits: Sequence[Audit]) -> list[str]:
+    """What the audit cannot show."""
+    found = [text for audit in audits for text in _caveats_of(audit)]
+    if unknown := {op.node.op for audit in audits for op in audit.ops if op.library is None}:
+        listed = ", ".join(sorted(unknown))
+        found.append(f"Judged by the list alone, since paddle_ref cannot run them: {listed}.")
+    return list(dict.fromkeys(found))
+
+
+def _caveats_of(audit: Audit) -> list[str]:
+    found = BACKENDS[audit.place.device].caveats()
+    if audit.is_emulated or audit.place == CPU:
+        return found
+    return [*found, f"{audit.label} may refuse more calls when they come. Only a run can tell."]
 
 
 def as_text(program: Path, audits: Sequence[Audit]) -> str:
@@ -140,4 +150,4 @@ def as_text(program: Path, audits: Sequence[Audit]) -> str:
         sections += [table(*each) for each in tables if each.rows]
     if audits[1:] and (comparison := comparison_table(audits)).rows:
         sections.append(table(*comparison))
-    return "\n\n".join(filter(None, [*sections, caveat(audits)]))
+    return "\n\n".join([*sections, *caveats(audits)])
