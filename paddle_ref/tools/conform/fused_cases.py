@@ -20,7 +20,8 @@ def _fused(function: Any, shapes: list[tuple[int, ...]], **attrs: Any) -> Case:
 
 def _squeezed_and_excited(paddle: Any, x: Any) -> Any:
     pooling = paddle.nn.functional
-    return pooling.max_pool2d(x * pooling.adaptive_avg_pool2d(x, 1) + x, 2)
+    x = pooling.max_pool2d(x * pooling.adaptive_avg_pool2d(x, 1) + x, 2)
+    return [paddle.concat([x, x[:, :width] * 2], 1) for width in (64, 5)], paddle.concat([x, x], 2)
 
 
 _ENDINGS = [Activation(kind, 0.25, 0.5, 1.5, -0.25) for kind in ACTIVATIONS]

@@ -8,6 +8,7 @@ import warnings
 from multiprocessing.connection import Connection
 from typing import Any
 
+from paddle_ref.core import flags
 from paddle_ref.core.errors import NotFound
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.tools.conform.examine import Broken, examine
@@ -66,6 +67,8 @@ def _serve(device: str, pipe: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with warnings.catch_warnings(action="ignore"):  # the parent has given them all
         place = parse_place(device)
+    # A device without view kernels still has to get its inputs.
+    flags.update({"FLAGS_enable_api_kernel_fallback": True})
     while True:
         try:
             subject, broken = pipe.recv()

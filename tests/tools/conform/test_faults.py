@@ -1,16 +1,21 @@
 """Faults planted in the tutorial's back end: conform blames the right kernel, and diff names it."""
 
+import runpy
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 from planted import CLEAN, FAULTS, HIDDEN_FROM_DIFF
+from support import ROOT
 
 import paddle_ref as paddle
 from paddle_ref.core.place import CPU
+from paddle_ref.eager.places import pinned
 from paddle_ref.tools.conform.results import Status
 from paddle_ref.tools.diff.watch import Watcher
+from paddle_ref.tools.run.command import step_limit
+from paddle_ref.tools.run.script import StepLimit
 
 F = paddle.nn.functional
 ALL_FAULTS = FAULTS | HIDDEN_FROM_DIFF
@@ -52,12 +57,12 @@ def train_and_evaluate():
     model(ids, lengths)
 
 
-def first_difference(place, *tolerated):
+def diff(place, program=train_and_evaluate, tolerated=()):
     paddle.set_device(place)
     watcher = Watcher(place, CPU, Path(__file__).parent)
     with watcher.watching(), suppress(*tolerated):
-        train_and_evaluate()
-    return watcher.report("finished")["first"]
+        program()
+    return watcher.report("finished")
 
 
 def test_the_clean_back_end_passes_both(plug_in, conform):
@@ -67,7 +72,24 @@ def test_the_clean_back_end_passes_both(plug_in, conform):
     assert {fault.kernel for fault in ALL_FAULTS.values()} <= {
         result.subject.op for result in report.having(Status.PASSED)
     }
-    assert first_difference(place) is None
+    assert diff(place)["first"] is None
+
+
+@pytest.mark.slow
+def test_the_clean_back_end_raises_no_alarm_over_the_gallery(plug_in, monkeypatch, tmp_path):
+    def run_example():
+        with suppress(StepLimit), step_limit(8):
+            runpy.run_path(str(example), run_name="__main__")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    place, agreeing = plug_in(CLEAN), 0
+    for example in sorted(ROOT.glob("gallery/plot_*.py")):
+        with pinned(place, lambda asked: None):
+            calls = diff(place, run_example)["calls"]
+        assert calls["wrong"] == 0, example.name
+        agreeing += calls["agrees"]
+    assert agreeing > 1000
 
 
 @pytest.mark.parametrize("name", ALL_FAULTS)
@@ -82,6 +104,7 @@ def test_conform_blames_that_kernel_and_no_other(name, plug_in, conform):
 @pytest.mark.parametrize("name", FAULTS)
 def test_diff_names_that_op_first(name, plug_in):
     fault = FAULTS[name]
-    first = first_difference(plug_in(fault.source), ValueError)  # a later op may choke on it
+    # A later op may choke on the wrong result.
+    first = diff(plug_in(fault.source), tolerated=[ValueError])["first"]
     assert (first["op"], first["kind"]) == (fault.first or fault.kernel, "wrong")
     assert first["source"].startswith("test_faults.py:")
