@@ -255,7 +255,7 @@ def test_a_clean_run_exits_with_0_and_stops_at_the_limit(tmp_path):
     done = cli("diff", "--device", "mlu", "--max-steps", 3, "-m", "endless", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "mlu:0 (emulated) against cpu" in done.stdout
-    assert "in 3 optimizer steps, until the run reached --max-steps" in done.stdout
+    assert "3 optimizer steps. The run reached --max-steps" in done.stdout
     assert "No call that was checked differs." in done.stdout
 
 

@@ -190,3 +190,25 @@ def test_devices_shows_logical_and_physical_ids():
 
 def test_python_dash_m_is_the_command():
     assert "gallery" in python("-m", "paddle_ref", "--help").stdout
+
+
+def test_each_worker_writes_its_own_report(tmp_path):
+    (tmp_path / "one.py").write_text("import paddle; paddle.ones([1])")
+    options = ["--report", "report.json", "--trace", "trace.json"]
+    done = cli("run", *options, "one.py", cwd=tmp_path, PADDLE_TRAINER_ID="2")
+    assert done.returncode == 0, done.stderr
+    written = sorted(path.name for path in tmp_path.glob("*.json"))
+    assert written == ["report.rank2.json", "trace.rank2.json"]
+
+
+def test_a_models_op_that_falls_back_is_named(tmp_path):
+    (tmp_path / "serve.py").write_text(
+        "import paddle\n"
+        "paddle.jit.save(paddle.nn.Tanh(), 'm', [paddle.static.InputSpec([2])])\n"
+        "paddle.inference.create_predictor(paddle.inference.Config('m')).run([paddle.ones([2])])\n"
+    )
+    options = ["--device", "xpu", "--report", "report.json"]
+    done = cli("run", *options, "serve.py", cwd=tmp_path, XPU_BLACK_LIST="tanh,tanh_grad")
+    served = json.loads((tmp_path / "report.json").read_text())["ops"][-1]
+    assert (served["source"], served["model_op"][-6:]) == ("serve.py:3", "(tanh)")
+    assert served["model_op"] in done.stdout

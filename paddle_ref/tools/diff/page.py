@@ -19,6 +19,7 @@ _COLOURS = {
     "precision": "#e09000",
     "wrong": "#e5383b",
 }
+_DIFFERENT = ("known difference", "precision", "wrong")
 _STYLE = """
 body { max-width: 70rem; }
 svg { width: 100%; min-width: 40rem; font-size: 13px; }
@@ -56,6 +57,7 @@ def _plot(ops: list[dict[str, Any]]) -> str:
     placed = [(LEFT + (position + 0.5) * pitch, op) for position, op in enumerate(ops)]
     grave_last = sorted(placed, key=lambda each: list(_COLOURS).index(each[1]["kind"]))
     shapes = [*_axes(), *_phases(placed, pitch), *(_mark(*each) for each in grave_last)]
+    shapes += [_name(*each) for each in placed if each[1]["kind"] in _DIFFERENT][:1]
     label = "The relative error of each op, in the order in which they first ran"
     box = f"0 0 {WIDTH} {HEIGHT}"
     return f'<svg viewBox="{box}" role="img" aria-label="{label}">\n{"".join(shapes)}\n</svg>'
@@ -88,6 +90,12 @@ def _phases(placed: list[tuple[float, dict[str, Any]]], pitch: float) -> Iterato
             phase, free_from = op["phase"], start + 70
             yield f'<line x1="{start:.0f}" x2="{start:.0f}" y1="{TOP}" y2="{_UNCHECKED + 24}"/>'
             yield f'<text x="{start + 4:.0f}" y="{_UNCHECKED + 22}">{phase}</text>'
+
+
+def _name(x: float, op: dict[str, Any]) -> str:
+    anchor, shift = ("start", 10) if x < WIDTH / 2 else ("end", -10)
+    where = f'x="{x + shift:.0f}" y="{_height(float(op["error"])) + 4:.0f}" text-anchor="{anchor}"'
+    return f"<text {where}>{escaped(op['op'])}, {escaped(op['source'])}</text>"
 
 
 def _mark(x: float, op: dict[str, Any]) -> str:

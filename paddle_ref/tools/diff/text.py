@@ -24,9 +24,9 @@ def title(report: Report) -> str:
 def totals(report: Report) -> str:
     calls, outcome = report["calls"], report["outcome"]
     checked = sum(calls.values()) - calls["not checked"]
-    steps = f" in {counted(report['steps'], 'optimizer step')}" if report["steps"] else ""
-    ending = "" if outcome == "finished" else f", until the run {outcome}"
-    return f"{counted(checked, 'call')} checked and {calls['not checked']:,} not{steps}{ending}."
+    steps = f", {counted(report['steps'], 'optimizer step')}" if report["steps"] else ""
+    ending = "" if outcome == "finished" else f". The run {outcome}"
+    return f"{counted(checked, 'call')} checked, {calls['not checked']:,} not{steps}{ending}."
 
 
 def headline(report: Report) -> str:

@@ -77,7 +77,7 @@ class Watcher:
 
     def _check(self, site: Site, event: KernelEvent) -> Checked:
         if event.key.place.device != self.place.device and not event.fallback:
-            reason = f"the script ran it on {event.key.place.name}"
+            reason = f"it ran on {event.key.place.name}, not on this device"
         elif self.tallies[site].calls[Kind.WRONG] >= ENOUGH_PROOF:
             reason = "it was already found wrong"
         else:

@@ -66,11 +66,11 @@ def is_finite(array: np.ndarray | None) -> bool:
 def capture(event: KernelEvent) -> tuple[Call, Arrays]:
     """An announced call and its results. Use them at once: on the CPU they are not copies."""
     op, dtype, layout = OPS[event.op], event.key.dtype, _specification_layout(event.op)
-    inputs = [tensor and on_host(tensor, layout) for tensor in event.inputs]
+    inputs = [on_host(tensor, layout) if tensor else None for tensor in event.inputs]
     for position, array in enumerate(inputs):
         if array is not None and not op.keeps_dtype(position):
             inputs[position] = array.astype(dtype.numpy, copy=False)
-    outputs = [tensor and on_host(tensor, layout) for tensor in event.outputs]
+    outputs = [on_host(tensor, layout) if tensor else None for tensor in event.outputs]
     return Call(event.op, dtype, inputs, event.attrs), outputs
 
 

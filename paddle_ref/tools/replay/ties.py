@@ -32,7 +32,8 @@ def _arg_extreme(call: Call, got: Arrays, expected: Arrays) -> bool:
     x, axis = call.input("x"), call.attrs["axis"]
     x, axis = (x.reshape(-1), 0) if axis is None else (x, axis)
     shape = [1 if each == axis % x.ndim else size for each, size in enumerate(x.shape)]
-    return _same(*(_picked(x, np.reshape(results[0], shape), axis) for results in (got, expected)))  # type: ignore[arg-type]
+    theirs, ours = (np.asarray(results[0]).reshape(shape) for results in (got, expected))
+    return _same(_picked(x, theirs, axis), _picked(x, ours, axis))
 
 
 def _top_k(call: Call, got: Arrays, expected: Arrays) -> bool:
@@ -70,12 +71,10 @@ def _moved_among_equals(call: Call, got: Arrays, expected: Arrays, axes: tuple[i
 
 def _extreme_grad(call: Call, got: Arrays, expected: Arrays) -> bool:
     """Some versions of Paddle give the whole gradient to each of the winners."""
-    axes = call.attrs["axes"]
-    out, grad = (
-        each if call.attrs["keepdim"] else np.expand_dims(each, axes)
-        for each in call.inputs[1:]  # type: ignore[arg-type]
-    )
-    whole = np.where(call.input("x") == out, grad, 0)  # type: ignore[arg-type]
+    axes, out, grad = call.attrs["axes"], call.input("out"), call.input("out_grad")
+    if not call.attrs["keepdim"]:
+        out, grad = np.expand_dims(out, axes), np.expand_dims(grad, axes)
+    whole = np.where(call.input("x") == out, grad, 0)
     return _same(got[0], whole) or _moved_among_equals(call, got, expected, axes)
 
 

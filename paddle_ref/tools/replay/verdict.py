@@ -21,7 +21,7 @@ class Verdict(NamedTuple):
     reason: str = ""
     error: float = 0.0
     output: str | None = None
-    index: tuple[int, ...] | None = None
+    index: tuple[int, ...] | None = None  # type: ignore[assignment]
     got: float | None = None
     expected: float | None = None
     elements: int = 0  # how many are off

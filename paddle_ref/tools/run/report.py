@@ -43,7 +43,7 @@ class Recorder:
                 place, dtype, _, library = event.key
                 source = calling_line(self.folder)
                 node = current_node.get() if event.fallback else None
-                where = source, node and describe_node(node)
+                where = source, describe_node(node) if node else None
                 row = Row(event.op, dtype.name, place.name, library, event.fallback, *where)
                 self.rows[row].update(self._pending.pop((threading.get_ident(), event.op), {}))
                 self.rows[row]["calls"] += 1
@@ -71,7 +71,7 @@ class Recorder:
                 "caveats": BACKENDS[self.place.device].caveats(),
                 "memory": self._memory(),
                 "ops": [
-                    row._asdict() | {key: totals[key] for key in ("calls", *ways)}
+                    _fields(row) | {key: totals[key] for key in ("calls", *ways)}
                     for row, totals in self.rows.items()
                 ],
             }
@@ -91,6 +91,10 @@ class Recorder:
         ]
 
 
+def _fields(row: Row) -> dict[str, Any]:
+    return {key: value for key, value in row._asdict().items() if value or key != "model_op"}
+
+
 def as_text(report: dict[str, Any]) -> str:
     """One line for each kernel, then one for each line of the script that fell back."""
     emulated = " (emulated)" if report["emulated"] else ""
@@ -102,10 +106,10 @@ def as_text(report: dict[str, Any]) -> str:
         keys = ("op", "calls", "bytes_to_host", "bytes_to_card", "source", "fallback")
         header = ["fell back", "calls", "bytes to host", "bytes to card", "source", "why"]
         lines = [[row[key] for key in keys] for row in fallen]
-        if any(row["model_op"] for row in fallen):
+        if any("model_op" in row for row in fallen):
             header.append("in the model")
             for line, row in zip(lines, fallen, strict=True):
-                line.append(printable(row["model_op"] or ""))
+                line.append(printable(row.get("model_op", "")))
         sections.append(table(header, lines))
 
     copies = report["copies"]
