@@ -133,7 +133,9 @@ def _adam(name: str) -> Callable[..., Any]:
 
 def _check_finite_and_unscale(x: Step, *, scale: float) -> tuple[Step, Step]:
     results = ops.check_finite_and_unscale_([ops.assign(x)], paddle.full([1], scale, _wide(x)))
-    return results[0][0], ops.reshape(results[1], [])
+    found = ops.reshape(results[1], [])
+    # After a find Paddle's `out` is rubbish. To excuse that would also excuse a wrong `found`.
+    return paddle.where(found, ops.scale(x, 1 / scale, 0.0, True), results[0][0]), found
 
 
 CALLS: Calls = {
