@@ -66,6 +66,8 @@ def _against_expected(
         for position, (given, wanted) in enumerate(zip(got, expected, strict=False))
         if given is not None and wanted is not None and not identical(given, wanted)
     }
+    if call.op == "check_finite_and_unscale" and expected[1]:
+        unequal.pop(0, None)  # the step is skipped, so nobody reads the gradient
     if not unequal or call.op == "empty":  # whose contents are anyone's guess
         return AGREES
     if call.op in DISTRIBUTIONS:

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from planted import CLEAN, FILES, changed, install
+from planted import CLEAN, FILES, changed, install, with_own
 from support import ROOT, cli, needs, python
 
 from paddle_ref.core.dtype import as_dtype, int8, uint8
@@ -134,6 +134,17 @@ def test_a_known_difference_is_listed_and_excuses_only_its_calls(plug_in, confor
     report = conform(plug_in(source), ["tanh"], ["float32"])
     assert report.is_fine and "of tanh, in 1 call: Scalars are off." in as_text(report)
     assert not conform(plug_in(source.replace("(x.ndim == 0)", "1")), ["tanh"]).is_fine
+
+
+@pytest.mark.parametrize("flag, is_fine", [("found", True), ("np.isinf(x).any()", False)])
+def test_after_an_overflow_only_the_flag_counts(flag, is_fine, plug_in, conform):
+    op = "check_finite_and_unscale"
+    code = (
+        f"def {op}(x, *, scale):\n"
+        "    out, found = right(x, scale=scale)\n"
+        f"    return out * ~found, {flag}\n"
+    )
+    assert conform(plug_in(with_own(op, code)), [op], ["float32"]).is_fine == is_fine
 
 
 def test_a_kernels_message_stays_text(plug_in, conform):

@@ -83,13 +83,11 @@ def test_the_clean_back_end_raises_no_alarm_over_the_gallery(plug_in, monkeypatc
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    place, agreeing = plug_in(CLEAN), 0
+    place = plug_in(CLEAN)
     for example in sorted(ROOT.glob("gallery/plot_*.py")):
         with pinned(place, lambda asked: None):
             calls = diff(place, run_example)["calls"]
-        assert calls["wrong"] == 0, example.name
-        agreeing += calls["agrees"]
-    assert agreeing > 1000
+        assert calls["agrees"] and not calls["wrong"], example.name
 
 
 @pytest.mark.parametrize("name", ALL_FAULTS)
