@@ -44,7 +44,7 @@ print(f"{len(before.nodes)} ops become {len(ops)}: {', '.join(ops)}")
 # the weight and the bias. The results stay the same, up to rounding.
 #
 # >>> on_a_card = ["conv2d", "add", "relu", "conv2d", "add", "add", "relu"]
-# >>> ops == (["fused_conv2d"] * 2 if x.place.is_cpu_place() else on_a_card)
+# >>> ops == (["fused_conv2d"] * 2 if x.place.name.endswith("cpu") else on_a_card)
 # True
 # >>> float((old - new).abs().max() / old.abs().max()) < 2e-4
 # True

@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from paddle_ref.bridge import cards
-from paddle_ref.bridge.calls.exported import IN_PARTS
 from paddle_ref.bridge.connection import PaddleRaised, Worker
 from paddle_ref.bridge.differences import CONVENTIONS, CPU_FAULTS
 from paddle_ref.bridge.program import source
@@ -152,7 +151,7 @@ class RealPaddle(Backend):
     def refusal(self, op: str, dtype: DType) -> str | None:
         if op not in CALLS:
             return "no call of real Paddle is known for it"
-        if op in self._found["host only"] and op not in IN_PARTS:
+        if op in self._found["host only"]:
             return "real Paddle has this kernel only for the host"
         return None
 

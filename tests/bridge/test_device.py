@@ -256,6 +256,7 @@ def test_a_plug_ins_cards(toy):
     assert paddle.set_device("paddle:toy").name == "paddle:toy:1"
     with pytest.raises(InvalidArgument, match="paddle:toy:1 is card 6"):
         paddle.set_device("paddle:toy:2")
+    assert "only for the host" in toy.refusal("fused_conv2d", paddle.float32)
     assert "unseen" in toy.caveats()[0]
     assert "silu_grad" not in {op for known in toy.known_differences() for op in known.ops}
 

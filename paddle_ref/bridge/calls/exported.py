@@ -11,7 +11,6 @@ from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.fused import Activation
 
 BY_AUTOGRAD: list[str] = []
-IN_PARTS = ("fused_conv2d", "fc")  # eager Paddle cannot call its fused kernels
 _ALIKE = "bitwise_and bitwise_or bitwise_not ceil reciprocal mean_all nonzero masked_select"
 
 
@@ -61,6 +60,7 @@ def _accuracy(scores: Step, indices: Step, label: Step) -> tuple[Step, ...]:
     return _members(ops.accuracy(scores, ops.cast(indices, int64), ops.cast(label, int64)), 3)
 
 
+# Eager Paddle cannot call its fused kernels, so it runs their parts.
 def _activated(x: Step, activation: Activation) -> Step:
     kind, slope, offset, scale, shift = activation
     options = {"leaky_relu": {"slope": slope}, "hardsigmoid": {"slope": slope, "offset": offset}}
