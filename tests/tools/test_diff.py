@@ -280,7 +280,7 @@ def test_a_models_inputs_are_seeded_or_given(exported, tmp_path):
     np.savez(tmp_path / "real.npz", x=x)
     np.save(tmp_path / "real.npy", x)
     assert np.array_equal(inputs(path=tmp_path / "real.npy"), x)
-    done = cli("diff", "--device", "xpu", "--json", "--inputs", "real.npz", "net", cwd=tmp_path)
+    done = cli("diff", "--device", "xpu", "net", "--json", "--inputs", "real.npz", cwd=tmp_path)
     first = json.loads(done.stdout)["first"]
     assert (done.returncode, first["op"], first["source"]) == (1, "matmul", "net.json")
     assert first["layer"].endswith("(matmul)")
@@ -293,7 +293,7 @@ def test_a_models_inputs_are_seeded_or_given(exported, tmp_path):
         ({"shapes": ["x=1,-2,8"]}, "--shape must look like"),
         ({"shapes": ["x=99999,99999,8"]}, "at most 268,435,456 elements"),
         ({"inputs": Path(__file__)}, "is not a .npy or .npz file"),
-        ({"arguments": ["--json"]}, "Options go before the model"),
+        ({"arguments": ["extra"]}, "A model takes no arguments"),
         ({"target": "train.yaml"}, "-m paddle_ref train -c train.yaml"),
         ({"target": "missing.py"}, "There is no script"),
         ({"target": "missing"}, "does not exist"),

@@ -308,3 +308,46 @@ def test_a_replay_is_unheard_and_draws_no_random_numbers():
     with listen(check):
         assert program() == alone
     assert kinds - {Kind.NOT_CHECKED} == {Kind.AGREES}
+
+
+def test_a_softmax_over_many_classes_is_judged_by_its_own_size():
+    softmax = call("softmax", normal(2, 200_000) / 4, axis=1)
+    assert verdict(softmax, specified(softmax)[0] * np.float32(1.01)).kind is Kind.WRONG
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", [1e-6, 1, 5])
+def test_real_paddles_own_formulas_raise_no_alarm(scale):
+    def check(event):
+        if isinstance(event, KernelEvent) and (found := check_call(event).verdict).differs:
+            alarms.append((event.op, found))
+
+    paddle.set_device("paddle:cpu")
+    nn, F, alarms = paddle.nn, paddle.nn.functional, []
+    functions = [
+        *(F.sigmoid, F.gelu, F.silu, F.softmax, F.log_softmax, paddle.tanh),
+        lambda x: F.gelu(x, approximate=True),
+        lambda x: nn.LayerNorm(20)(x + 1000 * scale),
+        lambda x: nn.BatchNorm2D(3)(x * 0 + 0.7),
+        lambda x: F.avg_pool2d(x, 3, 2, 1),
+        lambda x: F.max_pool2d(F.relu(x), 3, 1, 1),
+        lambda x: F.interpolate(x, size=[33, 470], mode="bilinear"),
+        lambda x: F.interpolate(x, size=[33, 47], mode="bicubic"),
+        lambda x: nn.LSTM(20, 16, 2)(x.reshape([2, -1, 20]))[0],
+    ]
+    with listen(check):
+        for function in functions:
+            y = function(paddle.to_tensor(normal(8, 3, 20, 20) * scale, stop_gradient=False))
+            (y * paddle.to_tensor(normal(*y.shape, seed=1))).sum().backward()
+    assert alarms == []
+
+
+def test_resizing_by_the_wrong_convention_is_wrong():
+    with events() as heard:
+        for corners in (False, True):
+            image = paddle.to_tensor(normal(1, 1, 40, 600))
+            paddle.nn.functional.interpolate(
+                image, [80, 1200], mode="bilinear", align_corners=corners
+            )
+    right, other = (check_call(event) for event in heard)
+    assert verdict(right.call, *other.got).kind is Kind.WRONG

@@ -1,15 +1,30 @@
 """The command's options."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Exit, Option
+from typer.core import TyperCommand
 
 diff = typer.Typer(rich_markup_mode=None)
 
 
-@diff.command("diff", context_settings={"allow_interspersed_args": False})
+def is_script(name: str) -> bool:
+    path = Path(name)
+    is_bare_file = not path.suffix and os.path.isfile(path)  # noqa: PTH113 (it may be too long)
+    return path.suffix == ".py" or (is_bare_file and path.name not in ("__model__", "model"))
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """What follows a script is the script's. After a model, it can only be ours."""
+        ctx.allow_interspersed_args = "-m" not in args and not any(map(is_script, args))
+        return super().parse_args(ctx, args)
+
+
+@diff.command("diff", cls=_Command)
 def command(
     target: Annotated[str, Argument(help="An exported model, a script, or with -m a module.")],
     device: Annotated[str, Option(help="The device in doubt. Everything runs on it.")],

@@ -11,6 +11,7 @@ from typing import Any
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.files import replacing
 from paddle_ref.dispatch.devices import parse_place
+from paddle_ref.tools.diff.cli import is_script
 from paddle_ref.tools.diff.model import Model
 from paddle_ref.tools.diff.page import as_html
 from paddle_ref.tools.diff.reproduce import save_failing_calls
@@ -30,20 +31,15 @@ def subject(
 ) -> Script | Model:
     if not is_module and Path(target).suffix in (".yaml", ".yml"):
         raise InvalidArgument(f"For a training config, write: -m paddle_ref train -c {target}")
-    if is_module or _is_script(Path(target)):
+    if is_module or is_script(target):
         if shapes or inputs or seed:
             raise InvalidArgument("--shape, --inputs and --seed are for a model, not a script.")
         script = Script(target, is_module, arguments)
         script.check()
         return script
     if arguments:
-        raise InvalidArgument(f"Options go before the model, but {arguments[0]} comes after it.")
+        raise InvalidArgument(f"A model takes no arguments, but {arguments[0]!r} follows it.")
     return Model(target, shapes, inputs, seed)
-
-
-def _is_script(path: Path) -> bool:
-    is_bare_file = not path.suffix and os.path.isfile(path)  # noqa: PTH113 (it may be too long)
-    return path.suffix == ".py" or (is_bare_file and path.name not in ("__model__", "model"))
 
 
 def diff(

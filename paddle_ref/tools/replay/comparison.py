@@ -4,9 +4,17 @@ import numpy as np
 
 from paddle_ref.dispatch.backend import Arithmetic
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.tools.replay.calls import Call, is_float
+from paddle_ref.tools.replay.calls import Arrays, Call, is_float
 from paddle_ref.tools.replay.sizes import as_real, damaged, finite_part, local_size, overall_size
-from paddle_ref.tools.replay.tolerances import SATURATING, SUMS, TINY, UNIT, UPDATES, noise
+from paddle_ref.tools.replay.tolerances import (
+    RESAMPLING,
+    SATURATING,
+    SUMS,
+    TINY,
+    UNIT,
+    UPDATES,
+    noise,
+)
 from paddle_ref.tools.replay.verdict import Kind, Verdict
 
 
@@ -80,16 +88,11 @@ class Comparison:
         call, error = self.call, self.error
         dtype = max(dtype, call.dtype.name, key=lambda name: UNIT.get(name, 0))
         tolerance, unit = noise(dtype, self.arithmetic), UNIT[dtype]
-        floor = TINY[dtype] if dtype != "float16" else TINY[dtype] * 4 * unit
         if call.op in SUMS or call.op == "pool2d":
             # Equal terms, added one by one, all round the same way.
             terms = max(array.size for array in call.inputs if array is not None) / error.size
-            tolerance = max(tolerance, min(terms * min(unit, UNIT["float32"]) / 4, 1e-2))
-        if call.op in SUMS:
-            is_even = self.arithmetic is not None and self.arithmetic.per_tensor
-            floor += self.overall * (tolerance if is_even else 4 * min(unit, UNIT["float32"]))
-        if call.op in SATURATING:
-            floor += 8 * unit * _largest_gradient(call)
+            tolerance = max(tolerance, min(terms * _inner_unit(dtype) / 4, 1e-2))
+        floor = self._floor(dtype, tolerance)
         if error.max() <= floor:
             return np.zeros(error.shape, bool)
         allowed = tolerance * np.abs(finite_part(self.measure)) + floor
@@ -99,6 +102,24 @@ class Comparison:
         if call.op in SUMS and is_beyond.any():
             return np.asarray(error > allowed + tolerance * local_size(self.measure))
         return is_beyond
+
+    def _floor(self, dtype: str, tolerance: float) -> float:
+        """The error that any element may have, however small it is."""
+        call, unit = self.call, _inner_unit(dtype)
+        floor = TINY[dtype]
+        if call.op in SUMS:
+            is_even = self.arithmetic is not None and self.arithmetic.per_tensor
+            floor += self.overall * (tolerance if is_even else 4 * unit)
+        if call.op in SATURATING:
+            grads = [call.input(name) for name in OPS[call.op].inputs if name.endswith("_grad")]
+            floor += (64 * unit + UNIT[dtype]) * (_largest(grads) if grads else 1)
+        if call.op in RESAMPLING:
+            (given,) = call.inputs
+            longest = max(np.shape(given)[2:] + self.got.shape[2:])  # type: ignore[arg-type]
+            floor += 8 * unit * longest * _largest([given, self.expected])
+        if call.output_name(self.position).endswith("variance"):  # taken around a rounded mean
+            floor += (tolerance * overall_size(as_real(call.input("x")))) ** 2
+        return floor
 
 
 def _distance(got: np.ndarray, expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -112,9 +133,11 @@ def _distance(got: np.ndarray, expected: np.ndarray, dtype: np.dtype) -> np.ndar
     return np.where(np.isnan(got) & np.isnan(expected), 0, error).astype(got.dtype)
 
 
-def _largest_gradient(call: Call) -> float:
-    """What the term that is 1 in a forward op is multiplied by in its gradient."""
-    names = OPS[call.op].inputs
-    grads = [call.input(name) for name in names if name.endswith("_grad")]
-    sizes = [np.abs(finite_part(as_real(g))).max(initial=0) for g in grads if g is not None]
-    return float(max(sizes, default=1))
+def _inner_unit(dtype: str) -> float:
+    """A kernel for a narrow dtype works in float32 inside."""
+    return min(UNIT[dtype], UNIT["float32"])
+
+
+def _largest(arrays: Arrays) -> float:
+    sizes = [np.abs(finite_part(as_real(a))).max(initial=0) for a in arrays if a is not None]
+    return float(max(sizes, default=0))

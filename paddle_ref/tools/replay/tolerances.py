@@ -3,10 +3,10 @@
 from paddle_ref.dispatch.backend import Arithmetic
 from paddle_ref.tools.tables import table
 
-# For each dtype: its unit of rounding, the error that counts as noise, and its least normal number.
+# For each dtype: its unit of rounding, the error that counts as noise, and what may count as zero.
 UNIT = {"float64": 2.0**-53, "float32": 2.0**-24, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 NOISE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
-TINY = {"float64": 2.0**-1022, "float32": 2.0**-126, "float16": 2.0**-14, "bfloat16": 2.0**-126}
+TINY = {"float64": 2.0**-1022, "float32": 2.0**-126, "float16": 2.0**-23, "bfloat16": 2.0**-126}
 
 ROUNDED_NOISE = 4e-3  # the most that a declared arithmetic excuses without further proof
 DAMAGE = 2e-2  # a loss that the arithmetic explains is reported from here on
@@ -25,18 +25,23 @@ UPDATES = frozenset(["sgd", "momentum", "adam", "adamw"])
 
 # These add up many terms, in an order of the device's choosing.
 SUMS = _with_gradients(
-    "matmul bmm conv2d depthwise_conv2d conv2d_transpose fused_conv2d fc rnn batch_norm layer_norm "
-    "matmul_with_flatten depthwise_conv2d_transpose add_n mean_all sum mean cumsum squared_l2_norm"
+    "matmul bmm matmul_with_flatten fc rnn conv2d depthwise_conv2d conv2d_transpose "
+    "depthwise_conv2d_transpose fused_conv2d batch_norm layer_norm softmax "
+    "add_n sum mean mean_all cumsum squared_l2_norm"
 ) | _gradients(
-    "add subtract multiply divide expand tile embedding gather index_select gather_nd "
-    "softmax log_softmax"
+    "add subtract multiply divide remainder elementwise_pow maximum minimum where expand tile pad "
+    "pad3d embedding gather index_select gather_nd index_put set_value log_softmax pool2d "
+    "max_pool2d_with_index"
 )
 
 # Their usual formulas hold a term like `1 - y`, so a tiny result has the error of a result near 1.
 SATURATING = _with_gradients(
-    "sigmoid tanh gelu silu swish hardsigmoid hardswish softmax log_softmax logsumexp "
+    "sigmoid tanh gelu silu swish hardsigmoid hardswish log_softmax logsumexp "
     "cross_entropy_with_softmax log rnn"
 )
+
+# Their weights are fractions of pixel positions, which round more the larger the image is.
+RESAMPLING = _with_gradients("linear_interp bilinear_interp trilinear_interp bicubic_interp")
 
 # These choose by comparing their inputs. They jump at a tie, so rounding excuses nothing in them.
 CHOOSING = _with_gradients(
