@@ -66,8 +66,8 @@ class EmulatedBackend(Backend):
         return a.block is b.block
 
     def kernels(self, op: str) -> Sequence[Kernel]:
-        specification = [k for k in registered_kernels(op, "cpu") if k.library == "plain"]
-        return [*super().kernels(op), *specification]
+        plain = [k for k in registered_kernels(op, "cpu") if k.library == "plain"]
+        return [*super().kernels(op), *(k for k in plain if k.layout != "NCHWc")]  # the CPU's own
 
     def refusal(self, op: str, dtype: DType) -> str | None:
         variable = self.black_list_variable
