@@ -18,7 +18,7 @@ from paddle_ref.tools.replay.sizes import as_real, finite_part
 from paddle_ref.tools.replay.tolerances import CHOOSING, SUMS, UNIT, UPDATES
 
 DRAWS = 16  # one draw may leave an element almost still, by chance
-MARGIN = 4
+MARGIN = 8  # among millions of elements, some have an error far above the usual
 
 
 def reaches(call: Call, arithmetic: Arithmetic | None) -> Iterator[list[np.ndarray | None]]:
