@@ -71,7 +71,7 @@ class Recorder:
                 "caveats": BACKENDS[self.place.device].caveats(),
                 "memory": self._memory(),
                 "ops": [
-                    _fields(row) | {key: totals[key] for key in ("calls", *ways)}
+                    as_entry(row) | {key: totals[key] for key in ("calls", *ways)}
                     for row, totals in self.rows.items()
                 ],
             }
@@ -91,7 +91,7 @@ class Recorder:
         ]
 
 
-def _fields(row: Row) -> dict[str, Any]:
+def as_entry(row: Row) -> dict[str, Any]:
     return {key: value for key, value in row._asdict().items() if value or key != "model_op"}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle_ref.core.files import replacing
-from paddle_ref.tools.run.report import Row, as_text
+from paddle_ref.tools.run.report import Row, as_entry, as_text
 from paddle_ref.tools.trainer.config import ArchSection
 from paddle_ref.tools.trainer.models import short_name, users_file
 
@@ -40,7 +40,7 @@ def kernel_table(reports: list[dict[str, Any]], arch: ArchSection) -> str:
     rows: defaultdict[Row, Counter[str]] = defaultdict(Counter)
     counts = ("calls", "bytes_to_host", "bytes_to_card")
     for op in (op for report in reports for op in report["ops"]):
-        row = Row(*(op[key] for key in Row._fields))
+        row = Row._make(op.get(key) for key in Row._fields)
         if row.place in own_places:
             row = row._replace(place=place)
         if not (file and Path(row.source.rpartition(":")[0]).name == file.name):
@@ -48,7 +48,7 @@ def kernel_table(reports: list[dict[str, Any]], arch: ArchSection) -> str:
         rows[row].update({key: op[key] for key in counts})
     joined = reports[0] | {
         "device": place,
-        "ops": [row._asdict() | totals for row, totals in rows.items()],
+        "ops": [as_entry(row) | totals for row, totals in rows.items()],
         "packs": sum(report["packs"] for report in reports),
         "memory": [card for report in reports for card in report["memory"]],
     }
