@@ -1,5 +1,6 @@
 """Limiting gradients before an optimizer uses them."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,9 +24,10 @@ class ClipGradByGlobalNorm:
         grads = {p: grad for p, grad in params_grads if grad is not None and _needs_clip(p)}
         if not grads:
             return params_grads
-        dtype = promote(float32, max((g.dtype for g in grads.values()), key=lambda d: d.itemsize))
+        dtype = functools.reduce(promote, (grad.dtype for grad in grads.values()), float32)
         squares = [apply("squared_l2_norm", grad.astype(dtype)) for grad in grads.values()]
-        factor = stack(squares).sum().sqrt().clip(self.clip_norm).pow(-1) * self.clip_norm
+        norm = stack(squares).sum().sqrt()
+        factor = norm.clip(min=self.clip_norm).pow(-1) * self.clip_norm
         for grad in grads.values():
             grad.multiply_(factor)
         return params_grads

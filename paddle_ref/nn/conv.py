@@ -18,26 +18,23 @@ class _Convolution(Layer):
         super().__init__()
         op, groups = type(self).__name__, options["groups"]
         checks.one_of(op, "data_format", options["data_format"], ["NCHW", "NHWC"])
+        checks.positive(op, "groups", groups)
         for count in channels:
-            if checks.positive(op, "the number of channels", count) % checks.positive(
-                op, "groups", groups
-            ):
+            if checks.positive(op, "the number of channels", count) % groups:
                 raise InvalidArgument(f"{op}: {count} channels do not make {groups} groups.")
         self._in_channels, self._out_channels = channels
         self._kernel_size = list(pair(op, "kernel_size", kernel_size))
+        for name in ("stride", "dilation"):
+            options[name] = list(pair(op, name, options[name]))
         self._option_names = list(options)
-        for name, value in options.items():  # subclasses read these, as `self._stride`
-            setattr(
-                self,
-                f"_{name}",
-                list(pair(op, name, value)) if name in ("stride", "dilation") else value,
-            )
+        for name, value in options.items():  # users' subclasses read these, as `self._stride`
+            setattr(self, f"_{name}", value)
 
-    def _window(self) -> dict[str, Any]:
+    def _conv_options(self) -> dict[str, Any]:
         return {name: getattr(self, f"_{name}") for name in self._option_names}
 
     def extra_repr(self) -> str:
-        options = "".join(f", {name}={value}" for name, value in self._window().items())
+        options = "".join(f", {name}={value}" for name, value in self._conv_options().items())
         return (
             f"{self._in_channels}, {self._out_channels}, kernel_size={self._kernel_size}{options}"
         )
@@ -71,12 +68,11 @@ class Conv2D(_Convolution):
         he_normal = Normal(0.0, math.sqrt(2 / (in_channels * math.prod(self._kernel_size))))
         shape = [out_channels, in_channels // groups, *self._kernel_size]
         self.weight = self.create_parameter(shape, weight_attr, dtype, False, he_normal, device)
-        self.bias = self.create_parameter(
-            [out_channels], bias and bias_attr, dtype, True, None, device
-        )
+        bias_attr = bias_attr if bias else False
+        self.bias = self.create_parameter([out_channels], bias_attr, dtype, True, device=device)
 
     def forward(self, x: Tensor) -> Tensor:
-        options = self._window()
+        options = self._conv_options()
         if self._padding_mode != "zeros":
             rows, columns = pair("Conv2D", "padding", options["padding"], least=0)
             margins = [columns, columns, rows, rows]
@@ -109,5 +105,5 @@ class Conv2DTranspose(_Convolution):
 
     def forward(self, x: Tensor, output_size: Any = None) -> Tensor:
         return conv2d_transpose(
-            x, self.weight, self.bias, output_size=output_size, **self._window()
+            x, self.weight, self.bias, output_size=output_size, **self._conv_options()
         )

@@ -98,7 +98,8 @@ class _Kaiming(Initializer):
         gains["leaky_relu"] = math.sqrt(2 / (1 + self.negative_slope**2))
         gain = gains[checks.one_of("Kaiming", "nonlinearity", self.nonlinearity, list(gains))]
         mode = checks.one_of("Kaiming", "mode", self.mode, ["fan_in", "fan_out"])
-        return gain / math.sqrt(self.fan_in or _fans(shape)[mode == "fan_out"])
+        fan_in, fan_out = _fans(shape)
+        return gain / math.sqrt(self.fan_in or (fan_in if mode == "fan_in" else fan_out))
 
 
 class XavierUniform(_Xavier):
@@ -144,10 +145,7 @@ def create_parameter(
     """A new parameter, or None if ``attr`` is False. ``attr`` may also be a name or initializer."""
     if attr is False:
         return None
-    if not isinstance(attr, ParamAttr):
-        if not (attr is None or attr is True or isinstance(attr, str) or callable(attr)):
-            raise InvalidType(f"A parameter's attr must be a ParamAttr, not {attr!r}.")
-        attr = ParamAttr(attr if isinstance(attr, str) else None, attr if callable(attr) else None)
+    attr = _as_param_attr(attr)
     shape, dtype = list(checks.new_shape("create_parameter", shape)), dtype_or_default(dtype)
     initializer = attr.initializer or default_initializer
     initializer = initializer or (Constant() if is_bias else XavierUniform())
@@ -157,6 +155,18 @@ def create_parameter(
     parameter = Parameter(creation.zeros(shape, dtype), name, attr)
     initializer(parameter)  # the user's own
     return parameter
+
+
+def _as_param_attr(attr: Any) -> ParamAttr:
+    if isinstance(attr, ParamAttr):
+        return attr
+    if attr is None or attr is True:
+        return ParamAttr()
+    if isinstance(attr, str):
+        return ParamAttr(name=attr)
+    if callable(attr):
+        return ParamAttr(initializer=attr)
+    raise InvalidType(f"A parameter's attr must be a ParamAttr, not {attr!r}.")
 
 
 __getattr__ = _missing_names(globals())

@@ -46,7 +46,8 @@ def _shape(value: Any) -> list[int]:
 def _problem(key: str, own: Mapping[str, Tensor], given: Mapping[str, Any]) -> str:
     if key in given:
         has, needs = _shape(given[key]), own[key].shape
-        hint = " Is it transposed? Paddle's linear weights are [in, out]." * (has == needs[::-1])
+        is_transposed = has == needs[::-1]
+        hint = " Is it transposed? Paddle's linear weights are [in, out]." if is_transposed else ""
         return f"{key} was not loaded: it has the shape {has}, but the layer needs {needs}.{hint}"
     for other in (str(other) for other in given if other not in own):
         if other.endswith(f".{key}"):

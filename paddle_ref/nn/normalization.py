@@ -49,8 +49,16 @@ class _BatchNorm(Normalization):
             ranks = " or ".join(map(str, self._ranks))
             raise InvalidArgument(f"{type(self).__name__}: {input.shape} must have {ranks} axes.")
         return batch_norm(
-            *(input, self._mean, self._variance, self.weight, self.bias, self.training),
-            *(self._momentum, self._epsilon, self._data_format, self._use_global_stats),
+            input,
+            self._mean,
+            self._variance,
+            self.weight,
+            self.bias,
+            self.training,
+            self._momentum,
+            self._epsilon,
+            self._data_format,
+            self._use_global_stats,
         )
 
     def extra_repr(self) -> str:
@@ -90,7 +98,7 @@ class BatchNorm(_BatchNorm):
         use_global_stats: bool = False,
         trainable_statistics: bool = False,
     ) -> None:
-        forced = True if use_global_stats else False if trainable_statistics else None
+        forced = bool(use_global_stats) if use_global_stats or trainable_statistics else None
         super().__init__(
             num_channels, momentum, epsilon, param_attr, bias_attr, data_layout, forced
         )
@@ -121,11 +129,10 @@ class LayerNorm(Normalization):
     ) -> None:
         super().__init__(dtype=dtype)
         self._shape = checks.new_shape("LayerNorm", normalized_shape)
-        self._epsilon, flat = epsilon if eps is None else eps, [math.prod(self._shape)]
-        weight_attr, bias_attr = (
-            elementwise_affine and weight_attr,
-            elementwise_affine and bias and bias_attr,
-        )
+        self._epsilon = epsilon if eps is None else eps
+        weight_attr = weight_attr if elementwise_affine else False
+        bias_attr = bias_attr if elementwise_affine and bias else False
+        flat = [math.prod(self._shape)]
         self.weight = self.create_parameter(flat, weight_attr, None, False, Constant(1), device)
         self.bias = self.create_parameter(flat, bias_attr, None, True, None, device)
 

@@ -26,12 +26,12 @@ class _Recurrent(LayerList):
     def _build(
         self,
         mode: str,
-        make_cell: Callable[[int], Any],
         input_size: int,
         num_layers: int,
         direction: str,
         time_major: bool,
         dropout: float,
+        make_cell: Callable[[int], Any],
     ) -> None:
         op = type(self).__name__
         checks.one_of(op, "direction", direction, ["forward", "bidirect", "bidirectional"])
@@ -51,8 +51,9 @@ class _Recurrent(LayerList):
             input_size = len(cells) * (self.proj_size or self.hidden_size)
             for cell, suffix in zip(cells, ["", "_reverse"], strict=False):
                 for name in WEIGHT_NAMES:
-                    setattr(self, f"{name}_l{layer}{suffix}", weight := getattr(cell, name))
-                    self._weight_shapes[f"{name}_l{layer}{suffix}"] = tuple(weight.shape)
+                    flat_name, weight = f"{name}_l{layer}{suffix}", getattr(cell, name)
+                    setattr(self, flat_name, weight)
+                    self._weight_shapes[flat_name] = tuple(weight.shape)
 
     def forward(
         self, inputs: Tensor, initial_states: Any = None, sequence_length: Tensor | None = None
@@ -146,10 +147,15 @@ class SimpleRNN(_Recurrent):
         super().__init__()
         self.activation = activation
         attrs = (weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
+        mode = "RNN_RELU" if activation == "relu" else "RNN_TANH"
         self._build(
-            "RNN_RELU" if activation == "relu" else "RNN_TANH",
-            lambda width: SimpleRNNCell(width, hidden_size, activation, *attrs),
-            *(input_size, num_layers, direction, time_major, dropout),
+            mode,
+            input_size,
+            num_layers,
+            direction,
+            time_major,
+            dropout,
+            make_cell=lambda width: SimpleRNNCell(width, hidden_size, activation, *attrs),
         )
 
 
@@ -172,8 +178,12 @@ class GRU(_Recurrent):
         attrs = (weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
         self._build(
             "GRU",
-            lambda width: GRUCell(width, hidden_size, *attrs),
-            *(input_size, num_layers, direction, time_major, dropout),
+            input_size,
+            num_layers,
+            direction,
+            time_major,
+            dropout,
+            make_cell=lambda width: GRUCell(width, hidden_size, *attrs),
         )
 
 
@@ -198,6 +208,10 @@ class LSTM(_Recurrent):
         attrs = (weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
         self._build(
             "LSTM",
-            lambda width: LSTMCell(width, hidden_size, *attrs, proj_size),
-            *(input_size, num_layers, direction, time_major, dropout),
+            input_size,
+            num_layers,
+            direction,
+            time_major,
+            dropout,
+            make_cell=lambda width: LSTMCell(width, hidden_size, *attrs, proj_size),
         )

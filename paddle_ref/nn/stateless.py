@@ -44,11 +44,8 @@ class _Stateless(Layer):
     def _option_named(self, attribute: str) -> str | None:
         """Paddle keeps each option as an attribute, some with an underscore before it."""
         option = {"ksize": "kernel_size"}.get(attribute, attribute.removeprefix("_"))
-        return (
-            option
-            if option in self._options.parameters and option not in ("name", "dtype")
-            else None
-        )
+        is_option = option in self._options.parameters and option not in ("name", "dtype")
+        return option if is_option else None
 
     def forward(self, *tensors: Tensor, **named: Tensor) -> Any:
         return self._function(*tensors, **named, **self._given)

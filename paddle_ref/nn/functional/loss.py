@@ -33,10 +33,8 @@ def cross_entropy(
     # Paddle leaves ignored labels out of a mean only if ignore_index is not negative.
     shares = label.not_equal(ignore_index) if ignore_index >= 0 and not is_soft else None
     if label_smoothing or weight is not None or not use_softmax:
-        label, is_soft = (
-            _probabilities(input, label, is_soft, axis, ignore_index, label_smoothing),
-            True,
-        )
+        label = _probabilities(input, label, is_soft, axis, ignore_index, label_smoothing)
+        is_soft = True
 
     if use_softmax:
         attrs = {"soft_label": is_soft, "ignore_index": ignore_index, "axis": axis}

@@ -90,7 +90,8 @@ def pad(
         x = x[tuple(slice(max(-a, 0), min(b, 0) or None) for a, b in margins)]
         margins = [(max(a, 0), max(b, 0)) for a, b in margins]
     for size, margin in zip(x.shape, margins, strict=True):
-        if mode != "constant" and any(margin) and size <= max(margin) * (mode == "reflect"):
+        least = max(margin) + 1 if mode == "reflect" else 1
+        if mode != "constant" and any(margin) and size < least:
             raise InvalidArgument(f"pad: an axis of size {size} is too short to {mode} {margin}.")
     attrs = {"margins": tuple(margins), "mode": mode, "value": checks.number("pad", "value", value)}
     return apply("pad3d" if is_spatial else "pad", x, **attrs) if ndim else x.clone()
@@ -98,5 +99,5 @@ def pad(
 
 def _spatial_axes(op: str, x: Tensor, data_format: str | None) -> range:
     formats = _FORMATS[x.ndim]
-    channels_first = checks.one_of(op, "data_format", (data_format or formats[0]).upper(), formats)
-    return range(2, x.ndim) if channels_first[1] == "C" else range(1, x.ndim - 1)
+    chosen = checks.one_of(op, "data_format", (data_format or formats[0]).upper(), formats)
+    return range(2, x.ndim) if chosen[1] == "C" else range(1, x.ndim - 1)
