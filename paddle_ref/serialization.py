@@ -15,12 +15,12 @@ from paddle_ref.core.dtype import bfloat16
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.core.files import replacing
 from paddle_ref.core.unpickling import unpickled
-from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.ops.creation import is_tensor, to_tensor
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 _NAMES, _PIECES = "StructuredToParameterName@@", "UnpackBigParamInfor@@"
 _CONTAINERS = (list, tuple, set, frozenset)
-_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
+_PLAIN = (bool, int, float, complex, str, bytes, type(None))
 
 
 def save(obj: Any, path: Any, protocol: int = 4, *, use_binary_format: bool = False) -> None:
@@ -32,7 +32,7 @@ def save(obj: Any, path: Any, protocol: int = 4, *, use_binary_format: bool = Fa
         return
     if protocol not in (2, 3, 4):
         raise InvalidArgument(f"save: protocol must be 2, 3 or 4, not {protocol!r}.")
-    content = _mapped(obj, lambda tensor: (tensor.name, _array_of(tensor)))
+    content = _picklable(obj)
     if _is_state_dict(obj):  # its tensors are bare arrays, and their names stand apart
         tensors = [key for key, value in obj.items() if isinstance(value, Tensor)]
         names = {key: content[key][0] for key in tensors}
@@ -45,49 +45,52 @@ def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -
     """What ``save`` or real Paddle wrote, with its tensors on the current device."""
     with _opened_to_read(path) as file:
         label = getattr(path, "name", "The buffer") if file is path else str(path)
-        position, is_binary = file.tell(), file.read(len(tensor_file.START)) == tensor_file.START
+        position = file.tell()
+        is_binary = file.read(len(tensor_file.START)) == tensor_file.START
         file.seek(position)
         if is_binary:
             values = tensor_file.decode(file.read(), label)
             return values if return_numpy else to_tensor(values)
         content = unpickled(file, label)
 
-    def restore(name: str | None, array: np.ndarray) -> Any:
-        if return_numpy or (name is None and has_tensors):  # beside tensors, it was an array
-            return array
-        tensor = to_tensor(array.view(bfloat16.numpy) if array.dtype == np.uint16 else array)
-        tensor.name = name or tensor.name
-        return tensor
-
     if isinstance(content, dict):
-        for key, pieces in content.pop(_PIECES, {}).items():  # old protocols cut large tensors
-            whole = np.concatenate([content.pop(piece) for piece in pieces["slices"]])
-            content[key] = whole.reshape(pieces["OriginShape"])
+        _join_pieces(content)
         names = content.get(_NAMES, {}) if keep_name_table else content.pop(_NAMES, {})
-        content.update(
-            {key: (names[key], content[key]) for key in names if _is_array(content.get(key))}
-        )
-    names_found: list[str | None] = []
-    _restored(content, lambda name, array: names_found.append(name))
-    has_tensors = any(names_found)
-    return _restored(content, restore)
+        content |= {key: (names[key], content[key]) for key in names if _is_array(content.get(key))}
+    if return_numpy:
+        return _restored(content, lambda name, array: array)
+    if _holds(content, _is_named_array):  # beside tensors, an array without a name was an array
+        return _restored(content, lambda name, array: _tensor_of(name, array) if name else array)
+    return _restored(content, _tensor_of)
+
+
+def _join_pieces(content: dict[str, Any]) -> None:
+    """With the protocols 2 and 3, Paddle cuts a large tensor into pieces."""
+    for key, pieces in content.pop(_PIECES, {}).items():
+        whole = np.concatenate([content.pop(piece) for piece in pieces["slices"]])
+        content[key] = whole.reshape(pieces["OriginShape"])
 
 
 def _is_state_dict(obj: Any) -> bool:
-    def holds_tensor(value: Any) -> bool:
-        inner = (
-            value.values()
-            if isinstance(value, dict)
-            else value
-            if type(value) in _CONTAINERS
-            else ()
-        )
-        return isinstance(value, Tensor) or any(map(holds_tensor, inner))
-
     return isinstance(obj, dict) and all(
-        isinstance(value, Tensor) or (isinstance(value, dict) and not holds_tensor(value))
+        is_tensor(value) or (isinstance(value, dict) and not _holds(value, is_tensor))
         for value in obj.values()
     )
+
+
+def _holds(obj: Any, is_wanted: Callable[[Any], bool]) -> bool:
+    """Whether ``obj`` or something within it is wanted. The search ends at the first find."""
+    if is_wanted(obj):
+        return True
+    if isinstance(obj, dict):
+        obj = list(obj.values())
+    return type(obj) in _CONTAINERS and any(_holds(member, is_wanted) for member in obj)
+
+
+def _tensor_of(name: str | None, array: np.ndarray) -> Tensor:
+    tensor = to_tensor(array.view(bfloat16.numpy) if array.dtype == np.uint16 else array)
+    tensor.name = name or tensor.name
+    return tensor
 
 
 def _array_of(tensor: Tensor) -> np.ndarray:
@@ -101,17 +104,21 @@ def _is_array(value: Any) -> bool:
     )
 
 
-def _mapped(obj: Any, convert: Callable[[Tensor], Any]) -> Any:
+def _is_named_array(obj: Any) -> bool:
+    """A tensor is pickled as the pair of its name and its values."""
+    return type(obj) is tuple and len(obj) == 2 and isinstance(obj[0], str) and _is_array(obj[1])
+
+
+def _picklable(obj: Any) -> Any:
     if isinstance(obj, Tensor):
-        return convert(obj)
+        return obj.name, _array_of(obj)
     if isinstance(obj, Mapping):
         kind = collections.OrderedDict if isinstance(obj, collections.OrderedDict) else dict
-        return kind((_mapped(key, convert), _mapped(value, convert)) for key, value in obj.items())
+        return kind((_picklable(key), _picklable(value)) for key, value in obj.items())
     if kinds := [kind for kind in _CONTAINERS if isinstance(obj, kind)]:
-        return kinds[0](_mapped(member, convert) for member in obj)
-    if type(obj) in _PLAIN or (
-        isinstance(obj, np.ndarray | np.generic) and not obj.dtype.hasobject
-    ):
+        return kinds[0](_picklable(member) for member in obj)
+    is_numpy_data = isinstance(obj, np.ndarray | np.generic) and not obj.dtype.hasobject
+    if type(obj) in _PLAIN or is_numpy_data:
         return obj
     raise InvalidType(
         f"save: a {type(obj).__name__} could not be loaded again without running code. "
@@ -120,7 +127,7 @@ def _mapped(obj: Any, convert: Callable[[Tensor], Any]) -> Any:
 
 
 def _restored(obj: Any, restore: Callable[[str | None, np.ndarray], Any]) -> Any:
-    if type(obj) is tuple and len(obj) == 2 and isinstance(obj[0], str) and _is_array(obj[1]):
+    if _is_named_array(obj):
         return restore(*obj)
     if isinstance(obj, dict):
         return type(obj)((key, _restored(value, restore)) for key, value in obj.items())

@@ -39,8 +39,8 @@ def run_check() -> None:
 
 def _train(device: str, cards: list[int]) -> None:
     """In other processes, so that the caller's random numbers and layer names stay as they are."""
-    choice = f"--devices={','.join(map(str, cards))}"
-    choice = f"--nproc_per_node={len(cards)}" if device == "cpu" else choice
+    ids = ",".join(map(str, cards))
+    choice = f"--nproc_per_node={len(cards)}" if device == "cpu" else f"--devices={ids}"
     with _tempfile.TemporaryDirectory() as logs:
         launch = ["-m", "paddle_ref.distributed.launch", choice, "--log_dir", logs]
         done = _subprocess.run(

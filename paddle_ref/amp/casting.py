@@ -6,12 +6,15 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from paddle_ref.amp.overflow import WATCH
+from paddle_ref.backends.kernel_lists import phi_names
 from paddle_ref.core.dtype import DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.amp import Policy, current_policy
 from paddle_ref.dispatch.devices import BACKENDS, current_place
+from paddle_ref.dispatch.registry import OPS
 from paddle_ref.eager import checks
 from paddle_ref.eager.ops.inplace import rebind
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer
 from paddle_ref.nn.normalization import Normalization
 
@@ -23,18 +26,14 @@ ALWAYS_BLACK = {"embedding"} | {
 BLACK_AT_O1 = {"cross_entropy_with_softmax", "cumsum", "exp", "layer_norm", "log", "log_softmax"}
 BLACK_AT_O1 |= {"mean", "pow", "rsqrt", "softmax", "square", "sum"}
 
-# Paddle's own lists use older names, so scripts do too.
-_OLD_NAMES = {
+# Scripts use the names in Paddle's lists. These are neither a kernel's nor its old one.
+_SYNONYMS = {
     "linear": "matmul",
     "mul": "matmul",
-    "elementwise_sub": "subtract",
-    "elementwise_mul": "multiply",
-    "elementwise_div": "divide",
-    "elementwise_add": "add",
     "lookup_table": "embedding",
     "cross_entropy": "cross_entropy_with_softmax",
-    "softmax_with_cross_entropy": "cross_entropy_with_softmax",
 }
+_LEVELS = ("O0", "OD", "O1", "O2")
 
 
 @contextmanager
@@ -47,16 +46,17 @@ def auto_cast(
     use_promote: bool = True,
 ) -> Iterator[None]:
     """Inside, ops on the white list run narrow, and those on the black list in float32."""
-    level = checks.one_of("auto_cast", "level", level.upper(), ["O0", "OD", "O1", "O2"])
-    white, black = _kernel_names(custom_white_list), _kernel_names(custom_black_list)
+    level = checks.one_of("auto_cast", "level", level.upper(), _LEVELS)
+    white = set(map(_kernel_name, custom_white_list or ()))
+    black = set(map(_kernel_name, custom_black_list or ()))
     if white & black:
         raise InvalidArgument(f"auto_cast: {min(white & black)} is on both custom lists.")
     policy = None
     if enable and level != "O0" and (narrow := _if_supported("auto_cast", dtype)):
         by_level = ALWAYS_BLACK | (BLACK_AT_O1 if level == "O1" else set())
-        others = (
-            "wide" if level == "OD" else "promote" if use_promote or level == "O1" else "narrow"
-        )
+        others = "promote" if use_promote or level == "O1" else "narrow"
+        if level == "OD":
+            others = "wide"
         white, black = (WHITE - black) | white, (by_level - white) | black
         policy = Policy(narrow, frozenset(white), frozenset(black), others)
     token = current_policy.set(policy)
@@ -78,14 +78,10 @@ def decorate(
     excluded_layers: Any = None,
 ) -> Any:
     """At O2, narrow the weights, and let the optimizers keep float32 master weights."""
-    level = checks.one_of("decorate", "level", level.upper(), ["O0", "OD", "O1", "O2"])
+    level = checks.one_of("decorate", "level", level.upper(), _LEVELS)
     if level == "O2" and (narrow := _if_supported("decorate", dtype)):
-        kinds = tuple(each for each in checks.listed(excluded_layers) if isinstance(each, type))
         for model in checks.listed(models):
-            layers = model.sublayers(include_self=True)
-            kept: list[Any] = [x for x in layers if isinstance(x, (Normalization, *kinds))]
-            kept += [each for each in checks.listed(excluded_layers) if isinstance(each, Layer)]
-            wide = {parameter for layer in kept for parameter in layer.parameters()}
+            wide = _excluded_parameters(model, checks.listed(excluded_layers))
             for parameter in model.parameters():
                 if parameter not in wide and parameter.dtype is float32:
                     rebind(parameter, parameter.detach().astype(narrow))
@@ -94,6 +90,14 @@ def decorate(
         for optimizer in checks.listed(optimizers or []):
             optimizer._multi_precision = master_weight is not False
     return models if optimizers is None else (models, optimizers)
+
+
+def _excluded_parameters(model: Layer, excluded: list[Any]) -> set[Tensor]:
+    """Those of normalization, and of the layers and the classes of layers in ``excluded``."""
+    kinds = (Normalization, *(each for each in excluded if isinstance(each, type)))
+    layers: list[Any] = [each for each in excluded if isinstance(each, Layer)]
+    layers += [layer for layer in model.sublayers(include_self=True) if isinstance(layer, kinds)]
+    return {parameter for layer in layers for parameter in layer.parameters()}
 
 
 def _if_supported(op: str, dtype: Any) -> DType | None:
@@ -106,6 +110,7 @@ def _if_supported(op: str, dtype: Any) -> DType | None:
     return None
 
 
-def _kernel_names(names: Iterable[str] | None) -> set[str]:
-    bare = (name.removesuffix("_v2").removeprefix("reduce_") for name in names or ())
-    return {_OLD_NAMES.get(name, name) for name in bare}
+def _kernel_name(name: str) -> str:
+    if name in OPS:
+        return name
+    return _SYNONYMS.get(name) or phi_names().get(name) or name.removesuffix("_v2")

@@ -43,11 +43,17 @@ def legacy_names() -> dict[str, list[str]]:
 
 
 @functools.cache
+def phi_names() -> dict[str, str]:
+    """The other way round: the kernel that each old name stands for."""
+    return {old: kernel for kernel, names in legacy_names().items() for old in names}
+
+
+@functools.cache
 def black_listed(variable: str, value: str, needs_both_names: bool) -> frozenset[str]:
     """The kernels that a black list names, by either name. The cache makes it warn only once."""
-    kernel_of = {old: kernel for kernel, names in legacy_names().items() for old in names}
+    current = [*op_names(), *(row["kernel"] for row in _rows())]
     # Where a name is both, as `sum` is, today's meaning wins.
-    kernel_of |= {name: name for name in [*op_names(), *(row["kernel"] for row in _rows())]}
+    kernel_of = phi_names() | {name: name for name in current}
     kernels = []
     for entry in filter(None, map(str.strip, value.split(","))):
         kernel = kernel_of.get(entry.removesuffix("_"))

@@ -100,7 +100,9 @@ def barrier(group: Group | None = None) -> None:
 
 def widened(dtype: DType) -> DType:
     """The dtype to add in. Half precision is rounded once, at the end."""
-    return float32 if dtype in HALVES else int32 if dtype is bool_ else dtype
+    if dtype in HALVES:
+        return float32
+    return int32 if dtype is bool_ else dtype
 
 
 def _describe(call: str, tensor: Tensor) -> str:

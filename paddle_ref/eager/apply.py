@@ -60,8 +60,9 @@ def _auto_cast(policy: Policy, op: Op, inputs: tuple[Any, ...]) -> tuple[Any, ..
     dense = [tensor._dense if isinstance(tensor, Tensor) else None for tensor in inputs]
     dtype, cast = amp_dtype(policy, op, dense), list(inputs)
     for position, data in enumerate(dense):
-        differs = data and data.dtype in (*HALVES, float32) and data.dtype is not dtype
-        if data and differs and not op.keeps_dtype(position):
+        if data is None or data.dtype is dtype:
+            continue
+        if data.dtype in (*HALVES, float32) and not op.keeps_dtype(position):
             cast[position] = apply("cast", inputs[position], dtype=dtype)
             cast[position]._dense.layout = data.layout
     return tuple(cast)

@@ -75,8 +75,8 @@ def broadcast(op: str, *shapes: Shape) -> Shape:
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
-        listed = " and ".join(str(list(shape)) for shape in shapes)
-        raise InvalidArgument(f"{op}: the shapes {listed} cannot be broadcast together.") from None
+        shown = " and ".join(str(list(shape)) for shape in shapes)
+        raise InvalidArgument(f"{op}: the shapes {shown} cannot be broadcast together.") from None
 
 
 def same_dtype(op: str, tensors: Sequence[Tensor]) -> None:

@@ -49,13 +49,7 @@ def grad(
     """The gradients of ``outputs`` with respect to ``inputs``. No tensor's ``grad`` changes."""
     checks.left_at_default("grad", only_inputs=only_inputs)
     outputs, inputs = _tensors(outputs), _tensors(inputs)
-    seeds = [None] * len(outputs) if grad_outputs is None else listed(grad_outputs)
-    if len(seeds) != len(outputs):
-        raise InvalidArgument(f"grad: {len(outputs)} outputs, but {len(seeds)} grad_outputs.")
-    for position, (out, seed) in enumerate(zip(outputs, seeds, strict=True)):
-        if seed is not None:
-            checks.require_shape("grad", "grad_outputs", seed, out._dense.shape)
-        seeds[position] = ones_like(out) if seed is None else clone(seed)
+    seeds = _seeds(outputs, grad_outputs)
     found: dict[Vertex | None, Any] = dict.fromkeys(tensor._own_vertex() for tensor in inputs)
     for out in outputs:
         if not out.is_leaf:
@@ -96,6 +90,19 @@ def grad(
     return [grad if grad is None or create_graph else grad.detach() for grad in grads]
 
 
+def _seeds(outputs: list[Tensor], grad_outputs: Any) -> list[Tensor]:
+    """The gradient that each output starts with: a copy of the one given, or ones."""
+    given = [None] * len(outputs) if grad_outputs is None else listed(grad_outputs)
+    if len(given) != len(outputs):
+        raise InvalidArgument(f"grad: {len(outputs)} outputs, but {len(given)} grad_outputs.")
+    seeds = []
+    for out, seed in zip(outputs, given, strict=True):
+        if seed is not None:
+            checks.require_shape("grad", "grad_outputs", seed, out._dense.shape)
+        seeds.append(ones_like(out) if seed is None else clone(seed))
+    return seeds
+
+
 def _leading_to(goals: Any, outputs: list[Tensor], barred: set[Any]) -> set[Vertex]:
     """The vertices through which a gradient can reach one of ``goals``."""
     seen, pending = set(), [out._vertex for out in outputs]
@@ -111,7 +118,10 @@ def _leading_to(goals: Any, outputs: list[Tensor], barred: set[Any]) -> set[Vert
 
 
 def _tensors(given: Any) -> list[Tensor]:
-    return [tensor for tensor in listed(given) if shape_of("grad", tensor) is not None]
+    tensors = listed(given)
+    for tensor in tensors:
+        shape_of("grad", tensor)
+    return tensors
 
 
 class GradientHook:

@@ -25,10 +25,11 @@ ALIASES = {
     "target": ["label"],
     "eps": ["epsilon"],
 }
+COMMON = {"out", "device", "requires_grad", "pin_memory"}
 
 
 def with_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
-    code = function.__code__
+    code = function.__code__  # `inspect.signature` for every op would slow the import
     own = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
     takes_sizes = code.co_varnames[:2] == ("shape", "dtype") and code.co_argcount == 3
 
@@ -38,14 +39,14 @@ def with_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
             args = (args,)
         if not kwargs or own.issuperset(kwargs):
             return function(*args, **kwargs)
-        for alias in ALIASES.keys() & kwargs.keys() - own:
+        for alias in (ALIASES.keys() & kwargs.keys()) - own:
             for name in own.intersection(ALIASES[alias]) - kwargs.keys():
                 kwargs[name] = kwargs.pop(alias)
-        common = ("out", "device", "requires_grad", "pin_memory")
-        out, device, wants_grad, _ = (None if k in own else kwargs.pop(k, None) for k in common)
+        common = {name: kwargs.pop(name) for name in (COMMON & kwargs.keys()) - own}
+        out, device = common.get("out"), common.get("device")
         result = function(*args, **kwargs)
         result = result if device is None else to(result, device=device)
-        if wants_grad:
+        if common.get("requires_grad"):
             result.stop_gradient = False
         if isinstance(out, list | tuple):
             return tuple(map(assign, result, out))

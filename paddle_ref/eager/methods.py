@@ -113,11 +113,15 @@ def _set_data(x: Tensor, values: Tensor) -> None:
     inplace.rebind(x, values.detach())
 
 
-def _drawn(draw: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def _filled_by(draw: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def fill(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         return inplace.copy_(x, draw(x.shape, *args, **kwargs, dtype=x.dtype))
 
     return fill
+
+
+def _uniform(shape: Any, min: float = 0.0, max: float = 1.0, *, dtype: Any) -> Tensor:
+    return random.uniform(shape, dtype, min, max)
 
 
 def _cuda(x: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
@@ -160,10 +164,8 @@ _members: dict[str, Any] = {
     "cpu": lambda x: creation.moved(x, CPU),
     "cuda": _cuda,
     "data": property(Tensor.detach, _set_data),
-    "normal_": _drawn(random.gaussian),
-    "uniform_": _drawn(
-        lambda shape, min=0.0, max=1.0, *, dtype: random.uniform(shape, dtype, min, max)
-    ),
+    "normal_": _filled_by(random.gaussian),
+    "uniform_": _filled_by(_uniform),
     "broadcast_to": _ops["expand"],
     "contiguous": lambda x: x,  # kernels take any strides
     "gradient": lambda x: None if x.grad is None else x.grad.numpy(),

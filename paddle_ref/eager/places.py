@@ -64,10 +64,14 @@ def place_for(device: Any) -> Place:
     """The place that a user's device name stands for. ``None`` is the current one."""
     if device is None:
         return current_place()
-    if _pin and re.sub(r":\d+$", "", _name(device)) not in (CPU.device, _pin.place.device):
-        _pin.on_override(_name(device))
-        return _pin.place
-    return _pin.place if _pin and _name(device) == _pin.place.device else parse_place(device)
+    if _pin:
+        name = _name(device)
+        if re.sub(r":\d+$", "", name) not in (CPU.device, _pin.place.device):
+            _pin.on_override(name)
+            return _pin.place
+        if name == _pin.place.device:  # the pinned kind, with no card named
+            return _pin.place
+    return parse_place(device)
 
 
 def place_to_work_on(device: Any) -> Place:

@@ -31,7 +31,8 @@ def _spread(out_grad: Any, x_shape: Any, axes: Any, keepdim: bool) -> Any:
 
 
 def _matmul(x: Any, y: Any, out_grad: Any, wanted: Any) -> tuple[Tensor, Tensor]:
-    left, right = x if x.ndim > 1 else x.unsqueeze(0), y if y.ndim > 1 else y.unsqueeze(1)
+    left = x if x.ndim > 1 else x.unsqueeze(0)
+    right = y if y.ndim > 1 else y.unsqueeze(1)
     out_grad = out_grad if y.ndim > 1 else out_grad.unsqueeze(-1)
     out_grad = out_grad if x.ndim > 1 else out_grad.unsqueeze(-2)
     return (
@@ -65,10 +66,8 @@ def _batch_norm(x: Any, weight: Any, out_grad: Any, axis: int, epsilon: float, *
         x_grad, normal = _through_statistics(x, grad, others, epsilon)
     else:
         inverse_std = (saved["batch_variance"] + epsilon).rsqrt().unsqueeze(others)
-        x_grad, normal = (
-            grad * inverse_std,
-            (x - saved["batch_mean"].unsqueeze(others)) * inverse_std,
-        )
+        x_grad = grad * inverse_std
+        normal = (x - saved["batch_mean"].unsqueeze(others)) * inverse_std
     return x_grad, (out_grad * normal).sum(others), out_grad.sum(others)
 
 
@@ -76,8 +75,11 @@ def _layer_norm(x: Any, weight: Any, bias: Any, out_grad: Any, axes: Any, epsilo
     features = x.shape[axes[0] :]
     grad = out_grad if weight is None else out_grad * weight.reshape(features)
     x_grad, normal = _through_statistics(x, grad, axes, epsilon)
-    pairs = ((weight, out_grad * normal), (bias, out_grad))
-    return x_grad, *(t if t is None else _summed_to(g, features).reshape(t.shape) for t, g in pairs)
+    return (
+        x_grad,
+        None if weight is None else _summed_to(out_grad * normal, features).reshape(weight.shape),
+        None if bias is None else _summed_to(out_grad, features).reshape(bias.shape),
+    )
 
 
 RULES: dict[str, Callable[..., Any]] = {
@@ -143,11 +145,11 @@ def differentiate(node: Node, grads: Mapping[int, Tensor]) -> Iterable[tuple[Ver
         raise Unimplemented(f"create_graph=True is not implemented for {op.name}.")
     vertices = dict(zip(op.inputs, node.sources, strict=False))
     vertices["out"] = node.results[0]() if node.results[0] else None
-    given = {
-        name: grads[saved]
-        if isinstance(saved, int)
-        else saved and Tensor(saved, vertices.get(name))
-        for name, saved in zip(gradient.inputs, saved_by(node), strict=True)
-    }
+    given: dict[str, Tensor | None] = {}
+    for name, saved in zip(gradient.inputs, saved_by(node), strict=True):
+        if isinstance(saved, int):
+            given[name] = grads[saved]
+        else:
+            given[name] = None if saved is None else Tensor(saved, vertices.get(name))
     results = RULES[op.name](**given, **node.attrs)
     return zip(node.sources, [results] if isinstance(results, Tensor) else results, strict=True)

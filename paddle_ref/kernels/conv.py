@@ -17,8 +17,11 @@ class Window(NamedTuple):
 
     def result_shape(self, image: Shape, weight: Shape) -> Shape:
         axes = zip(image[2:], weight[2:], self.stride, self.padding, self.dilation, strict=True)
-        spare = [((n + sum(pad) - (taps - 1) * gap - 1), step) for n, taps, step, pad, gap in axes]
-        return image[0], weight[0], *(room // step + 1 for room, step in spare)
+        sizes = []
+        for size, taps, step, margins, gap in axes:
+            span = (taps - 1) * gap + 1
+            sizes.append((size + sum(margins) - span) // step + 1)
+        return image[0], weight[0], *sizes
 
 
 @kernel(layout=Layout.NCHW)
@@ -49,9 +52,8 @@ def conv2d_grad(
         windows = windows_of(padded(x, padding), weight.shape[2:], stride, dilation)
         # With the batch beside the pixels, one product sums over both.
         columns = np.moveaxis(windows, 0, 3).reshape(groups, weight[0].size, out_grad[:, 0].size)
-        weight_grad = (_by_group(out_grad.swapaxes(0, 1), groups) @ columns.mT).reshape(
-            weight.shape
-        )
+        by_filter = _by_group(out_grad.swapaxes(0, 1), groups)
+        weight_grad = (by_filter @ columns.mT).reshape(weight.shape)
     return x_grad, weight_grad
 
 

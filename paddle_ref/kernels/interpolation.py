@@ -74,7 +74,7 @@ def _taps(old: int, resize: Resize) -> Taps:
     positions = np.floor(at).astype(int) + np.arange(1 - reach, 1 + reach)[:, None]
     distance = np.abs(positions - at) / stretch
     if resize.method == "cubic":
-        weights = _cubic(distance, sharpness=-0.5 if resize.antialias else -0.75)
+        weights = cubic_weight(distance, -0.5) if resize.antialias else cubic_weight(distance)
     else:
         weights = np.maximum(1 - distance, 0)
     if resize.antialias:  # at the border the filter is cut off, instead of repeating the edge
@@ -83,7 +83,7 @@ def _taps(old: int, resize: Resize) -> Taps:
     return positions.clip(0, old - 1), weights
 
 
-def _cubic(d: Array, sharpness: float) -> Array:
-    """Keys's cubic convolution."""
+def cubic_weight(d: Array, sharpness: float = -0.75) -> Array:
+    """Keys's cubic convolution: the weight of a pixel at the distance ``d``."""
     near = ((sharpness + 2) * d - (sharpness + 3)) * d * d + 1
     return np.where(d <= 1, near, sharpness * (d - 1) * (d - 2) ** 2 * (d < 2))

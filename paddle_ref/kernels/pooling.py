@@ -8,7 +8,7 @@ import numpy as np
 
 from paddle_ref.core.layout import Layout
 from paddle_ref.kernels.define import Array, Shape, gradient, kernel
-from paddle_ref.kernels.interpolation import area_taps, resample, resample_grad
+from paddle_ref.kernels.interpolation import Taps, area_taps, resample, resample_grad
 from paddle_ref.kernels.windows import Padding, add_windows, padded, windows_of
 
 
@@ -31,7 +31,7 @@ def pool2d(x: Array, *, pool: Pool) -> Array:
     if pool.kind == "adaptive":
         if pool.window == (1, 1):
             return x.mean((2, 3), keepdims=True)
-        return resample(x, {2 + i: area_taps(x.shape[2 + i], pool.window[i]) for i in range(2)})
+        return resample(x, _adaptive_taps(x, pool))
     if pool.kind == "max":
         return np.array(functools.reduce(np.maximum, _taps(x, pool, float(np.finfo(x.dtype).min))))
     return sum(_taps(x, pool, 0)) / _counts(x, pool)
@@ -40,8 +40,7 @@ def pool2d(x: Array, *, pool: Pool) -> Array:
 @gradient(pool2d)
 def pool2d_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     if pool.kind == "adaptive":
-        taps = {2 + i: area_taps(x.shape[2 + i], pool.window[i]) for i in range(2)}
-        return resample_grad(out_grad, taps, x.shape)
+        return resample_grad(out_grad, _adaptive_taps(x, pool), x.shape)
     grads = np.empty((*x.shape[:2], *pool.window, *out.shape[2:]), x.dtype)
     if pool.kind == "avg":
         grads[:] = (out_grad / _counts(x, pool))[:, :, None, None]
@@ -59,14 +58,17 @@ def max_pool2d_with_index(x: Array, *, pool: Pool) -> tuple[Array, Array]:
     """``mask`` says where in its image each maximum is, counted row by row."""
     numbers = np.arange(x.shape[2] * x.shape[3], dtype=np.int32).reshape(1, 1, *x.shape[2:])
     winners = np.argmax(_taps(x, pool, -np.inf), axis=0, keepdims=True)
-    return pool2d(x, pool=pool), np.take_along_axis(np.array(_taps(numbers, pool, -1)), winners, 0)[
-        0
-    ]
+    mask = np.take_along_axis(np.array(_taps(numbers, pool, -1)), winners, 0)[0]
+    return pool2d(x, pool=pool), mask
 
 
 @gradient(max_pool2d_with_index)
 def max_pool2d_with_index_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     return pool2d_grad(x, out, out_grad, pool=pool)
+
+
+def _adaptive_taps(x: Array, pool: Pool) -> dict[int, Taps]:
+    return {axis: area_taps(x.shape[axis], size) for axis, size in enumerate(pool.window, 2)}
 
 
 def _taps(x: Array, pool: Pool, outside: float) -> list[Array]:

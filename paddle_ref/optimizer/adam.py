@@ -59,16 +59,8 @@ class Adam(Optimizer):
         changing = [tensor for tensor in (weight, *moments, largest) if tensor is not None]
         is_lazy = self._is_lazy and vars(parameter).get("_is_sparse")
         before = {tensor: tensor.clone() for tensor in changing if is_lazy}
-        update(
-            op,
-            weight,
-            grad,
-            *moments,
-            kept["beta1_pow_acc"],
-            kept["beta2_pow_acc"],
-            largest,
-            **attrs,
-        )
+        powers = kept["beta1_pow_acc"], kept["beta2_pow_acc"]
+        update(op, weight, grad, *moments, *powers, largest, **attrs)
         for tensor, old in before.items():  # the rows that a sparse embedding did not use stay
             tensor.set_value(grad.not_equal(0).any(1, keepdim=True).where(tensor, old))
 
@@ -92,9 +84,16 @@ class AdamW(Adam):
         name: str | None = None,
     ) -> None:
         checks.left_at_default("AdamW", use_lowprecision_moment=not use_lowprecision_moment)
+        weight_decay = checks.number("AdamW", "weight_decay", weight_decay)
         super().__init__(
-            *(learning_rate, beta1, beta2, epsilon, parameters),
-            *(checks.number("AdamW", "weight_decay", weight_decay), grad_clip, lazy_mode),
+            learning_rate,
+            beta1,
+            beta2,
+            epsilon,
+            parameters,
+            weight_decay,
+            grad_clip,
+            lazy_mode,
             multi_precision=multi_precision,
             amsgrad=amsgrad,
         )

@@ -10,7 +10,7 @@ from paddle_ref.dispatch.events import StepEvent, announce
 from paddle_ref.dispatch.execute import run, write_back
 from paddle_ref.eager import checks
 from paddle_ref.eager.grad_mode import no_grad
-from paddle_ref.eager.ops.creation import full_like
+from paddle_ref.eager.ops.creation import zeros_like
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.optimizer import state
 from paddle_ref.optimizer.lr import LRScheduler
@@ -67,12 +67,7 @@ class Optimizer:
         try:
             with no_grad():
                 for group in self._param_groups:
-                    pairs = [(p, p.grad) for p in group["params"] if not p.stop_gradient]
-                    pairs = [(p, grad) for p, grad in pairs if grad is not None]
-                    for parameter, grad in (
-                        group["grad_clip"](pairs) if group["grad_clip"] else pairs
-                    ):
-                        self._step_one(parameter, grad, group)
+                    self._step_group(group)
         finally:
             current_policy.reset(token)
         announce(StepEvent())
@@ -115,20 +110,29 @@ class Optimizer:
         """The names of the state that each parameter has."""
         return ()
 
+    def _step_group(self, group: Group) -> None:
+        trained = [parameter for parameter in group["params"] if not parameter.stop_gradient]
+        pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
+        if clip := group["grad_clip"]:
+            pairs = clip(pairs)
+        for parameter, grad in pairs:
+            self._step_one(parameter, grad, group)
+
     def _step_one(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
-        own = vars(parameter)
-        ratio = group.get("learning_rate", own.get("optimize_attr", {}).get("learning_rate", 1.0))
-        weight = parameter
-        if (
-            self._multi_precision and parameter.dtype in HALVES
-        ):  # small steps would round to nothing
-            kept = self._state.setdefault(parameter, {})
-            if state.MASTER not in kept:
-                kept[state.MASTER] = parameter.detach().astype(float32)
-            weight = kept[state.MASTER]
+        own_ratio = vars(parameter).get("optimize_attr", {}).get("learning_rate", 1.0)
+        ratio, weight = group.get("learning_rate", own_ratio), self._weight_of(parameter)
         self._update(parameter, weight, grad.astype(weight.dtype), self.get_lr() * ratio, group)
         if weight is not parameter:
             write_back(parameter._dense, weight._dense)
+
+    def _weight_of(self, parameter: Tensor) -> Tensor:
+        """The parameter, or its float32 master weight, in which a small step is not lost."""
+        if not (self._multi_precision and parameter.dtype in HALVES):
+            return parameter
+        kept = self._state.setdefault(parameter, {})
+        if state.MASTER not in kept:
+            kept[state.MASTER] = parameter.detach().astype(float32)
+        return kept[state.MASTER]
 
     def _update(
         self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
@@ -136,10 +140,10 @@ class Optimizer:
         """Change ``weight``, which is the parameter or its master weight."""
         raise NotImplementedError
 
-    def _slot(self, parameter: Tensor, name: str, like: Tensor, start: float = 0) -> Tensor:
+    def _slot(self, parameter: Tensor, name: str, like: Tensor) -> Tensor:
         kept = self._state.setdefault(parameter, {})
         if name not in kept:
-            kept[name] = full_like(like, start)
+            kept[name] = zeros_like(like)
         return kept[name]
 
 

@@ -44,10 +44,10 @@ def restored(saved: Mapping[str, Any], parameters: Sequence[Tensor], slots: Sequ
     for owner, parameter in _matched(list(by_owner), parameters).items():
         if missing := [slot for slot in slots if slot not in by_owner[owner]]:
             raise Mismatch(f"The state of {owner} has no {missing[0]}. Is it another optimizer's?")
+        has_master = MASTER in by_owner[owner]
         for slot, value in by_owner[owner].items():
-            is_wide = parameter.dtype in HALVES and (
-                MASTER in by_owner[owner] or slot != "velocity"
-            )
+            # Adam's state is always wide; a velocity is only beside a master weight.
+            is_wide = parameter.dtype in HALVES and (has_master or slot != "velocity")
             tensor = to_tensor(value, float32 if is_wide else parameter.dtype, parameter.place)
             if tensor.shape != ([1] if "pow" in slot else parameter.shape):
                 raise Mismatch(

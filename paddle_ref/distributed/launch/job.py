@@ -136,7 +136,7 @@ def _report_failure(ending: dict[str, Any]) -> int:
     else:
         log = f"Its log, {ending['log']}, " + (f"ends:\n{tail}" if tail else "has nothing new.")
     _say(f"rank {rank} {cause}. The job is stopped. {log}")
-    return 128 - status if status < 0 else status or 1
+    return 128 - status if status < 0 else (status or 1)  # a shell's number for a signal
 
 
 def _stop(job: Job) -> None:

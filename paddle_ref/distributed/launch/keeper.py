@@ -81,8 +81,8 @@ def _copy_output(worker: subprocess.Popen[bytes], log: Path, is_shown: bool) -> 
             if not has_warned:
                 _tell(warning=f"{log} is incomplete: {error.strerror}.")
             has_warned = True
-        for start in range(0, len(chunk), _CHUNK_BYTES):
-            if is_shown:
+        if is_shown:
+            for start in range(0, len(chunk), _CHUNK_BYTES):
                 _tell(output=chunk[start : start + _CHUNK_BYTES].decode("latin-1"))
         tail = (tail + chunk)[-2 * _TAIL_BYTES :]
     worker.wait()

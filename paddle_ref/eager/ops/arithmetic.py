@@ -13,10 +13,21 @@ from paddle_ref.eager.ops.manipulation import matrix_transpose
 from paddle_ref.eager.promotion import as_float, is_number, operands, with_number
 from paddle_ref.eager.tensor import Tensor, shape_of
 
+_FINAL_ACTIVATIONS = (
+    "relu",
+    "relu6",
+    "sigmoid",
+    "swish",
+    "tanh",
+    "hardswish",
+    "leaky_relu",
+    "softmax",
+)
+
 
 def add(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
     y = y if alpha == 1 else y * alpha
-    if type(y) is not Tensor and _scales(x, y):
+    if type(y) is not Tensor and _is_tensor_and_number(x, y):
         return _scale(x, 1, y)
     x, y = operands("add", x, y)
     return apply("add", x, y)
@@ -24,15 +35,15 @@ def add(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
 
 def subtract(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
     y = y if alpha == 1 else y * alpha
-    if _scales(x, y):
+    if _is_tensor_and_number(x, y):
         return _scale(x, 1, -y)
-    if _scales(y, x):
+    if _is_tensor_and_number(y, x):
         return _scale(y, -1, x)
     return apply("subtract", *operands("subtract", x, y))
 
 
 def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
-    if _scales(x, y):
+    if _is_tensor_and_number(x, y):
         return _scale(x, y, 0)
     return apply("multiply", *operands("multiply", x, y))
 
@@ -89,24 +100,21 @@ def scale(
 ) -> Tensor:
     shape_of("scale", x)
     factor, bias = checks.number("scale", "scale", scale), checks.number("scale", "bias", bias)
-    return activated(
-        apply("scale", x, factor=factor, bias=bias * (bias_after_scale or factor)), act
-    )
+    bias = bias if bias_after_scale else bias * factor
+    return activated(apply("scale", x, factor=factor, bias=bias), act)
 
 
 def activated(x: Tensor, act: str | None) -> Tensor:
     """Some of Paddle's older functions take the name of an activation to end with."""
     if act is None:
         return x
-    attrs: dict[str, dict[str, Any]] = {
-        name: {} for name in ("relu", "relu6", "sigmoid", "swish", "tanh")
-    }
-    attrs |= {"hardswish": {}, "leaky_relu": {"slope": 0.02}, "softmax": {"axis": x.ndim - 1}}
-    op = checks.one_of("act", "activation", act.replace("hard_", "hard"), list(attrs))
-    return apply(op, x, **attrs[op])
+    op = checks.one_of("act", "activation", act.replace("hard_", "hard"), _FINAL_ACTIVATIONS)
+    if op == "softmax":
+        return apply(op, x, axis=x.ndim - 1)
+    return apply(op, x, slope=0.02) if op == "leaky_relu" else apply(op, x)
 
 
-def _scales(x: Any, number: Any) -> bool:
+def _is_tensor_and_number(x: Any, number: Any) -> bool:
     """As in Paddle, a tensor and a number need only the ``scale`` kernel."""
     return isinstance(x, Tensor) and type(number) in (int, float)
 

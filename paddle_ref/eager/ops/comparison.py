@@ -33,7 +33,8 @@ def logical_not(x: Tensor, name: str | None = None) -> Tensor:
 
 
 def equal_all(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    shape_of("equal_all", x), shape_of("equal_all", y)
+    shape_of("equal_all", x)
+    shape_of("equal_all", y)
     return apply("equal_all", x, y)
 
 

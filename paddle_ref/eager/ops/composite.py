@@ -21,7 +21,8 @@ def reciprocal(x: Tensor, name: str | None = None) -> Tensor:
 
 
 def masked_fill(x: Tensor, mask: Tensor, value: Any, name: str | None = None) -> Tensor:
-    shape_of("masked_fill", x), shape_of("masked_fill", mask)
+    shape_of("masked_fill", x)
+    shape_of("masked_fill", mask)
     return where(mask.astype("bool"), value, x).astype(x.dtype)
 
 

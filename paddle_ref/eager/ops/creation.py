@@ -98,9 +98,9 @@ def arange(
         raise InvalidArgument(f"arange: cannot count from {start} to {end} in steps of {step}.")
     is_whole = not any(isinstance(bound, float) for bound in (start, end, step))
     dtype = int64 if dtype is None and is_whole else dtype_or_default(dtype)
-    counted_in: Any = (
-        np.float32 if dtype is float32 else int if dtype.kind == "int" and int(step) else float
-    )
+    counted_in: Any = int if dtype.kind == "int" and int(step) else float
+    if dtype is float32:
+        counted_in = np.float32
     first, last, stride = map(counted_in, (start, end, step))  # as Paddle rounds the bounds
     shape = checks.new_shape("arange", max(math.ceil((last - first) / stride), 0))
     return create("arange", dtype, start=start, step=step, shape=shape)

@@ -96,10 +96,12 @@ def split_sizes(x: Tensor, num_or_sections: Any, axis: Any) -> tuple[int, list[i
     axis = checks.axis_of("split", axis, x.ndim)
     sizes = list(checks.integers("split", "num_or_sections", num_or_sections))
     if not isinstance(num_or_sections, list | tuple):
-        sizes = [shape[axis] // max(sizes[0], 1)] * min(sizes[0], max(shape[axis], 1) + 1)
+        count = sizes[0]
+        is_even = count > 0 and shape[axis] % count == 0
+        sizes = [shape[axis] // count] * count if is_even else []
     elif sizes.count(-1) == 1:
         sizes[sizes.index(-1)] = shape[axis] - (sum(sizes) + 1)
-    if not x.ndim or min(sizes, default=-1) < 0 or sum(sizes) != shape[axis]:
+    if not x.ndim or not sizes or min(sizes) < 0 or sum(sizes) != shape[axis]:
         raise InvalidArgument(
             f"split: axis {axis} of shape {x.shape} cannot be split into {num_or_sections}."
         )

@@ -65,9 +65,8 @@ def backward(
     c0_grad = np.empty((len(tapes), batch, tapes[0].c.shape[1]), x.dtype)
     weight_grads: list[Any] = [None] * len(weights)
     for layer in reversed(range(len(tapes) // spec.directions)):
-        below = (
-            _drop(_layer_output(layer - 1, tapes, schedules, len(x)), layer, spec) if layer else x
-        )
+        below = _layer_output(layer - 1, tapes, schedules, len(x)) if layer else x
+        below = _drop(below, layer, spec)
         wants_below = layer > 0 or wanted[0]
         below_grad = np.zeros(below.shape if wants_below else 0, x.dtype)
         for direction, schedule in enumerate(schedules):
