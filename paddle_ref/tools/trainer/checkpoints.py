@@ -28,6 +28,10 @@ class Progress:
     scaler: dict[str, Any] = field(default_factory=dict)
     is_rehearsal: bool = False
 
+    @property
+    def steps_done(self) -> int:
+        return self.epoch * self.steps_per_epoch + self.step
+
 
 def save(prefix: Path, weights: Any, optimizer: Any, progress: Progress) -> None:
     _finish_renaming(prefix)

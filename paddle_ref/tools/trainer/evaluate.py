@@ -5,7 +5,7 @@ from itertools import islice
 
 import paddle_ref as paddle
 from paddle_ref.nn import Layer
-from paddle_ref.tools.trainer import session
+from paddle_ref.tools.trainer import figures, session
 from paddle_ref.tools.trainer.config import Config, required
 from paddle_ref.tools.trainer.data import Data, open_data
 from paddle_ref.tools.trainer.probe import probe
@@ -41,13 +41,13 @@ def score(
         for step, batch in enumerate(islice(data.batches(), max_steps), 1):
             if interrupts:
                 break
-            sums = session.added([sums, session.measure(config, "Eval", model, batch)[1]])
+            sums = figures.added([sums, figures.measure(config, "Eval", model, batch)[1]])
             if step % config.Global.print_batch_step == 0:
-                log(f"[Eval][Iter: {step}/{data.steps}] {session.as_figures(sums)}")
-    return session.added(from_all(sums))
+                log(f"[Eval][Iter: {step}/{data.steps}] {figures.as_text(sums)}")
+    return figures.added(from_all(sums))
 
 
 def summary(title: str, sums: dict[str, float], data: Data) -> str:
     part = "" if sums["images"] == data.size else f" of {data.size:,}"
     images = f"{sums['images']:,.0f}{part} {'images' if data.listed else 'random images'}"
-    return f"{title}[Avg] {session.as_figures(sums)} ({images})"
+    return f"{title}[Avg] {figures.as_text(sums)} ({images})"

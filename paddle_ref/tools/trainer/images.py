@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.vision.transforms.resampling import filtered
 
 MAX_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
@@ -48,24 +49,9 @@ def resize(image: np.ndarray, width: int, height: int, method: str, backend: str
         planes = [Image.fromarray(image[..., i]) for i in range(image.shape[2])]
         how = Image.Resampling[method.upper()]
         return np.stack([np.asarray(plane.resize((width, height), how)) for plane in planes], -1)
-    rows = _resample_rows(image, height, method)
-    resized = _resample_rows(rows.swapaxes(0, 1), width, method).swapaxes(0, 1)
-    return resized.round().clip(0, 255).astype(np.uint8) if image.dtype == np.uint8 else resized
-
-
-def _resample_rows(image: np.ndarray, count: int, method: str) -> np.ndarray:
     if method == "nearest":
-        return image[np.arange(count) * len(image) // count]
-    centres = (np.arange(count) + 0.5) * len(image) / count - 0.5
-    result = np.zeros((count, *image.shape[1:]), np.float32)
-    for offset in (0, 1) if method == "bilinear" else (-1, 0, 1, 2):
-        rows = np.floor(centres).astype(int) + offset
-        distance = np.abs(centres - rows).astype(np.float32)
-        weights = 1 - distance if method == "bilinear" else _cubic(distance)
-        result += weights[:, None, None] * image[rows.clip(0, len(image) - 1)]
-    return result
-
-
-def _cubic(x: np.ndarray, a: float = -0.75) -> np.ndarray:
-    """Keys's convolution kernel, with OpenCV's ``a``."""
-    return np.where(x <= 1, ((a + 2) * x - a - 3) * x * x + 1, (((x - 5) * x + 8) * x - 4) * a)
+        rows = np.arange(height) * image.shape[0] // height
+        columns = np.arange(width) * image.shape[1] // width
+        return image[rows][:, columns]
+    resized = filtered(image, height, width, method)
+    return resized.round().clip(0, 255).astype(np.uint8) if image.dtype == np.uint8 else resized

@@ -19,9 +19,9 @@ from paddle_ref.vision import models as zoo
 
 PADDLECLAS: dict[str, Callable[..., nn.Layer]] = {
     **{
-        f"ResNet{depth}{'_vd' * is_vd}": partial(resnet.ResNet, depth, is_vd)
+        f"ResNet{depth}{suffix}": partial(resnet.ResNet, depth, suffix == "_vd")
         for depth in resnet.BLOCKS_PER_STAGE
-        for is_vd in (False, True)
+        for suffix in ("", "_vd")
     },
     **{
         f"PPLCNet_x{scale}".replace(".", "_"): partial(pplcnet.PPLCNet, scale)
@@ -98,7 +98,8 @@ def _users_model(path: Path, arch: ArchSection) -> nn.Layer:
     elif "class_num" in signature.parameters or takes_any:
         options["class_num"] = arch.class_num
     try:
-        signature.bind(*[None] * inspect.isclass(factory), **options)
+        instance = [None] if inspect.isclass(factory) else []  # stands for `self`
+        signature.bind(*instance, **options)
     except TypeError as error:
         raise InvalidArgument(f"The keys of Arch do not fit {arch.name}: {error}.") from None
     model = factory(**options)

@@ -4,6 +4,7 @@ from paddle_ref import ParamAttr, Tensor, nn
 from paddle_ref.nn import functional as F
 from paddle_ref.regularizer import L2Decay
 from paddle_ref.tools.trainer.schema import Amount, Count, Share
+from paddle_ref.vision.models.mobilenetv3 import rounded_channels
 
 SCALES = (0.25, 0.35, 0.5, 0.75, 1.0, 1.5, 2.0, 2.5)
 # For each stage: its width, and the size of each block's depthwise convolution.
@@ -65,13 +66,13 @@ class PPLCNet(nn.Layer):
         lr_mult_list: tuple[Amount, Amount, Amount, Amount, Amount, Amount] = (1, 1, 1, 1, 1, 1),
     ) -> None:
         super().__init__()
-        inputs = _in_eights(16 * scale)
+        inputs = rounded_channels(16 * scale)
         self.conv1 = ConvNorm(3, inputs, 3, 2, 1, lr_mult_list[0])
         self.stages = []
         for stage, (width, sizes) in enumerate(_STAGES):
-            blocks, outputs, rate = [], _in_eights(width * scale), lr_mult_list[stage + 1]
+            blocks, outputs, rate = [], rounded_channels(width * scale), lr_mult_list[stage + 1]
             for position, size in enumerate(sizes):
-                stride = 2 if stage and not position else 1
+                stride = 2 if stage > 0 and position == 0 else 1
                 blocks.append(Block(inputs, outputs, size, stride, stage == 4, rate))
                 inputs = outputs
             self.stages.append(self.add_sublayer(f"blocks{stage + 2}", nn.Sequential(*blocks)))
@@ -85,9 +86,3 @@ class PPLCNet(nn.Layer):
             x = stage(x)
         x = F.hardswish(self.last_conv(F.adaptive_avg_pool2d(x, 1)))
         return self.fc(self.dropout(x).flatten(1))
-
-
-def _in_eights(width: float) -> int:
-    """The nearest multiple of 8, or the next if that would lose more than a tenth."""
-    nearest = max(int(width + 4) // 8, 1) * 8
-    return nearest if nearest >= 0.9 * width else nearest + 8

@@ -5,14 +5,7 @@ from typing import Literal
 from paddle_ref import ParamAttr, Tensor, nn
 from paddle_ref.nn import functional as F
 from paddle_ref.tools.trainer.schema import Amount
-
-BLOCKS_PER_STAGE = {
-    18: (2, 2, 2, 2),
-    34: (3, 4, 6, 3),
-    50: (3, 4, 6, 3),
-    101: (3, 4, 23, 3),
-    152: (3, 8, 36, 3),
-}
+from paddle_ref.vision.models.resnet import BLOCKS_PER_STAGE
 
 
 class ConvNorm(nn.Layer):
@@ -78,11 +71,12 @@ class ResNet(nn.Layer):
         blocks, inputs = [], 64
         for stage, count in enumerate(BLOCKS_PER_STAGE[depth]):
             for position in range(count):
-                width, stride = 64 << stage, 2 if stage and not position else 1
+                width = 64 * 2**stage
+                stride = 2 if stage > 0 and position == 0 else 1
                 convs = [(width, 3, stride), (width, 3, 1)]
                 if depth >= 50:
                     convs = [(width, 1, 1), (width, 3, stride), (4 * width, 1, 1)]
-                blocks.append(Block(inputs, convs, not position, is_vd, lr_mult_list[stage + 1]))
+                blocks.append(Block(inputs, convs, position == 0, is_vd, lr_mult_list[stage + 1]))
                 inputs = convs[-1][0]
         self.blocks = nn.Sequential(*blocks)
         start = nn.initializer.Uniform(-(inputs**-0.5), inputs**-0.5)

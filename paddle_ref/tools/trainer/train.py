@@ -1,24 +1,21 @@
-"""``paddle-ref train``: the loop over epochs and steps, and its checkpoints."""
+"""``paddle-ref train``: the loop over epochs and steps, and when it evaluates, saves and stops."""
 
 import math
 import time
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
-import paddle_ref as paddle
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.dispatch.events import listen
-from paddle_ref.distributed import get_rank
 from paddle_ref.tools.run.report import Recorder
 from paddle_ref.tools.tables import counted
-from paddle_ref.tools.trainer import checkpoints, evaluate, results, session
+from paddle_ref.tools.trainer import checkpoints, evaluate, figures, results, session
 from paddle_ref.tools.trainer.config import Config, required
-from paddle_ref.tools.trainer.data import Batch, Part, dice, open_data
+from paddle_ref.tools.trainer.data import Batch, Part, open_data
+from paddle_ref.tools.trainer.learner import Learner
 from paddle_ref.tools.trainer.models import build_model
-from paddle_ref.tools.trainer.optimizers import Piecewise
 from paddle_ref.tools.trainer.probe import probe
 from paddle_ref.tools.trainer.weights import load_weights, starting_weights
 from paddle_ref.tools.trainer.workers import deferring_interrupts, from_all, is_leader
@@ -46,7 +43,7 @@ class Training:
     def __init__(self, config: Config, synthetic: bool, max_steps: int | None) -> None:
         self.config, self.max_steps = config, max_steps
         required(config.Loss.Train, "Loss.Train")
-        self.recipe = required(config.Optimizer, "Optimizer")
+        required(config.Optimizer, "Optimizer")
         weights = starting_weights(config)
         self.model = build_model(config.Arch)
         parts: list[Part] = ["Train", "Eval"] if config.Global.eval_during_train else ["Train"]
@@ -65,40 +62,15 @@ class Training:
         if weights:
             load_weights(self.model, weights, on_skip=None if resumes else self.log)
             self.log(f"Loaded {weights}.")
-        self._make_optimizer()
+        self.learner = Learner(config, self.model, self.data.steps, self.log)
         self.progress = checkpoints.Progress(steps_per_epoch=self.data.steps)
         if resumes:
             self._resume(checkpoints.prefix_of(resumes))
         self.progress.is_rehearsal = is_rehearsal
-        self.parallel = paddle.DataParallel(self.model)
         self.steps_taken, self.is_interrupted = 0, False
 
-    def _make_optimizer(self) -> None:
-        amp = self.config.AMP
-        self.schedule = self.recipe.lr.scheduler(self.config.Global.epochs, self.data.steps)
-        rates = self.recipe.lr
-        if isinstance(rates, Piecewise) and rates.learning_rate not in (0, rates.values[0]):
-            self.log("As in PaddleClas, Piecewise ignores learning_rate. Set Optimizer.lr.values.")
-        self.optimizer = self.recipe.create(self.model, self.schedule)
-        self.scaler = None
-        if amp.use_amp:
-            paddle.amp.decorate(
-                self.model, self.optimizer, amp.level, amp.dtype, save_dtype="float32"
-            )
-            self.scaler = paddle.amp.GradScaler(
-                init_loss_scaling=amp.scale_loss,
-                use_dynamic_loss_scaling=amp.use_dynamic_loss_scaling,
-            )
-
     def _resume(self, prefix: Path) -> None:
-        self.progress = progress = checkpoints.read_progress(prefix)
-        state = paddle.load(str(checkpoints.file_of(prefix, ".pdopt")))
-        if not isinstance(state, dict):
-            raise InvalidArgument(f"{prefix}.pdopt does not hold an optimizer's state.")
-        # The rate follows from the config and the step, so an override of it takes effect.
-        self.optimizer.set_state_dict(state | {"LR_Scheduler": self.schedule.state_dict()})
-        if self.scaler and progress.scaler:
-            self.scaler.load_state_dict(progress.scaler)
+        self.progress = progress = self.learner.resume(prefix)
         if progress.step and progress.steps_per_epoch != self.data.steps:
             self.log("The batch or the data has changed, so the unfinished epoch starts again.")
             progress.step, progress.sums = 0, {}
@@ -129,7 +101,7 @@ class Training:
             self.log(f"{done} {counted(epochs, 'epoch')}. The checkpoints are in {self.folder}.")
             return
         if progress.step:
-            self._save("latest")
+            self.learner.save(self.folder / "latest", progress)
             if self.eval_data and not self.is_interrupted:  # a rehearsal tries evaluation too
                 self._evaluate(interrupts, max_steps=1)
         self.log(
@@ -140,8 +112,10 @@ class Training:
     def history(self) -> list[dict[str, float]]:
         """The finished epochs, and what there is of the next."""
         progress = self.progress
+        if not progress.step:
+            return progress.history
         unfinished = {"epoch": progress.epoch + progress.step / self.data.steps}
-        return progress.history + [unfinished | session.means(progress.sums)] * bool(progress.step)
+        return [*progress.history, unfinished | figures.means(progress.sums)]
 
     def _must_stop(self) -> bool:
         return self.is_interrupted or self.steps_taken == self.max_steps
@@ -149,24 +123,15 @@ class Training:
     def _position(self) -> str:
         return f"{counted(self.progress.epoch, 'epoch')} and {counted(self.progress.step, 'step')}"
 
-    def _steps_done(self) -> int:
-        return self.progress.epoch * self.data.steps + self.progress.step
-
     def _step(self, batch: Batch, interrupts: Sequence[float]) -> None:
-        progress, done = self.progress, self._steps_done()
-        paddle.seed(int(dice(self.config.Global.seed, "ops", done, get_rank()).integers(2**62)))
-        self.schedule.step(progress.epoch if self.recipe.lr.by_epoch else done)
-        self.model.train()
-        with session.casting(self.config, True):
-            loss, sums = session.measure(self.config, "Train", self.parallel, batch)
-        self._update(loss)
-
+        progress = self.progress
+        sums = self.learner.step(batch, progress)
         # The workers agree here, so that Ctrl-C stops all of them after the same step.
         all_sums, all_interrupts = zip(*from_all((sums, bool(interrupts))), strict=True)
-        sums, self.is_interrupted = session.added(all_sums), any(all_interrupts)
+        sums, self.is_interrupted = figures.added(all_sums), any(all_interrupts)
         if math.isfinite(sums["loss"]):
-            progress.sums = session.added([progress.sums, sums])
-        elif not (self.scaler and self.scaler.first_overflow):
+            progress.sums = figures.added([progress.sums, sums])
+        elif not self.learner.overflow:
             raise InvalidArgument(
                 f"The loss is {sums['loss']} after {self._position()}, so nothing more is saved. "
                 "Lower the learning rate in Optimizer.lr."
@@ -176,34 +141,20 @@ class Training:
         if self.steps_taken == 1 or progress.step % self.config.Global.print_batch_step == 0:
             self._log_step(sums["images"])
 
-    def _update(self, loss: Any) -> None:
-        if self.scaler is None:
-            loss.backward()
-            self.optimizer.step()
-        else:
-            self.scaler.scale(loss).backward()
-            self.scaler.step(self.optimizer)
-            self.scaler.update()
-            if op := self.scaler.first_overflow:
-                self.log(f"Skipped step {self._steps_done() + 1}: {op} overflowed first.")
-        self.optimizer.clear_grad(set_to_zero=False)
-
     def _log_step(self, images: float) -> None:
         epochs, progress = self.config.Global.epochs, self.progress
         seconds = (time.monotonic() - self.started) / self.steps_taken
-        left = timedelta(seconds=round(seconds * (epochs * self.data.steps - self._steps_done())))
+        left = timedelta(seconds=round(seconds * (epochs * self.data.steps - progress.steps_done)))
         self.log(
             f"[Train][Epoch {progress.epoch + 1}/{epochs}][Iter: {progress.step}/{self.data.steps}]"
-            f" lr: {self.optimizer.get_lr():.6f}, {session.as_figures(progress.sums)}, "
+            f" lr: {self.learner.optimizer.get_lr():.6f}, {figures.as_text(progress.sums)}, "
             f"ips: {images / seconds:.1f} images/s, eta: {left}"
         )
 
     def _end_epoch(self, interrupts: Sequence[float]) -> None:
         settings, progress = self.config.Global, self.progress
         epoch, scores, names = progress.epoch + 1, {}, []
-        self.log(
-            f"[Train][Epoch {epoch}/{settings.epochs}][Avg] {session.as_figures(progress.sums)}"
-        )
+        self.log(f"[Train][Epoch {epoch}/{settings.epochs}][Avg] {figures.as_text(progress.sums)}")
         if self.eval_data and (epoch % settings.eval_interval == 0 or epoch == settings.epochs):
             scores = self._evaluate(interrupts)
             if self.is_interrupted:  # the run that resumes starts with this evaluation
@@ -213,20 +164,17 @@ class Training:
                 progress.metric = metric
                 names.append("best_model")
         evaluated = {f"eval {name}": value for name, value in scores.items()}
-        progress.history.append({"epoch": epoch} | session.means(progress.sums) | evaluated)
+        progress.history.append({"epoch": epoch} | figures.means(progress.sums) | evaluated)
         progress.epoch, progress.step, progress.sums = epoch, 0, {}
         if settings.save_interval and epoch % settings.save_interval == 0:
             names.append(f"epoch_{epoch}")
         for name in [*names, "latest"]:  # last, so that it never counts on a file that is missing
-            self._save(name)
+            self.learner.save(self.folder / name, progress)
 
     def _evaluate(
         self, interrupts: Sequence[float], max_steps: int | None = None
     ) -> dict[str, float]:
-        # Each worker has batch norm statistics of its own. Those that get saved are judged.
-        for tensor in [*self.model.parameters(), *self.model.buffers()]:
-            if tensor.stop_gradient:
-                paddle.distributed.broadcast(tensor, 0)
+        self.learner.share_statistics()
         amp, [data] = self.config.AMP, self.eval_data
         uses_amp = amp.use_fp16_test or amp.level == "O2"
         sums = evaluate.score(
@@ -235,10 +183,4 @@ class Training:
         self.is_interrupted = any(from_all(bool(interrupts)))
         if not self.is_interrupted:
             self.log(evaluate.summary(f"[Eval][Epoch {self.progress.epoch + 1}]", sums, data))
-        return session.means(sums)
-
-    def _save(self, name: str) -> None:
-        if is_leader():
-            self.progress.scaler = self.scaler.state_dict() if self.scaler else {}
-            states = self.model.state_dict(), self.optimizer.state_dict()
-            checkpoints.save(self.folder / name, *states, self.progress)
+        return figures.means(sums)

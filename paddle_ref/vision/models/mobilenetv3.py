@@ -52,7 +52,7 @@ LARGE = (
 )
 
 
-def _channels(wanted: float) -> int:
+def rounded_channels(wanted: float) -> int:
     """The nearest multiple of 8, or the next one if that would lose more than a tenth."""
     nearest = max(int(wanted + 4) // 8, 1) * 8
     return nearest if nearest >= 0.9 * wanted else nearest + 8
@@ -80,7 +80,7 @@ class SqueezeExcitation(nn.Layer):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        squeezed = _channels(channels // 4)
+        squeezed = rounded_channels(channels // 4)
         self.avgpool = nn.AdaptiveAvgPool2D(1)
         self.fc1, self.fc2 = nn.Conv2D(channels, squeezed, 1), nn.Conv2D(squeezed, channels, 1)
         self.activation, self.scale_activation = nn.ReLU(), nn.Hardsigmoid()
@@ -121,15 +121,16 @@ class MobileNetV3(nn.Layer):
     ) -> None:
         super().__init__()
         self.scale, self.num_classes, self.with_pool = scale, num_classes, with_pool
-        inputs = _channels(16 * scale)
+        inputs = rounded_channels(16 * scale)
         self.conv = ConvNormActivation(3, inputs, nn.Hardswish, kernel=3, stride=2)
         self.blocks = nn.Sequential()
         for block in blocks:
-            expanded, outputs = _channels(block.expanded * scale), _channels(block.outputs * scale)
+            expanded = rounded_channels(block.expanded * scale)
+            outputs = rounded_channels(block.outputs * scale)
             scaled = block._replace(expanded=expanded, outputs=outputs)
             self.blocks.append(InvertedResidual(inputs, scaled))
             inputs = outputs
-        self.lastconv_out_channels, self.last_channel = 6 * inputs, _channels(hidden * scale)
+        self.lastconv_out_channels, self.last_channel = 6 * inputs, rounded_channels(hidden * scale)
         self.lastconv = ConvNormActivation(inputs, self.lastconv_out_channels, nn.Hardswish)
         if with_pool:
             self.avgpool = nn.AdaptiveAvgPool2D(1)

@@ -8,20 +8,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from paddle_ref.kernels.interpolation import cubic_weight
+
 METHODS = ("nearest", "bilinear", "area", "bicubic", "lanczos")
 Taps = tuple[np.ndarray, np.ndarray]  # for each new pixel, the old ones that it mixes, and weights
-
-
-def _cubic(distance: np.ndarray, a: float = -0.75) -> np.ndarray:
-    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
-    far = a * (((distance - 5) * distance + 8) * distance - 4)
-    return np.where(distance <= 1, near, far)
-
 
 # The radius of each filter, and the weight of a pixel at a distance.
 FILTERS: dict[str, tuple[int, Callable[[np.ndarray], np.ndarray]]] = {
     "bilinear": (1, lambda distance: 1 - distance),
-    "bicubic": (2, _cubic),
+    "bicubic": (2, cubic_weight),
     "lanczos": (4, lambda distance: np.sinc(distance) * np.sinc(distance / 4)),
 }
 
@@ -31,13 +26,19 @@ def resize_array(image: np.ndarray, height: int, width: int, method: str) -> np.
     old_height, old_width = image.shape[:2]
     if method == "nearest":
         return image[_nearest(old_height, height)][:, _nearest(old_width, width)]
-    grows = height > old_height or width > old_width
-    result = _mix_rows(image, _taps(old_height, height, method, grows)).swapaxes(0, 1)
-    result = _mix_rows(result, _taps(old_width, width, method, grows)).swapaxes(0, 1)
+    result = filtered(image, height, width, method)
     if image.dtype.kind in "iu":
         limits = np.iinfo(image.dtype)
         result = np.floor(result + 0.5).clip(limits.min, limits.max)
     return result.astype(image.dtype, order="C")
+
+
+def filtered(image: np.ndarray, height: int, width: int, method: str) -> np.ndarray:
+    """The resized image in floats, by any method that mixes pixels."""
+    old_height, old_width = image.shape[:2]
+    grows = height > old_height or width > old_width
+    result = _mix_rows(image, _taps(old_height, height, method, grows)).swapaxes(0, 1)
+    return _mix_rows(result, _taps(old_width, width, method, grows)).swapaxes(0, 1)
 
 
 def _nearest(old: int, new: int) -> np.ndarray:
