@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from paddle_ref.backends.kernel_lists import legacy_names
+from paddle_ref.backends.kernel_lists import phi_names
 from paddle_ref.core.errors import InvalidType, missing_api, suggestion
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.inference.calls import CALLS
@@ -144,8 +144,7 @@ class Config(ModelFiles, DeviceChoice, SpeedHints):
 
 def _ops_named(names: Iterable[str]) -> frozenset[str]:
     """Lite's filter took the old names, such as ``elementwise_add``. We take either kind."""
-    known = {old: op for op, olds in legacy_names().items() for old in olds}
-    known |= {op: op for op in [*OPS, *CALLS]}
+    known = phi_names() | {op: op for op in [*OPS, *CALLS]}
     for name in (names := list(names)):
         if name not in known:
             warnings.warn(

@@ -39,6 +39,8 @@ def test_lists_and_levels(dtype):
     assert not narrow(lambda: (x @ x) * (x @ x), level="OD")
     assert narrow(lambda: x + x, custom_white_list={"elementwise_add"})
     assert not narrow(lambda: x @ x, custom_black_list=["matmul_v2"])
+    assert narrow(lambda: x.maximum(x), custom_white_list={"elementwise_max"})
+    assert narrow(x.sum, custom_white_list={"reduce_sum"})
     assert not narrow(lambda: x @ x, enable=False) and not narrow(lambda: x @ x, level="O0")
     with pytest.raises(ValueError, match="both"):
         narrow(lambda: x, custom_white_list=["exp"], custom_black_list=["exp"])

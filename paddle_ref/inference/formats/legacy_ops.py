@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from paddle_ref.backends.kernel_lists import legacy_names
+from paddle_ref.backends.kernel_lists import phi_names
 from paddle_ref.core.tensor_file import DTYPE_NAMES
 from paddle_ref.inference.formats.builder import Builder
 from paddle_ref.inference.graph import Computed
@@ -124,7 +124,7 @@ def rule_for(type: str, inputs: list[str], outputs: list[str]) -> Rule:
 
 @functools.cache
 def _phi_names() -> dict[str, str]:
-    return {old: new for new, olds in legacy_names().items() for old in olds} | _NAMES
+    return phi_names() | _NAMES
 
 
 @functools.cache
