@@ -44,6 +44,70 @@ def test_to_tensor_equals_real_paddle(data, oracle):
     assert outcome(lambda: paddle.to_tensor(data)) == outcome(lambda: oracle.to_tensor(data))
 
 
+@pytest.mark.parametrize("data", [1, 0.1, True, [1, 0.1], np.float32(2), np.array(0.1), []])
+def test_assign_equals_real_paddle(data, oracle):
+    assert outcome(lambda: paddle.assign(data)) == outcome(lambda: oracle.assign(data))
+
+
+def test_assign_keeps_a_float32_output_that_real_paddle_widens(oracle):
+    assert outcome(lambda: paddle.assign(2.5, paddle.zeros([1]))) == (np.float32, [2.5])
+    assert outcome(lambda: oracle.assign(2.5, oracle.zeros([1]))) == (np.float64, [2.5])
+
+
+def test_floor_divide_beside_a_0d_tensor_equals_real_paddle(oracle):
+    for a, b in itertools.product(["int32", "int64", "float32", "float64"], repeat=2):
+        row, number = np.array([7, 30], a), np.array(4, b)
+        for pair in [(row, number), (number * 25, row)]:
+
+            def compute(module, pair=pair):
+                return module.to_tensor(pair[0]) // module.to_tensor(pair[1])
+
+            assert outcome(lambda: compute(paddle)) == outcome(lambda: compute(oracle)), pair
+    x = paddle.to_tensor([7], "int32")
+    assert outcome(lambda: x.floor_divide_(paddle.to_tensor(2))) == (np.int32, [3])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_a_sum_of_bytes_does_not_wrap_round_as_real_paddles_does(dtype, oracle):
+    values = np.full(3, 100, dtype)
+    assert outcome(paddle.to_tensor(values).sum) == (np.int64, 300)
+    assert outcome(oracle.to_tensor(values).sum) == (dtype, 44)
+    assert outcome(lambda: paddle.to_tensor(values).sum(dtype=dtype)) == (dtype, 44)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: x.to("float32"),
+        lambda x: x.to("cpu", "float32"),
+        lambda x: x.to(x.dtype),
+        lambda x: x.to(x.dtype, copy=True),
+        lambda x: x.to("cpu", non_blocking=True),
+        lambda x: x.to(x),
+        lambda x: x.astype("float32"),
+    ],
+)
+def test_to_shares_memory_where_real_paddle_does(convert, oracle):
+    def after_a_write(module):
+        x = module.ones([2])
+        convert(x).add_(module.ones([2]))
+        return x.tolist()
+
+    assert after_a_write(paddle) == after_a_write(oracle)
+
+
+def test_area_interpolation_heeds_the_data_format_that_real_paddle_ignores(oracle):
+    images = np.random.default_rng(0).random((2, 6, 4, 3), np.float32)
+
+    def resized(module, values, data_format):
+        x = module.to_tensor(values)
+        return module.nn.functional.interpolate(x, [3, 2], mode="area", data_format=data_format)
+
+    expected = resized(oracle, images.transpose(0, 3, 1, 2), "NCHW").transpose([0, 2, 3, 1])
+    np.testing.assert_allclose(resized(paddle, images, "NHWC").numpy(), expected.numpy(), 1e-6)
+    assert resized(oracle, images, "NHWC").shape == [2, 6, 3, 2]  # it has resized the channels
+
+
 @pytest.mark.parametrize(
     "data", [1.5, [[1.0, 2.0], [3.0, 4.0]], [1, 2], [True, False], [0.25, -10.75, 3], [5, -20]]
 )

@@ -71,3 +71,21 @@ def test_lazy_mode_spares_only_the_unused_rows_of_a_sparse_embedding(oracle):
     once, twice = (lazily_trained(oracle, False, b) for b in ([[0, 1]], [[0, 1], [1]]))
     assert_close(lazily_trained(paddle, False, [[0, 1], [1]]), twice, 1e-5)
     assert_close(lazily_trained(paddle, True, [[0, 1], [1]]), [once[0], twice[1], [1, 1]], 1e-5)
+
+
+@pytest.mark.parametrize("kind", ["Adam", "AdamW"])
+def test_betas_in_tensors_step_as_real_paddles_numbers_do(kind, oracle):
+    def trained(module, *betas):
+        ones = module.nn.initializer.Constant(1)
+        weight = module.create_parameter([2], "float32", default_initializer=ones)
+        optimizer = getattr(module.optimizer, kind)(0.1, *betas, parameters=[weight])
+        for step in range(3):
+            (weight * weight * module.to_tensor([1.0, 3.0 + step])).sum().backward()
+            optimizer.step(), optimizer.clear_grad()
+        return weight.numpy(), optimizer.state_dict()[f"{weight.name}_beta1_pow_acc_0"].item()
+
+    ours, our_power = trained(paddle, paddle.full([1], 0.5), paddle.full([], 0.7))
+    assert_close(ours, trained(oracle, 0.5, 0.7)[0], 1e-5)
+    # Given a tensor, real Paddle starts the power from the default beta, whatever the tensor holds.
+    _, real_power = trained(oracle, oracle.full([1], 0.5), oracle.full([1], 0.7))
+    assert (our_power, real_power) == pytest.approx((0.5**4, 0.9 * 0.5**3))

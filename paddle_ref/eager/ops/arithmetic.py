@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle_ref.core.dtype import bool_
+from paddle_ref.core.dtype import bool_, promote
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
@@ -60,6 +60,9 @@ def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None
 
 
 def floor_divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and 0 in (x.ndim, y.ndim):
+        dtype = promote(x.dtype, y.dtype)  # as in Paddle, here a 0-d tensor is no mere number
+        x, y = as_type(x, dtype), as_type(y, dtype)
     return apply("floor_divide", *operands("floor_divide", x, y))
 
 

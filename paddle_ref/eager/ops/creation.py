@@ -39,21 +39,23 @@ def upload(array: np.ndarray, place: Place) -> Tensor:
     return Tensor(dense if place == CPU else transform(dense, KernelKey(place, dense.dtype)))
 
 
-def _as_array(data: Any, dtype: Any) -> np.ndarray:
+def numbers_of(op: str, data: Any) -> np.ndarray:
+    """A new array, in the dtype that NumPy chooses."""
     try:
         array = np.array(data, order="C")
     except ValueError:
-        raise InvalidArgument("to_tensor: the rows of the data differ in length.") from None
+        raise InvalidArgument(f"{op}: the rows of the data differ in length.") from None
     if array.dtype.kind in "OSU":
-        raise InvalidType(f"to_tensor: {type(data).__name__} data must hold numbers only.")
-    if dtype is None and array.dtype == np.float64 and _is_python_data(data):
+        raise InvalidType(f"{op}: {type(data).__name__} data must hold numbers only.")
+    return array
+
+
+def _as_array(data: Any, dtype: Any) -> np.ndarray:
+    array, is_numpys = numbers_of("to_tensor", data), isinstance(data, np.ndarray | np.generic)
+    if dtype is None and array.dtype == np.float64 and not is_numpys:
         dtype = dtype_or_default(None)
     with np.errstate(all="ignore"):
         return array.astype(as_dtype(array.dtype if dtype is None else dtype).numpy, copy=False)
-
-
-def _is_python_data(data: Any) -> bool:
-    return not isinstance(data, np.ndarray | np.generic)
 
 
 def full(shape: Any, fill_value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
@@ -159,9 +161,19 @@ def moved(x: Tensor, place: Place) -> Tensor:
 
 
 def to(
-    x: Tensor, *targets: Any, device: Any = None, dtype: Any = None, blocking: Any = None
+    x: Tensor,
+    *targets: Any,
+    device: Any = None,
+    dtype: Any = None,
+    blocking: Any = None,
+    non_blocking: Any = None,
+    copy: bool = False,
 ) -> Tensor:
-    """``x`` on a device, in a dtype, or both; another tensor stands for both of its own."""
+    """``x`` on a device, in a dtype, or both; another tensor stands for both of its own.
+
+    With nothing to change, the result is ``x`` itself. As in Paddle, a dtype that is given by its
+    name always makes a copy.
+    """
     for target in targets:
         if isinstance(target, Tensor):
             device, dtype = target.place, target.dtype
@@ -169,8 +181,10 @@ def to(
             dtype = target
         elif not isinstance(target, bool | None):  # a bool is `blocking`, and copies always block
             device = target
-    x = x if device is None else moved(x, place_for(device))
-    return x if dtype is None else as_type(x, as_dtype(dtype))
+    result = x if device is None else moved(x, place_for(device))
+    result = result if dtype is None else as_type(result, as_dtype(dtype))
+    must_copy = copy or not isinstance(dtype, DType | None)
+    return clone(x) if must_copy and result is x else result
 
 
 def names_a_dtype(target: Any) -> bool:

@@ -9,7 +9,7 @@ from paddle_ref.core.dtype import float32, float64
 from paddle_ref.core.errors import Mismatch
 from paddle_ref.dispatch.execute import write_back
 from paddle_ref.eager.apply import overwrite
-from paddle_ref.eager.ops.creation import as_type, clone, full_like, to_tensor
+from paddle_ref.eager.ops.creation import as_type, clone, full_like, numbers_of, to_tensor
 from paddle_ref.eager.ops.indexing import setitem
 from paddle_ref.eager.tensor import Tensor, Vertex, shape_of
 
@@ -20,7 +20,7 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     def changes_x(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         result = function(x, *args, **kwargs)
-        is_widened = x.dtype.kind == result.dtype.kind == "float"
+        is_widened = x.dtype.kind == result.dtype.kind
         return overwrite(op, x, as_type(result, x.dtype) if is_widened else result)
 
     changes_x.__name__ = changes_x.__qualname__ = op
@@ -50,8 +50,14 @@ def set_value(x: Tensor, value: Any) -> None:
 
 
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
-    """A copy of ``x``, which is written into ``output`` if that is given."""
-    result = clone(x) if isinstance(x, Tensor) else to_tensor(x)
+    """A copy of ``x``, which is written into ``output`` if that is given.
+
+    Unlike in ``to_tensor``, a number gets the shape [1], and Python's floats stay float64.
+    """
+    if isinstance(x, Tensor):
+        result = clone(x)
+    else:
+        result = to_tensor(numbers_of("assign", [x] if np.isscalar(x) else x))
     if output is None:
         return result
     if result.dtype is float64 and output.dtype is float32 and not isinstance(x, Tensor):
