@@ -39,6 +39,7 @@ class Builder:
         self.traced: dict[int, Value] = {}  # what each value of the traces has become
         self.formulas = Formulas()
         self.line = self.layer = ""  # of the step that is being translated
+        self.doubt: Untraceable | None = None  # why no size can be computed from here on
         self._results: dict[Any, list[Value]] = {}
 
     def refuse(self, problem: str) -> NoReturn:
@@ -97,6 +98,8 @@ class Builder:
         return Computed(self._computed(attr).name)
 
     def _computed(self, number: Varying) -> Value:
+        if self.doubt:
+            raise self.doubt
         formula = self.formulas.explain(number)
         if formula is None:
             self.refuse(

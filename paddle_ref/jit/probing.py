@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.jit.bounds import bounds_in
 from paddle_ref.jit.merging import require_alike
 from paddle_ref.jit.running import Runner
 from paddle_ref.jit.specs import Axis
@@ -64,7 +65,8 @@ def probe(runner: Runner) -> tuple[list[Trace], dict[Axis, int]]:
 
 
 def _alike(runner: Runner, traces: list[Trace], first_sizes: dict[Axis, int]) -> list[Trace]:
-    if len(traces[0].steps) != len(traces[1].steps):  # the first call may have filled a cache
+    first, second = ((len(trace.steps), len(trace.comparisons)) for trace in traces[:2])
+    if first != second:  # the first call may have filled a cache
         traces = [runner.trace(first_sizes), *traces[1:]]
     require_alike(traces)
     return traces
@@ -121,10 +123,10 @@ def _extremes(plan: Plan, first: Trace) -> Iterator[dict[Axis, int]]:
     batches = {axis for group in plan.groups if _is_batch(group) for axis in group}
     others = [group for group in plan.groups if not _is_batch(group)]
     is_cheap = sum(math.prod(seen.shape) for seen in first.values if seen.is_data) < CHEAP
-    usual = plan.sizes(0)
+    usual, bounds = plan.sizes(0), bounds_in(first)
 
     def beyond(least: int, most: int) -> int:
-        return max([least, *(bound for bound in _bounds(first) if bound <= most)])
+        return max([least, *(bound for bound in bounds if bound <= most)])
 
     yield dict.fromkeys(usual, 1)
     if others:  # large enough for the deepest feature map to grow too
@@ -133,19 +135,6 @@ def _extremes(plan: Plan, first: Trace) -> Iterator[dict[Axis, int]]:
         yield {axis: 1 if axis in batches else size + more for axis, size in usual.items()}
     if batches and is_cheap:
         yield {axis: size + beyond(128, 1024) * (axis in batches) for axis, size in usual.items()}
-
-
-def _bounds(trace: Trace) -> Iterator[int]:
-    """Sizes beyond which something new happens: 512 for ``x[:, :512]``, and for ``n // 512``."""
-    for formula in trace.numbers:
-        if formula[0] in ("floor_divide", "remainder") and isinstance(formula[2], int):
-            yield formula[2]
-    for step in trace.steps:
-        if step.op == "slice":
-            parts = [part for part in step.attrs["index"] if part is not None]
-            for part, size in zip(parts, trace.values[step.inputs[0] or 0].shape, strict=False):
-                ends = [part.start, part.stop] if isinstance(part, slice) else []
-                yield from (abs(end) for end in ends if end and abs(end) > size)
 
 
 def _attempt(runner: Runner, sizes: list[dict[Axis, int]]) -> list[Trace] | None:

@@ -56,18 +56,24 @@ def _arithmetic(name: str, reflected: bool) -> Callable[[WatchedSize, Any], Any]
     return method
 
 
+def is_settled(compare: Callable[[Any, Any], bool], bound: float) -> bool:
+    """No input is empty, so ``size > 0`` and ``size >= 1`` always go the same way."""
+    return bound <= 1 and compare(1, bound) == compare(2, bound)
+
+
 def _comparison(name: str) -> Callable[..., Any]:
+    compare = getattr(operator, name)
+
     def method(self: WatchedSize, other: Any = 0) -> Any:
         if not isinstance(other, int | float):
             return NotImplemented
         caller: Any = sys._getframe(1)
         while caller.f_code.co_qualname.startswith("Size."):  # as in `x.shape == [1, 4]`
             caller = caller.f_back
-        # No input is empty, so `if x.shape[0] > 0` always goes the same way.
-        is_settled = self.formula[0] == "size" and type(other) is int and other <= 0
-        if is_users(caller.f_code.co_filename) and not is_settled and not is_check(caller):
+        is_idle = self.formula[0] == "size" and type(other) is int and is_settled(compare, other)
+        if is_users(caller.f_code.co_filename) and not is_idle and not is_check(caller):
             self.witness.compared(self.formula, _formula_of(other), int(self) - float(other))
-        return getattr(operator, name)(int(self), float(other))
+        return compare(int(self), float(other))
 
     return method
 

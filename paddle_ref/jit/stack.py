@@ -6,7 +6,7 @@ import linecache
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from paddle_ref.core.errors import Unimplemented
@@ -92,35 +92,29 @@ def layer_name(names: dict[int, str]) -> str:
 
 def is_check(frame: FrameType) -> bool:
     """Whether ``frame`` is in an ``assert``, or in the test of an ``if`` that only raises."""
-    return frame.f_lineno in _lines(_source(frame), _check_in)
-
-
-def compares_a_length(frame: FrameType) -> bool:
-    return frame.f_lineno in _lines(_source(frame), _compared_length_in)
-
-
-def _check_in(node: ast.AST) -> Any:
-    if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise):
-        return node.test
-    return isinstance(node, ast.Assert) and node
-
-
-def _compared_length_in(node: ast.AST) -> Any:
-    """Such as ``len(x) > 64``. No input is empty, so a comparison with 0 decides nothing."""
-    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
-    has_length = any(ast.unparse(side).startswith("len(") for side in sides)
-    is_against_zero = any(ast.unparse(side) == "0" for side in sides)
-    return has_length and not is_against_zero and node
-
-
-def _source(frame: FrameType) -> str:
-    return "".join(linecache.getlines(frame.f_code.co_filename))
+    return frame.f_lineno in _lines_of_checks(syntax_of(frame.f_code))
 
 
 @functools.lru_cache(maxsize=32)
-def _lines(source: str, find: Callable[[ast.AST], Any]) -> set[int]:
+def _lines_of_checks(tree: ast.AST) -> set[int]:
+    checks: list[Any] = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assert():
+                checks.append(node)
+            case ast.If(test, [*_, ast.Raise()]):
+                checks.append(test)
+    return {line for node in checks for line in range(node.lineno, node.end_lineno + 1)}
+
+
+def syntax_of(code: CodeType) -> ast.AST:
+    """The whole file that ``code`` is from."""
+    return _parsed("".join(linecache.getlines(code.co_filename)))
+
+
+@functools.lru_cache(maxsize=32)
+def _parsed(source: str) -> ast.AST:
     try:
-        found = list(filter(None, map(find, ast.walk(ast.parse(source)))))
+        return ast.parse(source)
     except SyntaxError:  # a notebook's cell, or a file that has changed since it was loaded
-        return set()
-    return {line for node in found for line in range(node.lineno, node.end_lineno + 1)}
+        return ast.parse("")

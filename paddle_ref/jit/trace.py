@@ -42,6 +42,14 @@ class Step(NamedTuple):
     layer: str
 
 
+class Number(NamedTuple):
+    """What the user's code read from a shape, or computed from that."""
+
+    value: Any
+    steps_before: int
+    line: str
+
+
 @dataclass
 class History:
     """What is known from before a run, and is kept from one run to the next."""
@@ -73,7 +81,7 @@ class Trace:
         self.steps: list[Step] = []
         self.outputs: list[int] = []
         self.results: list[np.ndarray] = []
-        self.numbers: dict[Formula, tuple[int, Any]] = {}  # after how many steps, and the number
+        self.numbers: dict[Formula, Number] = {}
         self.comparisons: dict[tuple[str, Formula, Formula], float] = {}
         self.conditions: dict[int, str] = {}  # tensors that were taken for true or false, and where
         self.written: set[Storage] = set()
@@ -144,7 +152,7 @@ class Trace:
         return len(self.values) - 1
 
     def computed(self, formula: Formula, result: Any) -> None:
-        self.numbers[formula] = len(self.steps), result
+        self.numbers[formula] = Number(result, len(self.steps), users_line())
 
     def compared(self, left: Formula, right: Formula, difference: float) -> None:
         self.comparisons[users_line(), left, right] = difference

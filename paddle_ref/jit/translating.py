@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.jit.bounds import require_divisors_reached, unreached_cut
 from paddle_ref.jit.builder import Builder, Value
 from paddle_ref.jit.constants import are_equal, from_sizes
 from paddle_ref.jit.merging import CONTROL_FLOW, Unlike, Varying, merged
@@ -21,6 +22,7 @@ _UNLIKE = {
 
 
 def translate(traces: Sequence[Trace], input_names: Sequence[str]) -> Graph:
+    require_divisors_reached(traces)
     return _Translation(traces).graph(input_names)
 
 
@@ -62,9 +64,9 @@ class _Translation:
     def _users_numbers(self) -> dict[int, dict[Varying, Any]]:
         """What the user's code computed from sizes, by the step before which it did."""
         numbers: dict[int, dict[Varying, Any]] = defaultdict(dict)
-        for formula, (position, _) in self.traces[0].numbers.items():
+        for formula, (_, position, _) in self.traces[0].numbers.items():
             if all(formula in trace.numbers for trace in self.traces):
-                number = merged([trace.numbers[formula][1] for trace in self.traces])
+                number = merged([trace.numbers[formula].value for trace in self.traces])
                 if isinstance(number, Varying) and self._is_made_by_ops(formula):
                     numbers[position][number] = formula
         return numbers
@@ -92,6 +94,7 @@ class _Translation:
             for value, dtype in zip(step.inputs, step.dtypes, strict=True)
         ]
         results = RULES[step.op](builder, likes if likes[1:] else likes[0], *inputs, **attrs)
+        builder.doubt = builder.doubt or unreached_cut(self.traces, steps)
         if "Varying" in repr(attrs) or self.moving.intersection(step.inputs):
             self.moving.update(value for value in step.outputs if value is not None)
         results = results if isinstance(results, list) else [results]

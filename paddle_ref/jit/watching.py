@@ -7,15 +7,16 @@ import math
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.eager.tensor import Size, Tensor
+from paddle_ref.jit.decisions import reporting_decisions
 from paddle_ref.jit.sizes import WatchedSize
-from paddle_ref.jit.stack import compares_a_length, frames, is_check, is_users, users_line
+from paddle_ref.jit.stack import frames, is_check, is_users, users_line
 from paddle_ref.jit.trace import Trace
 
 MOST_NUMBERS = 32  # a tensor with more elements is not a list of sizes
@@ -46,19 +47,13 @@ def watching(trace: Trace, sizes_vary: bool) -> Iterator[None]:
             math.prod(watched_shape(x)) if is_watched(sys._getframe(1)) else plain["size"].fget(x)
         )
 
-    def length(x: Tensor) -> int:
-        """``len`` turns any result into a plain integer, so the source has to show its use."""
-        count, caller = plain["__len__"](x), sys._getframe(1)
-        if is_watched(caller) and compares_a_length(caller) and not is_check(caller):
-            trace.compared(("size", trace.find(x._dense), 0), None, count)
-        return count
-
-    watchers = {"numpy": numpy, "shape": property(shape), "size": property(size), "__len__": length}
+    watchers = {"numpy": numpy, "shape": property(shape), "size": property(size)}
     with _one_at_a_time:
         plain: dict[str, Any] = {name: vars(Tensor)[name] for name in watchers}
         try:
             _patch(watchers)
-            yield
+            with reporting_decisions(trace) if sizes_vary else nullcontext():
+                yield
         finally:
             _patch(plain)
 

@@ -1,8 +1,10 @@
 """What tracing cannot capture raises, names the user's line, and writes nothing."""
 
 import inspect
+import logging
 import math
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -46,6 +48,20 @@ def branch_on_a_length(x):
     return x * 2 if len(x) > 100_000 else x  # here
 
 
+def branch_on_a_plain_number(x):
+    rows = len(x)
+    return x * 2 if is_large(0.5 * rows) else x
+
+
+def is_large(size, limit=1e6):
+    return size > limit
+
+
+def size_after_a_far_cut(x):
+    y = x[:100_000]  # here
+    return y, paddle.ones_like(x)
+
+
 def write_through_a_view(x):
     y = x + 1
     y[0][1] = 5
@@ -71,6 +87,14 @@ CASES = [
     (lambda x: x + 1 if x.size > 10**6 else x, FLOW),
     (lambda x: x + 1 if x.shape == [1000, 4] else x, FLOW),
     (lambda x: x + 1 if int(x.shape[0]) > 100 else x, FLOW),
+    (lambda x: x + 1 if int(x.shape[0]) > 10**6 else x, FLOW),
+    (lambda x: x + 1 if 0.5 * x.shape[0] > 10**6 else x, FLOW),
+    (lambda x: x + 1 if 0 < math.sqrt(x.shape[0] / 2) < 1000 else x, FLOW),
+    (lambda x: x + 1 if len(x) % 5000 else x, FLOW),
+    (lambda x: x * max(len(x), 5000), FLOW),
+    (lambda x: x * (x.shape[0] // 100_000), "divided by 100,000"),
+    (lambda x: x * (x.shape[0] % 100_000), "divided by 100,000"),
+    (size_after_a_far_cut, "cut at 100,000"),
     (lambda x: x.squeeze(), "which axes squeeze drops"),
     (lambda x: x / math.sqrt(x.shape[0]), NUMBER),
     (lambda x: x * random.random(), NUMBER),
@@ -88,6 +112,29 @@ def test_the_line_is_named(function, message, tmp_path):
     with pytest.raises(NotImplementedError, match=rf"test_refusals.py:{line}: .*{message}"):
         paddle.jit.save(function, tmp_path / "model", SPECS)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_size_is_followed_into_other_functions(tmp_path):
+    line = inspect.getsourcelines(is_large)[1] + 1
+    with pytest.raises(NotImplementedError, match=f"test_refusals.py:{line}: {FLOW}"):
+        paddle.jit.save(branch_on_a_plain_number, tmp_path / "model", SPECS)
+
+
+def test_decisions_that_no_size_can_change_are_allowed(tmp_path, caplog):
+    def steady(x, training=False):
+        rows, columns = len(x), int(x.shape[1])
+        logging.getLogger().warning("%d rows", rows)
+        assert rows < 10**6
+        if (training and rows > 8) or rows < 1 or rows == 0 or columns * 0.5 > 3:
+            return x
+        for turn in range(3):
+            x = x * 2 if turn < 2 and rows == len(x) else x
+        return (x / max(rows, 1))[:100_000]
+
+    tracer = sys.gettrace()
+    paddle.jit.save(steady, tmp_path / "model", SPECS)
+    assert paddle.jit.load(tmp_path / "model")(paddle.ones([8, 4])).tolist() == [[0.5] * 4] * 8
+    assert sys.gettrace() is tracer
 
 
 def test_checks_and_printing_are_no_control_flow(tmp_path, capsys):

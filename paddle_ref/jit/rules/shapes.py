@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from paddle_ref.jit.bounds import OPEN_END
 from paddle_ref.jit.builder import Builder, Value
 from paddle_ref.jit.merging import Varying, each
 from paddle_ref.jit.rules.renaming import renamed, unchanged
-
-END = 2**31 - 1  # beyond any axis, as Paddle writes an open end
 
 
 def reshape(builder: Builder, out: Value, x: Value, **_: Any) -> Value:
@@ -88,7 +87,12 @@ def _bounds(parts: list[Any]) -> tuple[dict[str, list[Any]], list[int]]:
             part = slice(part, None if part == -1 else each(lambda i: i + 1, part))
         elif part == slice(None):
             continue
-        entry = (axis, part.start or 0, END if part.stop is None else part.stop, part.step or 1)
+        entry = (
+            axis,
+            part.start or 0,
+            OPEN_END if part.stop is None else part.stop,
+            part.step or 1,
+        )
         for numbers, number in zip(bounds.values(), entry, strict=True):
             numbers.append(number)
     return bounds, [axis for axis, part in enumerate(parts) if not isinstance(part, slice)]
