@@ -108,7 +108,7 @@ EXAMPLES = {
 SOUND = f"""\
 # 1
 
-`VENDOR_HOME` `XPU_PADDLE_FC_*` `paddle.nn.functional.relu` `paddle-ref run -m job --its-own`
+`VENDOR_HOME` `XPU_PADDLE_FC_*` `paddle.nn.functional.relu` `paddle-ref diff -m job --its-own`
 
 <!-- devices: xpu (a reason) -->
 

@@ -159,6 +159,8 @@ def _command(
             option, options = word.partition("=")[0], options_of(command)
             if option not in options:
                 yield option, f"`{where}` has no option {option}.{_choices(option, list(options))}"
+            elif option == "-m":
+                return  # the rest belongs to the user's module
             elif options[option] and "=" not in word:
                 del words[:1]
         elif (*path, word) in commands:
