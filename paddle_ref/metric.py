@@ -11,6 +11,7 @@ from paddle_ref.eager import checks
 from paddle_ref.eager.ops import inplace
 from paddle_ref.eager.ops.creation import full_like
 from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.kernels.indexing import first_outside
 
 
 def accuracy(
@@ -42,9 +43,8 @@ def accuracy(
 def _hits(op: str, scores: Tensor, label: Tensor, k: int) -> Tensor:
     """For each sample's ``k`` best classes, 1.0 at the labelled one and 0.0 at the others."""
     *samples, classes = scores.shape
-    labels = label.numpy()
-    if (outside := labels[(labels < 0) | (labels >= classes)]).size:
-        raise OutOfRange(f"{op}: the label {outside[0]} is outside the {classes} classes.")
+    if (bad := first_outside(label.numpy(), 0, classes)) is not None:
+        raise OutOfRange(f"{op}: the label {bad} is outside the {classes} classes.")
     _, best = scores.detach().topk(k)
     return (best == label.astype("int64").reshape([*samples, 1])).astype("float32")
 

@@ -11,6 +11,8 @@ from paddle_ref.dispatch.events import LISTENERS, Event, KernelEvent
 
 
 class Watch:
+    """A listener that checks the results of every kernel, until one is to blame."""
+
     def __init__(self) -> None:
         self.cause: str | None = None  # the first op to make inf or NaN of finite inputs
         self.witness: str | None = None  # the first op to pass one on

@@ -137,7 +137,7 @@ def _bytes(array: np.ndarray) -> np.ndarray:
 def _out_of_step(calls: list[str]) -> OutOfStep:
     firsts = {call: calls.index(call) for call in calls}
     doings = [
-        f"rank {rank} {call if call in (_FINISHED, _INTERRUPTED) else f'is in {call}'}"
+        f"rank {rank} {call}" if call in (_FINISHED, _INTERRUPTED) else f"rank {rank} is in {call}"
         for call, rank in firsts.items()
     ]
     return OutOfStep(f"The workers are out of step: {'; '.join(doings)}.")

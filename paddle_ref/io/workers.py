@@ -1,7 +1,6 @@
 """Threads that read batches ahead. Decoding and NumPy release the interpreter's lock."""
 
 import contextvars
-import itertools
 import queue
 import random
 import threading
@@ -83,9 +82,9 @@ class Lane:
         self._answers: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
         self._closed = False
         # A daemon, so that a data set that hangs cannot keep the program from ending.
-        thread = threading.Thread(target=self._serve, args=(worker, read), name="DataLoader")
-        thread.daemon = True
-        thread.start()
+        threading.Thread(
+            target=self._serve, args=(worker, read), name="DataLoader", daemon=True
+        ).start()
 
     def _serve(self, worker: Worker, read: Callable[[Any], Any]) -> None:
         worker.enter()
@@ -120,7 +119,7 @@ def read_ahead(
     remaining = iter(keys)
 
     def ask(lane: Lane) -> None:
-        for key in itertools.islice(remaining, 1):
+        if (key := next(remaining, END)) is not END:
             lane.ask(key)
             waiting.append(lane)
 

@@ -13,7 +13,7 @@ from paddle_ref.core.alias import as_paddle, missing_import
 from paddle_ref.core.errors import Error
 from paddle_ref.distributed import mpi
 
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 def main() -> int:

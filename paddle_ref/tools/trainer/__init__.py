@@ -1,1 +1,1 @@
-"""``paddle-ref train``, ``eval`` and ``infer``: image classification from PaddleClas's configs."""
+"""``train``, ``eval``, ``export`` and ``infer``: image classifiers from PaddleClas's configs."""

@@ -31,7 +31,8 @@ class Batch(NamedTuple):
     targets: np.ndarray  # labels, or after mixup a row of probabilities for each image
 
 
-def dice(seed: int, purpose: str, *position: int) -> np.random.Generator:
+def generator_for(seed: int, purpose: str, *position: int) -> np.random.Generator:
+    """The same random numbers whenever the run comes to this position."""
     return np.random.default_rng([seed, *purpose.encode(), *position])
 
 
@@ -41,31 +42,32 @@ class Data:
     def __init__(self, config: Config, part: Part, listed: LabelList | None) -> None:
         self.part, self.listed, self.section = part, listed, _section(config, part)
         self.seed, self.classes = config.Global.seed, config.Arch.class_num
-        self.image_shape = _, height, width = config.Global.image_shape
+        self.image_shape = config.Global.image_shape
+        _, height, width = self.image_shape
         self.batch_size = self.section.sampler.batch_size
         if listed is None:
             self.batch_size = min(self.batch_size, max(SYNTHETIC_PIXELS // (height * width), 2))
-        joined = self.batch_size * get_world_size()
-        self.size = len(listed.names) if listed else SYNTHETIC_STEPS[part] * joined
+        global_batch = self.batch_size * get_world_size()
+        self.size = len(listed.names) if listed else SYNTHETIC_STEPS[part] * global_batch
         # Evaluation counts every image once, whatever the sampler says.
         drops = self.section.sampler.drop_last and part == "Train"
-        self.steps = self.size // joined if drops else math.ceil(self.size / joined)
+        self.steps = self.size // global_batch if drops else math.ceil(self.size / global_batch)
         if not self.steps:
             raise InvalidArgument(
-                f"DataLoader.Train has {self.size} images, fewer than one batch of {joined}, "
+                f"DataLoader.Train has {self.size} images, fewer than one batch of {global_batch}, "
                 "and drop_last drops them. Lower DataLoader.Train.sampler.batch_size."
             )
 
     def sample(self, index: int, epoch: int) -> tuple[np.ndarray, int]:
-        own = dice(self.seed, self.part, epoch, index)
+        rng = generator_for(self.seed, self.part, epoch, index)
         channels, height, width = self.image_shape
         transforms = self.section.dataset.transform_ops
         if self.listed is None:
-            noise = own.integers(256, size=(height, width, channels), dtype=np.uint8)
-            return transformed(noise, transforms, own), index % self.classes
+            noise = rng.integers(256, size=(height, width, channels), dtype=np.uint8)
+            return transformed(noise, transforms, rng), index % self.classes
         try:
             image = read_image(self.listed.root / self.listed.names[index], channels)
-            return transformed(image, transforms, own), self.listed.labels[index]
+            return transformed(image, transforms, rng), self.listed.labels[index]
         except InvalidArgument as error:
             raise InvalidArgument(f"{self._line(index)}: {error}") from None
 
@@ -89,12 +91,13 @@ class Data:
         workers, order = get_world_size(), np.arange(self.size)
         if self.part == "Train":
             if self.section.sampler.shuffle:
-                dice(self.seed, "order", epoch).shuffle(order)
+                generator_for(self.seed, "order", epoch).shuffle(order)
             # All workers must take every step, so a few images may come twice.
             order = np.resize(order, math.ceil(self.size / workers) * workers)
-        joined = self.batch_size * workers
+        global_batch = self.batch_size * workers
         for step in range(first_step, self.steps):
-            if own := order[step * joined : (step + 1) * joined][get_rank() :: workers].tolist():
+            indices = order[step * global_batch : (step + 1) * global_batch]
+            if own := indices[get_rank() :: workers].tolist():
                 yield step, own
 
     def _batch(
@@ -109,8 +112,8 @@ class Data:
                 )
         batch = Batch(np.stack(images), np.array(labels, np.int64))
         for entry in self.section.dataset.batch_transform_ops:
-            own = dice(self.seed, "mixup", epoch, step, get_rank())
-            batch = Batch(*entry.MixupOperator(*batch, self.classes, own))
+            rng = generator_for(self.seed, "mixup", epoch, step, get_rank())
+            batch = Batch(*entry.MixupOperator(*batch, self.classes, rng))
         return batch
 
     def _line(self, index: int) -> str:

@@ -16,7 +16,7 @@ from paddle_ref.tools.trainer.workers import from_all
 def evaluate(config: Config, synthetic: bool, max_steps: int | None) -> None:
     with session.session(config):
         required(config.Metric.Eval or config.Loss.Eval, "Metric.Eval")
-        model = session.trained_model(config, starting_weights(config), synthetic)
+        model = session.trained_model(config, starting_weights(config), may_be_random=synthetic)
         [data] = open_data(config, ["Eval"], synthetic)
         probe(model, data, config.AMP.use_amp)
         log = session.open_log(session.output_folder(config), "eval")

@@ -20,7 +20,7 @@ def export(config: Config) -> None:
     shape, prefix = config.Global.image_shape, config.Global.save_inference_dir / "inference"
     with session.session(config):
         weights = starting_weights(config)
-        model = session.trained_model(config, weights, synthetic=True)
+        model = session.trained_model(config, weights, may_be_random=True)
         paddle.jit.save(Classifier(model), prefix, [paddle.static.InputSpec([None, *shape])])
     if weights is None:  # as in PaddleClas. Such a model still serves an audit, or a timing
         best = session.output_folder(config) / "best_model"

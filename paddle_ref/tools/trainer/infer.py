@@ -9,7 +9,7 @@ import paddle_ref as paddle
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.tools.trainer import session
 from paddle_ref.tools.trainer.config import Config, InferSection, required
-from paddle_ref.tools.trainer.data import dice
+from paddle_ref.tools.trainer.data import generator_for
 from paddle_ref.tools.trainer.images import SUFFIXES, read_image
 from paddle_ref.tools.trainer.label_lists import read_class_names
 from paddle_ref.tools.trainer.losses import likeliest_first
@@ -25,11 +25,12 @@ def infer(config: Config) -> int:
     names = _class_names(section.PostProcess.class_id_map_file)
     status = 0
     with session.session(config), paddle.no_grad():
-        model = session.trained_model(config, starting_weights(config), synthetic=False)
+        model = session.trained_model(config, starting_weights(config), may_be_random=False)
         for path in paths:  # one by one, so that no image's answer depends on another's
             try:
                 image = read_image(path, config.Global.image_shape[0])
-                image = transformed(image, section.transforms, dice(config.Global.seed, "Infer"))
+                rng = generator_for(config.Global.seed, "Infer")
+                image = transformed(image, section.transforms, rng)
             except InvalidArgument as error:
                 session.warn(str(error) if str(path) in str(error) else f"{path}: {error}")
                 status = 2

@@ -9,7 +9,7 @@ from paddle_ref.nn import Layer
 from paddle_ref.tools.trainer import checkpoints, figures, session
 from paddle_ref.tools.trainer.checkpoints import Progress
 from paddle_ref.tools.trainer.config import Config, required
-from paddle_ref.tools.trainer.data import Batch, dice
+from paddle_ref.tools.trainer.data import Batch, generator_for
 from paddle_ref.tools.trainer.optimizers import Piecewise
 from paddle_ref.tools.trainer.workers import is_leader
 
@@ -43,7 +43,8 @@ class Learner:
     def step(self, batch: Batch, progress: Progress) -> dict[str, float]:
         """Learn from one batch, and return this worker's sums of its figures."""
         done = progress.steps_done
-        paddle.seed(int(dice(self.config.Global.seed, "ops", done, get_rank()).integers(2**62)))
+        rng = generator_for(self.config.Global.seed, "ops", done, get_rank())
+        paddle.seed(int(rng.integers(2**62)))
         self.schedule.step(progress.epoch if self.rate_is_by_epoch else done)
         self.model.train()
         with session.casting(self.config, wanted=True):

@@ -90,8 +90,8 @@ def workers_title() -> str:
     return f"{place_title()}, {counted(paddle.distributed.get_world_size(), 'worker')}"
 
 
-def trained_model(config: Config, weights: Path | None, synthetic: bool) -> Layer:
-    if weights is None and not synthetic:
+def trained_model(config: Config, weights: Path | None, may_be_random: bool) -> Layer:
+    if weights is None and not may_be_random:
         example = output_folder(config) / "best_model"
         raise InvalidArgument(f"Name the weights, as in -o Global.pretrained_model={example}.")
     model = models.build_model(config.Arch)

@@ -1,4 +1,4 @@
-"""PaddleClas's transforms. Each takes an image of shape (height, width, channels), and dice."""
+"""PaddleClas's transforms. Each takes an image (height, width, channels) and a random generator."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class DecodeImage:
     to_np: bool = True  # this and the next choose a library in PaddleClas
     backend: Literal["cv2", "pil"] = "cv2"
 
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         return image if self.to_rgb else image[..., ::-1]
 
 
@@ -46,7 +46,7 @@ class ResizeImage(_Resizing):
         if (self.size is None) == (self.resize_short is None):
             raise InvalidArgument("Give either size or resize_short.")
 
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         height, width, _ = image.shape
         factor = (self.resize_short or 0) / min(height, width)
         return self._resized(image, self.size or (round(width * factor), round(height * factor)))
@@ -56,7 +56,7 @@ class ResizeImage(_Resizing):
 class CropImage:
     size: Size
 
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         width, height = _pair(self.size)
         top, left = (image.shape[0] - height) // 2, (image.shape[1] - width) // 2
         if min(top, left) < 0:
@@ -71,14 +71,14 @@ class RandCropImage(_Resizing):
     scale: tuple[Share, Share] = (0.08, 1.0)
     ratio: tuple[Ratio, Ratio] = (3 / 4, 4 / 3)
 
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         height, width, _ = image.shape
-        ratio = dice.uniform(min(self.ratio), max(self.ratio))
+        ratio = rng.uniform(min(self.ratio), max(self.ratio))
         largest = min(width / height / ratio, height / width * ratio)  # the share that still fits
         least, most = sorted(min(share, largest) for share in self.scale)
-        area = width * height * dice.uniform(least, most)
+        area = width * height * rng.uniform(least, most)
         across, down = (max(int(math.sqrt(area * r)), 1) for r in (ratio, 1 / ratio))
-        top, left = dice.integers(height - down + 1), dice.integers(width - across + 1)
+        top, left = rng.integers(height - down + 1), rng.integers(width - across + 1)
         return self._resized(image[top : top + down, left : left + across], self.size)
 
 
@@ -86,9 +86,9 @@ class RandCropImage(_Resizing):
 class RandFlipImage:
     flip_code: Literal[1, 0, -1] = 1
 
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         axes = {1: (1,), 0: (0,), -1: (0, 1)}[self.flip_code]
-        return np.flip(image, axes) if dice.integers(2) else image
+        return np.flip(image, axes) if rng.integers(2) else image
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class NormalizeImage:
         if not all(self.std):
             raise InvalidArgument("std must not be 0.")
 
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         channels = image.shape[2]
         if not {len(self.mean), len(self.std)} <= {1, channels}:
             raise InvalidArgument(
@@ -117,7 +117,7 @@ class NormalizeImage:
 
 @dataclass(frozen=True)
 class ToCHWImage:
-    def __call__(self, image: np.ndarray, dice: Generator) -> np.ndarray:
+    def __call__(self, image: np.ndarray, rng: Generator) -> np.ndarray:
         return image  # `transformed` moves the channels, whether the list has this or not
 
 
@@ -132,10 +132,10 @@ Transform = (
 )
 
 
-def transformed(image: np.ndarray, transforms: Sequence[Transform], dice: Generator) -> np.ndarray:
+def transformed(image: np.ndarray, transforms: Sequence[Transform], rng: Generator) -> np.ndarray:
     """What a model takes: float32, with the channels first."""
     for transform in transforms:
-        image = transform(image, dice)
+        image = transform(image, rng)
     return np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
 
 
@@ -150,9 +150,9 @@ class MixupOperator:
             raise InvalidArgument("alpha must be above 0.")
 
     def __call__(
-        self, images: np.ndarray, labels: np.ndarray, classes: int, dice: Generator
+        self, images: np.ndarray, labels: np.ndarray, classes: int, rng: Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        share, others = float(dice.beta(self.alpha, self.alpha)), dice.permutation(len(images))
+        share, others = float(rng.beta(self.alpha, self.alpha)), rng.permutation(len(images))
         rows = (labels[:, None] == np.arange(classes)).astype(np.float32)
         return (
             share * images + (1 - share) * images[others],

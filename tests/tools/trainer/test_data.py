@@ -127,9 +127,9 @@ def test_the_evaluation_transforms():
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (1, 300, 3), (300, 2, 3), (40, 50, 3)])
 def test_a_random_crop_fits_any_image(shape):
-    crop, dice = transforms.RandCropImage(8), np.random.default_rng(0)
+    crop, rng = transforms.RandCropImage(8), np.random.default_rng(0)
     for _ in range(20):
-        assert crop(np.full(shape, 7, np.uint8), dice).tolist() == [[[7] * 3] * 8] * 8
+        assert crop(np.full(shape, 7, np.uint8), rng).tolist() == [[[7] * 3] * 8] * 8
 
 
 def test_mixup_blends_images_and_labels_alike():
