@@ -74,4 +74,4 @@ def _holds(text: str, term: str) -> bool:
     if not term.isascii():
         return term in text
     spellings = "|".join(map(re.escape, {term, term[0].upper() + term[1:]}))
-    return bool(re.search(rf"(?<![\w/-])({spellings})s?(?![\w/-])", text, re.ASCII))
+    return bool(re.search(rf"(?<![\w./-])({spellings})s?(?![\w/-])", text, re.ASCII))
