@@ -48,7 +48,7 @@ HALVES = (float16, bfloat16)
 FLOATS = (*HALVES, float32, float64)
 NUMBERS = (*INTEGERS, *FLOATS)
 ALL_DTYPES = (bool_, *NUMBERS)
-_BY_NAME = {dtype.name: dtype for dtype in ALL_DTYPES}
+DTYPE_NAMED = {dtype.name: dtype for dtype in ALL_DTYPES}
 
 
 @functools.cache
@@ -60,12 +60,12 @@ def as_dtype(given: Any) -> DType:
     """Accept one of ours, a name, or anything that NumPy takes for a dtype."""
     if isinstance(given, DType):
         return given
-    if isinstance(given, str) and given in _BY_NAME:
-        return _BY_NAME[given]
+    if isinstance(given, str) and given in DTYPE_NAMED:
+        return DTYPE_NAMED[given]
     try:
-        return _BY_NAME[np.dtype(given).name]
+        return DTYPE_NAMED[np.dtype(given).name]
     except (TypeError, KeyError):
-        raise InvalidType(unknown("dtype", given, _BY_NAME)) from None
+        raise InvalidType(unknown("dtype", given, DTYPE_NAMED)) from None
 
 
 def promote(a: DType, b: DType) -> DType:

@@ -6,11 +6,13 @@ Paddle 3, and each value is written once.
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+
+RANDOM_OPS = ("uniform", "gaussian", "randint", "randperm")  # each run gives other results
 
 
 class Type(NamedTuple):
@@ -18,6 +20,15 @@ class Type(NamedTuple):
 
     dtype: str
     shape: tuple[int, ...] | None  # None if not even the rank is known
+
+    def admits(self, shape: Sequence[int]) -> bool:
+        if self.shape is None:
+            return True
+        sizes = zip(self.shape, shape, strict=False)
+        return len(self.shape) == len(shape) and all(own in (-1, size) for own, size in sizes)
+
+    def __str__(self) -> str:
+        return self.dtype if self.shape is None else f"{self.dtype} of shape {list(self.shape)}"
 
 
 class Computed(NamedTuple):

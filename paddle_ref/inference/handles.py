@@ -63,26 +63,18 @@ class Tensor:
         if self._value is not None:
             return self._value
         if self._is_input:
-            wanted = _described(*self._declared)
             raise NoData(
-                f"The input {self._name!r} has no data. Give it {wanted} by copy_from_cpu."
+                f"The input {self._name!r} has no data. Give it {self._declared} by copy_from_cpu."
             )
         raise NoData(f"The output {self._name!r} has no data, since no run has computed it.")
 
     def _checked(self) -> tensor.Tensor:
         """The input, if it is what the model was exported for."""
-        value, (dtype, shape) = self._required(), self._declared
-        fits = shape is None or (
-            len(shape) == value.ndim
-            and all(wanted in (-1, size) for wanted, size in zip(shape, value.shape, strict=True))
-        )
-        if not fits or value.dtype.name != dtype:
-            raise InvalidArgument(
-                f"The input {self._name!r} must be {_described(dtype, shape)}, "
-                f"but it is {_described(value.dtype.name, tuple(value.shape))}."
-            )
-        return value
+        return checked_input(self._name, self._declared, self._required())
 
 
-def _described(dtype: str, shape: tuple[int, ...] | None) -> str:
-    return dtype if shape is None else f"{dtype} of shape {list(shape)}"
+def checked_input(name: str, declared: Type, value: tensor.Tensor) -> tensor.Tensor:
+    found = Type(value.dtype.name, tuple(value.shape))
+    if found.dtype != declared.dtype or not declared.admits(value.shape):
+        raise InvalidArgument(f"The input {name!r} must be {declared}, but it is {found}.")
+    return value

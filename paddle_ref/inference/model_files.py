@@ -7,7 +7,14 @@ from pathlib import Path
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.formats import find_model, load_model
-from paddle_ref.inference.formats.files import WEIGHTS_SUFFIX, AnyPath, BadFile, missing
+from paddle_ref.inference.formats.files import (
+    WEIGHTS_SUFFIX,
+    AnyPath,
+    BadFile,
+    is_file,
+    is_folder,
+    missing,
+)
 from paddle_ref.inference.graph import Graph
 
 
@@ -19,14 +26,15 @@ class ModelFiles:
     def set_model(self, model: AnyPath, params: AnyPath | None = None) -> None:
         """A program and its weights; a folder and a prefix; or one file, prefix or folder alone."""
         first, second = _text(model), "" if params is None else _text(params)
+        inside = f"{first}/{second}"
         ModelFiles.__init__(self)
         if params is None:
             self._folder = first
-        elif os.path.isdir(first) and second.endswith(WEIGHTS_SUFFIX):  # noqa: PTH112
+        elif is_folder(first) and second.endswith(WEIGHTS_SUFFIX) and not is_file(inside):
             self._program, self._params = str(find_model(first)[0]), second
-        elif os.path.isdir(first):  # noqa: PTH112 (unlike Path, it bears a name that is too long)
-            self._program, self._params = map(str, find_model(f"{first}/{second}"))
-        elif os.path.exists(first):  # noqa: PTH110
+        elif is_folder(first):
+            self._program, self._params = map(str, find_model(inside))
+        elif os.path.exists(first):  # noqa: PTH110 (unlike Path, it bears a name that is too long)
             self._program, self._params = first, second
         else:
             raise missing("program file", first)

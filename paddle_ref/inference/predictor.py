@@ -1,57 +1,19 @@
-"""The predictor: a model that is loaded, optimised and put on its device once, and run often."""
+"""The predictor: the handles through which a prepared model is fed and read."""
 
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from paddle_ref.core.errors import InvalidArgument, InvalidType, NotFound, missing_api, unknown
-from paddle_ref.core.place import CPU
-from paddle_ref.dispatch.amp import current_policy
-from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference import handles, shape_ranges, threads
-from paddle_ref.inference.config import LITE_PASS, Config
-from paddle_ref.inference.executor import Executor
+from paddle_ref.inference import handles
+from paddle_ref.inference.config import Config
 from paddle_ref.inference.formats.files import printable
-from paddle_ref.inference.passes import run_passes
-from paddle_ref.inference.passes.target import Target, report
-from paddle_ref.inference.xpu_config import GEMM_PRECISIONS
+from paddle_ref.inference.prepared import PreparedModel
 
 
 class UnknownName(NotFound, ValueError):
     """No input or output has this name."""
-
-
-class Model:
-    """What a predictor shares with its clones: the graph, its weights, and so their packs."""
-
-    def __init__(self, config: Config) -> None:
-        target = _target_for(config)
-        names = config.pass_builder().all_passes() if config.ir_optim() else []
-        # With Lite, the predictor itself works on the host, and only its engines on the card.
-        self.place = CPU if config.lite_engine_enabled() or LITE_PASS in names else target.place
-        with _shielded():
-            graph = run_passes(config._load(), target, names)
-            self.executor = Executor(graph, self.place)
-        self.graph = self.executor.graph = replace(graph, weights={})  # the device has them now
-        self.threads = config._threads
-        self.collector = config._ranges_to_write and shape_ranges.Collector(config._ranges_to_write)
-        path = config._ranges_to_read
-        ranges = shape_ranges.ranges_of_inputs(path, graph) if path else {}
-        self.ranges = {} if config.trt_allow_build_at_runtime() else ranges
-        _tell(config, target)
-
-    def run(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        for name, allowed in self.ranges.items():
-            shape_ranges.require_in_range(name, tuple(inputs[name].shape), allowed)
-        with _shielded(), threads.at_most(self.threads):
-            outputs = self.executor.run(inputs)
-        if self.collector:
-            self.collector.add({name: tuple(value.shape) for name, value in inputs.items()})
-        return outputs
 
 
 class Predictor:
@@ -60,9 +22,9 @@ class Predictor:
     def __init__(self, config: Config) -> None:
         if not isinstance(config, Config):
             raise InvalidType(f"A predictor is made from a Config, not {type(config).__name__}.")
-        self._attach(Model(config))
+        self._attach(PreparedModel(config))
 
-    def _attach(self, model: Model) -> None:
+    def _attach(self, model: PreparedModel) -> None:
         self._model, graph, place = model, model.graph, model.place
         self._inputs = {n: handles.Tensor(n, graph.types[n], place, True) for n in graph.inputs}
         self._outputs = {
@@ -143,37 +105,6 @@ class PredictorPool:
 def create_predictor(config: Config) -> Predictor:
     """Check the model's files, run the passes, and put the weights on the device."""
     return Predictor(config)
-
-
-def _target_for(config: Config) -> Target:
-    """This is the card's id on its way from the config to the passes, and so to every engine."""
-    arithmetic = GEMM_PRECISIONS[config.xpu_config().gemm_compute_precision]
-    return Target(config._place(), config._ops_filter, arithmetic)
-
-
-@contextmanager
-def _shielded() -> Iterator[None]:
-    """A caller that is in the middle of training must not change what a predictor computes."""
-    token = current_policy.set(None)
-    try:
-        with no_grad():
-            yield
-    finally:
-        current_policy.reset(token)
-
-
-def _tell(config: Config, target: Target) -> None:
-    if config.pass_builder()._is_debugging:
-        print(report(target.notes) or "No pass changed anything.")
-    messages = [f"{note.pass_name} {note.text}." for note in target.notes if note.breaks_rule]
-    messages = [] if config.glog_info_disabled() else messages
-    uses_engines = config.ir_optim() and LITE_PASS in config.pass_builder().all_passes()
-    if config.lite_engine_enabled() and target.place != CPU and not uses_engines:
-        messages.append(f"{LITE_PASS} is off, so nothing runs on {target.place.name}.")
-    if target.engine_arithmetic != "int16" and not config.lite_engine_enabled():
-        messages.append("gemm_compute_precision has an effect only with enable_lite_engine.")
-    for message in dict.fromkeys(messages):
-        warnings.warn(message, stacklevel=5)
 
 
 def _named(kind: str, name: str, among: Mapping[str, handles.Tensor]) -> handles.Tensor:

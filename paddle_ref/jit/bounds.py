@@ -20,7 +20,9 @@ def bounds_in(trace: Trace) -> list[int]:
 
 def require_divisors_reached(traces: Sequence[Trace]) -> None:
     for formula in _divisions(traces[0]):
-        _, dividend, divisor = formula
+        op, dividend, divisor = formula
+        if op == "remainder" and _is_periodic(dividend):
+            continue  # as in `(7 - n % 7) % 7`, whose inner part is of no use by itself
         seen = {trace.numbers[dividend].value for trace in traces if dividend in trace.numbers}
         if len(seen) > 1 and len({number // divisor for number in seen}) == 1:
             raise Untraceable(
@@ -48,6 +50,12 @@ def unreached_cut(traces: Sequence[Trace], steps: Sequence[Step]) -> Untraceable
 def _divisions(trace: Trace) -> list[Formula]:
     divisions = (f for f in trace.numbers if f[0] in ("floor_divide", "remainder"))
     return [formula for formula in divisions if isinstance(formula[2], int)]
+
+
+def _is_periodic(formula: Formula) -> bool:
+    if not isinstance(formula, tuple):
+        return False
+    return formula[0] == "remainder" or any(map(_is_periodic, formula[1:]))
 
 
 def _cuts(trace: Trace, step: Step) -> Iterator[tuple[int, int, int]]:

@@ -6,13 +6,12 @@ import numpy as np
 
 from paddle_ref.core.dtype import DType, from_numpy, int64
 from paddle_ref.core.place import CPU
-from paddle_ref.inference.formats.writer_ops import TENSOR_ATTRS
-from paddle_ref.inference.graph import Computed, Node, Type
+from paddle_ref.inference.formats.pir_ops import TENSOR_ATTRS
+from paddle_ref.inference.graph import RANDOM_OPS, Computed, Node, Type
 from paddle_ref.jit.formulas import Formulas
 from paddle_ref.jit.merging import Varying
 from paddle_ref.jit.sizes import Formula
 from paddle_ref.jit.stack import Untraceable
-from paddle_ref.jit.trace import RANDOM_OPS
 
 
 class Value(NamedTuple):

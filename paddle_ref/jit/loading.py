@@ -11,6 +11,7 @@ from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import find_model, load_model
 from paddle_ref.inference.graph import Graph
+from paddle_ref.inference.handles import checked_input
 from paddle_ref.nn.layer import Layer
 
 
@@ -30,7 +31,7 @@ class TranslatedLayer(Layer):
             )
         tensors = [x if isinstance(x, Tensor) else to_tensor(x, place=place) for x in inputs]
         for name, tensor in zip(graph.inputs, tensors, strict=True):
-            _require_type(graph, name, tensor)
+            checked_input(name, graph.types[name], tensor)
         outputs = list(self._executor.run(dict(zip(graph.inputs, tensors, strict=True))).values())
         return outputs[0] if len(outputs) == 1 else outputs
 
@@ -38,16 +39,6 @@ class TranslatedLayer(Layer):
         if mode:
             raise Unimplemented("paddle_ref does not implement training a model from jit.load.")
         return self
-
-
-def _require_type(graph: Graph, name: str, x: Tensor) -> None:
-    dtype, shape = graph.types[name]
-    shape = (-1,) * x.ndim if shape is None else shape
-    fits = len(shape) == x.ndim and all(a in (-1, b) for a, b in zip(shape, x.shape, strict=True))
-    if not fits or x.dtype.name != dtype:
-        raise InvalidArgument(
-            f"The input {name!r} must be {dtype} {list(shape)}, but is {x.dtype.name} {x.shape}."
-        )
 
 
 def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:

@@ -15,13 +15,13 @@ from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import read_program
 from paddle_ref.inference.formats.writer import program_text, write_weights
-from paddle_ref.inference.graph import Graph
+from paddle_ref.inference.graph import RANDOM_OPS, Graph
 from paddle_ref.jit.merging import require_alike
 from paddle_ref.jit.probing import probe
 from paddle_ref.jit.running import Runner, in_eval_mode
 from paddle_ref.jit.specs import Signature
 from paddle_ref.jit.stack import Untraceable, users_line
-from paddle_ref.jit.trace import RANDOM_OPS, Trace
+from paddle_ref.jit.trace import Trace
 from paddle_ref.jit.translating import translate
 
 # Paddle's options that change nothing in a traced model.

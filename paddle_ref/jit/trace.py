@@ -12,10 +12,10 @@ from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import Event, KernelEvent, WriteEvent
 from paddle_ref.dispatch.transforms import transform
+from paddle_ref.inference.graph import RANDOM_OPS
 from paddle_ref.jit.sizes import Formula
 from paddle_ref.jit.stack import Untraceable, asked_for, is_running, layer_name, users_line
 
-RANDOM_OPS = ("uniform", "gaussian", "randint", "randperm")
 MOST_STEPS = 100_000
 Key = tuple[int, Storage]
 

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.core.place import CPU
+from paddle_ref.inference.graph import Graph
+from paddle_ref.inference.passes.cleaning import dead_code_elimination_pass
+from paddle_ref.inference.passes.target import Target
 from paddle_ref.jit.bounds import require_divisors_reached, unreached_cut
 from paddle_ref.jit.builder import Builder, Value
 from paddle_ref.jit.constants import are_equal, from_sizes
@@ -45,12 +49,13 @@ class _Translation:
         for value, line in first.conditions.items():
             if value in self.moving or self._is_remade(value):
                 raise Untraceable(line, CONTROL_FLOW)
-        nodes, needed = _needed(builder.nodes, set(outputs.values()))
-        weights = {name: array for name, array in builder.weights.items() if name in needed}
-        if not weights:  # Paddle's predictor refuses a weights file without a tensor
-            unused = builder.weight(np.zeros(1, np.float32), "unused").name
-            weights[unused] = builder.weights[unused]
-        return Graph(tuple(input_names), outputs, nodes, builder.types, tuple(weights), weights)
+        graph = Graph(tuple(input_names), outputs, tuple(builder.nodes), builder.types)
+        graph = dead_code_elimination_pass(replace(graph, weights=builder.weights), Target(CPU))
+        if graph.weights:
+            return graph
+        # Paddle's predictor refuses a weights file without a tensor.
+        unused = builder.weight(np.zeros(1, np.float32), "unused").name
+        return replace(graph, parameters=(unused,), weights={unused: builder.weights[unused]})
 
     def _outputs(self, input_names: Sequence[str]) -> dict[str, str]:
         """Each needs an op of its own. They get the names that Paddle gives them."""
@@ -127,13 +132,3 @@ class _Translation:
             name = self.traces[0].values[value].name
             traced[value] = self.builder.weight(self._contents(value)[0], name)
         return traced[value]
-
-
-def _needed(nodes: Sequence[Node], values: set[str]) -> tuple[tuple[Node, ...], set[str]]:
-    """The ops that lead to ``values``, and all that they read."""
-    kept = []
-    for node in reversed(nodes):
-        if values.intersection(node.outputs):
-            kept.append(node)
-            values.update(node.reads())
-    return tuple(reversed(kept)), values

@@ -126,7 +126,14 @@ def test_an_open_axis_of_another_input_may_enlarge_the_result():
     graph = s.graph(s.op("add", s.op("conv2d", one, s.weight(2, 2, 1, 1)), many))
     images = dict.fromkeys(graph.types.keys() - graph.weights, Type("float32", (-1, 2, 3, 3)))
     after = optimize(dataclasses.replace(graph, types={**graph.types, **images}), CPU)
-    assert ops(after) == ["fused_conv2d", "add"]
+    assert ops(after) == ["fused_conv2d"]
+    assert_same_results(s.run(after, CPU), s.expected(graph), 1e-5)
+
+
+def test_random_numbers_are_no_constants():
+    s = Sketch()
+    noise = s.op("gaussian", shape=[3], mean=0.0, std=1.0, dtype="float32")
+    assert ops(optimize(s.graph(s.op("add", s.input(3), noise)), CPU)) == ["gaussian", "add"]
 
 
 def test_a_division_by_zero_stays_infinite():

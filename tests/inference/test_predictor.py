@@ -358,6 +358,7 @@ def test_every_way_to_name_a_model_loads(program, expected):
     contents = program.read_bytes(), weights.read_bytes()
     in_memory.set_model_buffer(contents[0], len(contents[0]), contents[1], len(contents[1]))
     ways = [(folder, "model"), (program, weights), (folder,), (folder / "model",), (program,)]
+    ways += [(folder, weights), (folder, weights.name)]
     for config in [by_parts, in_memory, *(Config(*map(str, way)) for way in ways)]:
         assert_close(predict(create_predictor(config)), expected, 2e-4)
     in_memory.set_model_buffer(contents[0], len(contents[0]), contents[1], 300)

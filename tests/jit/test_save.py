@@ -138,6 +138,13 @@ def test_sizes_that_only_differ_for_long_inputs(check):
     check(truncating, [InputSpec([None, None])], [floats(2, 9000)], [floats(1, 5)])
 
 
+def test_padding_to_a_multiple(check):
+    def padded(x):
+        return F.pad(x, [0, (61 - x.shape[3] % 61) % 61, 0, 0])
+
+    check(padded, [InputSpec([1, 1, 2, None])], *([floats(1, 1, 2, n)] for n in (122, 5)))
+
+
 def test_real_paddle_loads_it_as_a_layer(tmp_path, oracle):
     tagger, x = Tagger(nn.LSTM), floats(5, 1, 28, 28)
     cases = [(models.LeNet(), InputSpec([None, 1, 28, 28]), x)]
@@ -236,9 +243,16 @@ def test_other_threads_are_not_traced(tmp_path):
 def test_a_loaded_model_checks_its_inputs(tmp_path):
     paddle.jit.save(nn.Linear(2, 3), tmp_path / "model", [InputSpec([None, 2], name="x")])
     loaded = paddle.jit.load(tmp_path / "model").eval()
-    with pytest.raises(ValueError, match=r"'x' must be float32 \[-1, 2\], but is float32 \[2, 3\]"):
+    with pytest.raises(ValueError, match=r"'x' must be float32 of shape \[-1, 2\], but it is"):
         loaded(paddle.ones([2, 3]))
     with pytest.raises(ValueError, match="takes the inputs x, but got 0"):
         loaded()
     with pytest.raises(NotImplementedError, match="training"):
         loaded.train()
+
+
+def test_a_loaded_model_can_be_wrapped_and_saved_again(check, tmp_path_factory):
+    specs, first = [InputSpec([None, 2, None, None])], tmp_path_factory.mktemp("first") / "model"
+    layers = [nn.Conv2D(2, 3, 3, 2, "SAME"), nn.Conv2DTranspose(3, 2, 2, 2), nn.MaxPool2D(2)]
+    paddle.jit.save(nn.Sequential(*layers), first, specs)
+    check(nn.Sequential(paddle.jit.load(first), nn.Softmax(1)), specs, [floats(3, 2, 7, 10)])

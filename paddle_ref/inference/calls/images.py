@@ -20,8 +20,9 @@ def _padding(paddings: Ints, algorithm: str) -> Any:
     return paddings if algorithm == "EXPLICIT" else algorithm
 
 
+# These two have the names and the locals of their eager twins, by which jit.save knows them.
 def _convolution(op: str) -> Callable[..., Tensor]:
-    def run(
+    def conv2d(
         x: Tensor,
         weight: Tensor,
         *,
@@ -37,11 +38,11 @@ def _convolution(op: str) -> Callable[..., Tensor]:
         layout, window = conv_window(op, tuple(x.shape), tuple(weight.shape), *options)
         return apply_to_image(op, layout, x, weight, **window._asdict())
 
-    return run
+    return conv2d
 
 
 def _transposed_convolution(op: str) -> Callable[..., Tensor]:
-    def run(
+    def conv2d_transpose(
         x: Tensor,
         weight: Tensor,
         *,
@@ -59,7 +60,7 @@ def _transposed_convolution(op: str) -> Callable[..., Tensor]:
         layout, attrs = transposed_window(op, x, weight, *options, data_format)
         return apply_to_image(op, layout, x, weight, **attrs)
 
-    return run
+    return conv2d_transpose
 
 
 for _op in ("conv2d", "depthwise_conv2d"):

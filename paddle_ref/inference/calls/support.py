@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
-from paddle_ref.core.dtype import ALL_DTYPES
+from paddle_ref.core.dtype import DTYPE_NAMED
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.tensor_file import MOST_AXES
 from paddle_ref.eager.tensor import Tensor
@@ -15,7 +15,6 @@ from paddle_ref.inference.calls.table import CALLS, Floats, Ints
 from paddle_ref.inference.graph import Computed, Graph, Node
 
 MOST_ELEMENTS = 2**34  # in one result
-_DTYPES = {dtype.name for dtype in ALL_DTYPES}
 
 
 def require_supported(graph: Graph, name: object = "The model") -> None:
@@ -66,7 +65,7 @@ def _unsupported(graph: Graph, node: Node) -> Iterator[str]:
     if signature.return_annotation is Tensor and len(node.outputs) > 1:
         yield f"{node.op} with its training results"
     dtypes = [graph.types[value].dtype for value in node.outputs if value and value in graph.types]
-    for dtype in {*dtypes, str(node.attrs.get("dtype", "undefined"))} - _DTYPES:
+    for dtype in {*dtypes, str(node.attrs.get("dtype", "undefined"))} - DTYPE_NAMED.keys():
         if not dtype.lower().startswith("undefined"):
             yield f"{node.op} in {dtype!r:.30}"
 

@@ -45,11 +45,17 @@ def read_program(path: AnyPath) -> Graph:
         raise BadFile(KIND, path, "needs more memory than there is, just to be read.") from None
 
 
+def read_sound_program(path: AnyPath) -> Graph:
+    """The same, once its ops are known to have the arguments that they take."""
+    graph = read_program(path)
+    if damage := damage_in(graph):
+        raise BadFile(KIND, path, f"is damaged: {damage}.")
+    return graph
+
+
 def load_model(program_path: AnyPath, params_path: AnyPath) -> Graph:
     """The graph with its weights, once the two are known to belong together."""
-    graph = read_program(program_path)
-    if damage := damage_in(graph):
-        raise BadFile(KIND, program_path, f"is damaged: {damage}.")
+    graph = read_sound_program(program_path)
     weights = read_weights(
         Path(params_path), {name: graph.types[name] for name in graph.parameters}
     )

@@ -8,44 +8,10 @@ import itertools
 from typing import Any
 
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
+from paddle_ref.inference.formats.pir_ops import EACH, ELEMENTS, INTS, TENSOR_ATTRS
 from paddle_ref.inference.graph import Graph, Type
 
-# PIR passes these attributes as an op's last inputs, so that they can be computed. [] is a list.
-_TENSOR_ATTRIBUTES = {
-    "argmax argmin concat cumsum gather split_with_num": "axis",
-    "max mean min prod squeeze sum unsqueeze": "axis[]",
-    "expand reshape gaussian randint empty": "shape[]",
-    "bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp": (
-        "out_size[] size_tensor[] scale_tensor[]"
-    ),
-    "set_value set_value_with_tensor": "starts[] ends[] steps[]",
-    "allclose": "rtol atol",
-    "arange": "start end step",
-    "clip": "min max",
-    "conv2d_transpose depthwise_conv2d_transpose": "output_size[]",
-    "dropout": "p",
-    "eye": "num_rows num_columns",
-    "full_like": "value",
-    "full_with_tensor": "value shape[]",
-    "linspace": "start stop number",
-    "one_hot": "num_classes",
-    "pad": "pad_value",
-    "pad3d": "paddings[]",
-    "pool2d": "kernel_size[]",
-    "scale": "scale",
-    "slice": "starts[] ends[]",
-    "split": "sections[] axis",
-    "strided_slice": "starts[] ends[] strides[]",
-    "tile": "repeat_times[]",
-    "topk": "k",
-    "uniform": "shape[] min max",
-}
-TENSOR_ATTRIBUTES = {
-    op: names.split() for ops, names in _TENSOR_ATTRIBUTES.items() for op in ops.split()
-}
-_DTYPES = {"bool": "bool", "ui8": "uint8", "bf16": "bfloat16", "c64": "complex64"}
-_DTYPES |= {"c128": "complex128"} | {f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}
-_DTYPES |= {f"f{bits}": f"float{bits}" for bits in (16, 32, 64)}
+_DTYPES = {short: name for name, short in ELEMENTS.items()}
 
 
 def read_pir(document: Any) -> Graph:
@@ -128,10 +94,10 @@ class _Reader:
         op = name.removesuffix("_")
         if name != op and op != "batch_norm" and inputs[0] in self.graph.parameters:
             attrs["overwrites_parameter"] = True  # it would carry over from one run to the next
-        for attribute in reversed(TENSOR_ATTRIBUTES.get(op, ())):
+        for attribute, kind in reversed(TENSOR_ATTRS.get(op, {}).items()):
             if (value := inputs.pop()) is not None:
-                fold = self.graph.numbers if attribute.endswith("[]") else self.graph.number
-                attrs[attribute.removesuffix("[]")] = fold(value)
+                fold = self.graph.numbers if kind in (INTS, EACH) else self.graph.number
+                attrs[attribute] = fold(value)
         if op == "rnn":
             x, states, weights, lengths, _ = inputs
             inputs, results = [x, [*states, None][:2], lengths, weights], results[:3:2]

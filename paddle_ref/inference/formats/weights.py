@@ -81,9 +81,5 @@ def _contents(
 
 
 def _matches(header: tensor_file.Header, wanted: Type) -> bool:
-    shape = header.shape if wanted.shape is None else wanted.shape
-    fits = len(shape) == len(header.shape) and all(
-        size in (-1, found) for size, found in zip(shape, header.shape, strict=True)
-    )
-    is_one_number = {shape, header.shape} == {(), (1,)}  # Paddle had no 0-d tensors before 2.5
-    return header.dtype.name == wanted.dtype and (fits or is_one_number)
+    is_one_number = {wanted.shape, header.shape} == {(), (1,)}  # 0-d tensors came in Paddle 2.5
+    return header.dtype.name == wanted.dtype and (wanted.admits(header.shape) or is_one_number)

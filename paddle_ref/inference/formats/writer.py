@@ -8,12 +8,11 @@ from typing import IO, Any
 from paddle_ref.core import tensor_file
 from paddle_ref.core.dtype import DType, as_dtype, int64
 from paddle_ref.core.place import CPU, Place
-from paddle_ref.inference.formats import writer_ops as ops
+from paddle_ref.inference.formats import pir_ops as ops
 from paddle_ref.inference.graph import Computed, Graph, Node, Type
 
 Json = dict[str, Any]
 _ABSENT: Json = {"%": 0}
-_TYPE_NAMES = {"float": "f", "bfloat": "bf", "int": "i", "uint": "ui", "bool": "bool"}
 _NOT_FINITE = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
 
 
@@ -77,13 +76,12 @@ class _Program:
         if node.op == "rnn":
             end = 3 if node.attrs["mode"] == "LSTM" else 2
             states, weights = self._combined(inputs[1:end]), self._combined(inputs[end:-1])
-            return [inputs[0], states, weights, inputs[-1]]
+            name = f"dropout_state_{self.count}__non_persistable"  # the dropout's generator
+            generator = self._parameter(name, Type("uint8", ()), is_saved=False)
+            return [inputs[0], states, weights, inputs[-1], generator]
         return inputs
 
     def _as_tensor(self, attr: Any, kind: str) -> Json:
-        if kind == "state":  # the generator of a recurrent layer's dropout, which is not saved
-            name = f"dropout_state_{self.count}__non_persistable"
-            return self._parameter(name, Type("uint8", ()), is_saved=False)
         if attr is None:
             return _ABSENT
         if isinstance(attr, Computed):
@@ -136,8 +134,7 @@ class _Program:
 
 
 def _tensor(kind: Type) -> Json:
-    family = kind.dtype.rstrip("0123456789")
-    element = {"#": f"0.t_{_TYPE_NAMES[family]}{kind.dtype.removeprefix(family)}"}
+    element = {"#": f"0.t_{ops.ELEMENTS[kind.dtype]}"}
     return {"#": "0.t_dtensor", "D": [element, kind.shape, "NCHW", [], 0]}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_ref.inference.graph import Graph, Node
 from paddle_ref.inference.passes.affine import Affine, Channels, affine_chain, as_affine
-from paddle_ref.inference.passes.editor import Editor, is_static, other_input
+from paddle_ref.inference.passes.editor import Editor, other_input
 from paddle_ref.inference.passes.target import Target
 from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 
@@ -41,7 +41,7 @@ def fuse_activation(editor: Editor, node: Node) -> None:
 
 def as_activation(node: Node) -> Activation | None:
     attrs = node.attrs
-    if not is_static(node):
+    if node.computed:
         return None
     match node.op:
         case "leaky_relu":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paddle_ref.inference.graph import Node
-from paddle_ref.inference.passes.editor import Editor, is_static, other_input
+from paddle_ref.inference.passes.editor import Editor, other_input
 
 
 class Channels(NamedTuple):
@@ -42,7 +42,7 @@ def affine_chain(editor: Editor, start: Node, channels: Channels) -> tuple[list[
 
 def as_affine(editor: Editor, node: Node, x: str | None, channels: Channels) -> Affine | None:
     """What ``node`` does to the value ``x``, if that is affine with constant coefficients."""
-    if not is_static(node) or any(map(editor.is_used, node.outputs[1:])):
+    if node.computed or any(map(editor.is_used, node.outputs[1:])):
         return None
     attrs = node.attrs
     if node.op == "scale":

@@ -1,13 +1,12 @@
 """Passes that fold what follows a convolution into it."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from paddle_ref.inference.graph import Graph, Node, Type
 from paddle_ref.inference.passes.affine import Channels, affine_chain, as_affine
-from paddle_ref.inference.passes.editor import Editor, is_static, other_input
+from paddle_ref.inference.passes.editor import Editor, other_input
 from paddle_ref.inference.passes.target import Target
 from paddle_ref.inference.passes.weightless import LONGEST_AXIS
 
@@ -62,7 +61,7 @@ def conv_bias_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
     """Turn each convolution, with the addition of its bias, into ``fused_conv2d``."""
     editor = Editor(graph, target)
     for conv in editor.each(*CONVOLUTIONS):
-        if editor.dtype(conv.inputs[1]) != "float32" or not is_static(conv):
+        if editor.dtype(conv.inputs[1]) != "float32" or conv.computed:
             continue
         if reason := target.lacks("fused_conv2d", "float32"):
             target.leave([conv], reason)
@@ -78,34 +77,22 @@ def conv_bias_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
 
 def conv_elementwise_add_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
     """Let a fused convolution add the image that a shortcut brings."""
-    editor, origins = Editor(graph, target), _origins(graph)
+    editor = Editor(graph, target)
     for conv in editor.each("fused_conv2d"):
         add = editor.follower(conv)
         if add is None or add.op != "add" or any(conv.inputs[3:]) or "activation" in conv.attrs:
             continue
         out = conv.outputs[0]
         residual, shape = other_input(add, out), editor.shape(out)
-        # Two inputs may differ in an axis whose size is open, and the sum is then the larger.
-        may_be_larger = shape is None or (-1 in shape and not origins[residual] <= origins[out])
         if editor.dtype(residual) != editor.dtype(out):
             target.leave([conv, add], "the two images differ in dtype")
-        elif may_be_larger or editor.shape(residual) != shape:
+        elif shape is None or editor.shape(residual) != shape:
             target.leave([conv, add], "the two images are not known to have the same shape")
         else:
             x, weight, bias = (*conv.inputs, None)[:3]
             fused = replace(conv, inputs=(x, weight, bias, residual), outputs=add.outputs)
             editor.replace([conv, add], [fused])
     return editor.graph()
-
-
-def _origins(graph: Graph) -> dict[str | None, frozenset[str]]:
-    """For each value, the model's inputs on which it depends."""
-    origins: dict[str | None, frozenset[str]] = defaultdict(frozenset)
-    origins.update((name, frozenset([name])) for name in graph.inputs)
-    for node in graph.nodes:
-        found = frozenset[str]().union(*(origins[value] for value in node.reads()))
-        origins.update(dict.fromkeys(node.outputs, found))
-    return origins
 
 
 def _bias(editor: Editor, conv: Node, add: Node) -> np.ndarray | None:

@@ -115,11 +115,6 @@ def with_computed(node: Node, change: Callable[[Computed, bool], Any]) -> Node:
     return dataclasses.replace(node, attrs={k: changed(v, False) for k, v in node.attrs.items()})
 
 
-def is_static(node: Node) -> bool:
-    """Whether all of the op's attributes are known before the model runs."""
-    return len(list(node.reads())) == len(list(filter(None, node.inputs)))
-
-
 def other_input(node: Node, value: str | None) -> str | None:
     """Of a binary op's two inputs, the one that is not ``value``."""
     return node.inputs[1] if node.inputs[0] == value else node.inputs[0]

@@ -12,8 +12,8 @@ from paddle_ref.dispatch.registry import OPS
 from paddle_ref.eager.ops.creation import upload
 from paddle_ref.inference.calls import CALLS
 from paddle_ref.inference.executor import run_node
-from paddle_ref.inference.graph import Computed, Graph, Node, Type
-from paddle_ref.inference.passes.editor import is_static, rebuilt, with_computed
+from paddle_ref.inference.graph import RANDOM_OPS, Computed, Graph, Node, Type
+from paddle_ref.inference.passes.editor import rebuilt, with_computed
 from paddle_ref.inference.passes.target import Target
 from paddle_ref.inference.passes.weightless import foreseen
 
@@ -29,7 +29,9 @@ def constant_folding_pass(graph: Graph, target: Target) -> Graph:
     for node in graph.nodes:
         if target.has_weights:
             node = _with_constants_as_attributes(node, constants)
-        is_constant = all(value in constants for value in node.reads())
+        is_constant = node.op not in RANDOM_OPS and all(
+            value in constants for value in node.reads()
+        )
         if not is_constant or node.op not in CALLS or node.attrs.get("on_host"):
             kept.append(node)  # as a weight, a constant for the host would go to the card
         elif _result_size(node, types, constants) > room:
@@ -66,4 +68,4 @@ def _with_constants_as_attributes(node: Node, constants: Mapping[str, np.ndarray
             return attr
         return array.item() if is_entry else array.tolist()
 
-    return node if is_static(node) else with_computed(node, known)
+    return with_computed(node, known) if node.computed else node

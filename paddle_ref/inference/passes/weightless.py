@@ -6,22 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from paddle_ref.core.dtype import ALL_DTYPES
+from paddle_ref.core.dtype import DTYPE_NAMED
 from paddle_ref.inference.calls.support import is_supported
 from paddle_ref.inference.graph import Graph, Node, Type
 
-_DTYPES = {dtype.name: dtype for dtype in ALL_DTYPES}
 _MASK = "?"  # no pass knows an op whose name begins so
 LONGEST_AXIS, MOST_VALUES = 2**20, 2**40
 
 
 def stand_in(kind: Type | None) -> np.ndarray | None:
     """An array of this type that takes no memory, or ``None`` if no real weight has such a type."""
-    if kind is None or kind.shape is None or kind.dtype not in _DTYPES or len(kind.shape) > 32:
+    if kind is None or kind.shape is None or kind.dtype not in DTYPE_NAMED or len(kind.shape) > 32:
         return None
     if not all(0 < size <= LONGEST_AXIS for size in kind.shape):
         return None
-    one = np.ones((), _DTYPES[kind.dtype].numpy)
+    one = np.ones((), DTYPE_NAMED[kind.dtype].numpy)
     return np.broadcast_to(one, kind.shape) if math.prod(kind.shape) <= MOST_VALUES else None
 
 

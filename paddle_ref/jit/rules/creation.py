@@ -11,9 +11,9 @@ def full(builder: Builder, out: Value, *, shape: Any, value: Any, dtype: DType) 
     if all(map(fits_attribute, (value, *shape))):
         return builder.add("full", out, shape=shape, value=float(value), dtype=dtype)
     filler = builder.scalar(value, dtype)
-    return (
-        builder.add("full_with_tensor", out, filler, shape=shape, dtype=dtype) if shape else filler
-    )
+    if not shape:
+        return filler
+    return builder.add("full_with_tensor", out, value=filler, shape=shape, dtype=dtype)
 
 
 def arange(builder: Builder, out: Value, *, start: Any, end: Any, step: Any, **_: Any) -> Value:

@@ -13,10 +13,9 @@ from paddle_ref.core.files import replacing
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.dispatch.registry import CHOICES
-from paddle_ref.inference.calls.support import damage_in
-from paddle_ref.inference.formats import find_model, read_program
-from paddle_ref.inference.formats.files import BadFile, printable
-from paddle_ref.inference.formats.model import KIND
+from paddle_ref.inference.formats import find_model
+from paddle_ref.inference.formats.files import printable
+from paddle_ref.inference.formats.model import read_sound_program
 from paddle_ref.inference.graph import Graph
 from paddle_ref.tools.audit.placing import Audit, audit_on
 from paddle_ref.tools.audit.report import as_json, as_text
@@ -33,9 +32,7 @@ def audit(
     program, weights = find_model(model)
     if html and html.resolve() in (program.resolve(), weights.resolve()):
         raise InvalidArgument(f"--html would overwrite the model's own file, {html}.")
-    graph = read_program(program)
-    if damage := damage_in(graph):
-        raise BadFile(KIND, program, f"is damaged: {damage}.")
+    graph = read_sound_program(program)
     inputs, audits = input_shapes(graph, shapes), []
     for device in dict.fromkeys(devices or EVERY_CARD):
         with _chosen(device) as (label, place):
@@ -100,9 +97,9 @@ def input_shapes(graph: Graph, given: Sequence[str]) -> Shapes:
             )
         if name not in shapes:
             raise InvalidArgument(printable(unknown("input", name, shapes)))
-        shape, declared = tuple(map(int, re.findall("[0-9]+", sizes))), graph.types[name].shape
-        fits = (wanted in (-1, size) for wanted, size in zip(declared or (), shape, strict=False))
-        if declared is not None and (len(declared) != len(shape) or not all(fits)):
-            raise InvalidArgument(f"--shape: {name!r} is {list(declared)}, so not {list(shape)}.")
+        shape, declared = tuple(map(int, re.findall("[0-9]+", sizes))), graph.types[name]
+        if not declared.admits(shape):
+            listed = list(declared.shape or ())
+            raise InvalidArgument(f"--shape: {name!r} is {listed}, so not {list(shape)}.")
         shapes[name] = shape
     return shapes

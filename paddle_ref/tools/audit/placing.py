@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import ALL_DTYPES, DType
+from paddle_ref.core.dtype import ALL_DTYPES, DTYPE_NAMED, DType
 from paddle_ref.core.errors import Error
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
@@ -15,12 +15,11 @@ from paddle_ref.dispatch.hints import NO_HINT
 from paddle_ref.dispatch.registry import KERNELS, OPS
 from paddle_ref.dispatch.selection import select
 from paddle_ref.inference.calls.support import is_supported
-from paddle_ref.inference.formats.host import MEASURES
+from paddle_ref.inference.formats.host import MEASURES, host_nodes
 from paddle_ref.inference.graph import Graph, Node
 from paddle_ref.inference.passes import optimize
 from paddle_ref.tools.audit.sizes import Shapes, Sizes
 
-_DTYPES = {dtype.name: dtype for dtype in ALL_DTYPES}
 # The executor does these itself, so no card's list has them.
 _BLOCKS = ("if", "while", "conditional_block", "conditional_block_infer", "pylayer")
 _CONTROL = """
@@ -68,18 +67,14 @@ class Audit:
 
 def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
     graph = _optimized(program, card)
-    sizes, on_host, ops = Sizes(graph, inputs), set[str | None](), []
+    sizes, hosts, ops = Sizes(graph, inputs), host_nodes(graph), []
+    on_host = {value for node in hosts for value in node.outputs}
     for node in graph.nodes:
-        tensors = list(filter(None, node.inputs))
-        # As in dispatch, an op belongs to the card unless all of its inputs are on the host.
-        is_hosts = on_host.issuperset(tensors) if tensors else node.attrs.get("on_host")
-        home = CPU if is_hosts or node.op in MEASURES else card
-        if home != card:
-            on_host.update(node.outputs)
         if node.op in NO_KERNEL:
             continue
+        home = CPU if node in hosts else card
         placed = _placed(graph, node, home)
-        for value in tensors:
+        for value in filter(None, node.inputs):
             if (CPU if value in on_host else card) != placed.place:
                 placed.copies.append(Copy(placed.place == CPU, sizes.of_value(value)))
         if placed.place != home:
@@ -116,7 +111,7 @@ def _placed(graph: Graph, node: Node, home: Place) -> Placed:
             return Placed(node, dtype.name, place, library, choice.fallback, rounding, [])
     # Most of Paddle's ops are keyed by their first float input; indices and masks have no say.
     floats = [dtype for dtype in present if dtype.kind == "float"]
-    dtype = [*floats, *present, *results, _DTYPES["float32"]][0]
+    dtype = [*floats, *present, *results, DTYPE_NAMED["float32"]][0]
     fallback = None if home == CPU else _refusal(node.op, dtype, home)
     place = CPU if fallback else home
     return Placed(node, dtype.name, place, None, fallback, _rounding(node.op, dtype, place), [])
@@ -138,7 +133,7 @@ def _rounding(op: str, dtype: DType, place: Place) -> str | None:
 
 def _dtype(name: str) -> DType:
     """A card's list also names dtypes that we lack, such as complex64."""
-    return _DTYPES.get(name) or DType(name, "float" if "complex" in name else "int", 0)
+    return DTYPE_NAMED.get(name) or DType(name, "float" if "complex" in name else "int", 0)
 
 
 def _stand_in(dtype: DType, place: Place) -> DenseTensor:

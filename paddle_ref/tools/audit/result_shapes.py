@@ -66,6 +66,10 @@ def _convolved(
     return x[0], weight[0], *_positions(x, weight[2:], stride, padding, dilation)
 
 
+def _fused(x: Shape, weight: Shape, bias: Any, residual: Any, *, window: Any, **_: Any) -> Shape:
+    return np.broadcast_shapes(_convolved(x, weight, **window._asdict()), residual or ())
+
+
 def _pooled(x: Shape, *, pool: Any) -> Shape:
     if pool.kind == "adaptive":
         return (*x[:2], *pool.window)
@@ -101,7 +105,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "full empty arange linspace eye assign_value uniform gaussian randint randperm expand "
     "expand_as full_batch_size_like": lambda *_, shape, **__: shape,
     "conv2d depthwise_conv2d": _convolved,
-    "fused_conv2d": lambda x, weight, *_, window, **__: _convolved(x, weight, **window._asdict()),
+    "fused_conv2d": _fused,
     "conv2d_transpose depthwise_conv2d_transpose": (
         lambda x, weight, *, size, window: (x[0], weight[1] * window.groups, *size)
     ),

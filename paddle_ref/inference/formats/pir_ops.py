@@ -1,42 +1,52 @@
-"""What Paddle's ops expect that a node does not say: which attributes are tensors, and how wide."""
+"""How the ops of a ``.json`` differ from nodes. The reader and the writer both go by this."""
 
-INTS = "ints"  # a list of integers, as one int64 tensor
-EACH = "each"  # a list of integers, as one tensor for each
+INTS = "ints"  # a list of numbers, as one tensor
+EACH = "each"  # a list of numbers, as one tensor for each
 OWN = "own"  # a number in the dtype of the op's result
-ABSENT = "absent"  # an optional input that we never write
 
-_INTERPOLATION = {"out_size": ABSENT, "size_tensor": EACH, "scale_tensor": ABSENT}
 _SLICING = {"starts": INTS, "ends": INTS}
 
-# The attributes that an op takes as inputs, after its tensors and in this order. A number that is
-# not of one of the kinds above has the dtype that is named.
-TENSOR_ATTRS: dict[str, dict[str, str]] = {
-    **{op: {"shape": INTS} for op in ("reshape", "expand", "full_with_tensor")},
-    **{op: {"shape": INTS} for op in ("gaussian", "randint")},
-    **{op: {"axis": INTS} for op in ("squeeze", "unsqueeze", "sum", "mean", "max", "min")},
-    **{op: {"axis": "int32"} for op in ("concat", "gather", "cumsum")},
-    **{op: {"axis": "int64"} for op in ("argmax", "argmin")},
-    **{f"{mode}_interp": _INTERPOLATION for mode in ("nearest", "linear", "bilinear")},
-    **{f"{mode}_interp": _INTERPOLATION for mode in ("trilinear", "bicubic")},
+# The attributes that an op takes as its last inputs, in this order, so that they can be computed.
+# A number that is not of one of the kinds above has the dtype that is named.
+_TENSOR_ATTRS = {
+    "empty expand gaussian randint reshape": {"shape": INTS},
+    "max mean min prod squeeze sum unsqueeze": {"axis": INTS},
+    "concat cumsum gather split_with_num": {"axis": "int32"},
+    "argmax argmin": {"axis": "int64"},
+    "bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp": {
+        "out_size": INTS,
+        "size_tensor": EACH,
+        "scale_tensor": INTS,
+    },
     "allclose": {"rtol": "float64", "atol": "float64"},
     "arange": {"start": OWN, "end": OWN, "step": OWN},
     "clip": {"min": OWN, "max": OWN},
-    "conv2d_transpose": {"output_size": INTS},
+    "conv2d_transpose depthwise_conv2d_transpose": {"output_size": INTS},
+    "dropout": {"p": "float32"},
     "eye": {"num_rows": "int64", "num_columns": "int64"},
+    "full_like": {"value": OWN},
+    "full_with_tensor": {"value": OWN, "shape": INTS},
     "linspace": {"start": OWN, "stop": OWN, "number": "int32"},
     "one_hot": {"num_classes": "int32"},
     "pad": {"pad_value": OWN},
     "pad3d": {"paddings": INTS},
     "pool2d": {"kernel_size": INTS},
-    "rnn": {"dropout_state_in": "state"},
     "scale": {"scale": "float32"},
-    "set_value_with_tensor": _SLICING | {"steps": INTS},
+    "set_value set_value_with_tensor": _SLICING | {"steps": INTS},
     "slice": _SLICING,
+    "split": {"sections": INTS, "axis": "int32"},
     "strided_slice": _SLICING | {"strides": INTS},
     "tile": {"repeat_times": INTS},
     "topk": {"k": "int32"},
     "uniform": {"shape": INTS, "min": "float32", "max": "float32"},
 }
+TENSOR_ATTRS = {op: attrs for ops, attrs in _TENSOR_ATTRS.items() for op in ops.split()}
+
+# The short names of dtypes.
+ELEMENTS = {"bool": "bool", "uint8": "ui8", "bfloat16": "bf16"}
+ELEMENTS |= {f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)}
+ELEMENTS |= {f"float{bits}": f"f{bits}" for bits in (16, 32, 64)}
+ELEMENTS |= {f"complex{bits}": f"c{bits}" for bits in (64, 128)}
 
 # The types of the other attributes, where they are not the i32 or f32 that the value suggests.
 ATTR_TYPES: dict[str, dict[str, str]] = {
