@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.files import replacing
-from paddle_ref.inference.formats.files import BadFile, is_folder
+from paddle_ref.inference.formats.files import BadFile
 from paddle_ref.inference.formats.messages import new_message
 from paddle_ref.inference.formats.shape_ranges import KIND, ShapeRange, read_shape_ranges
 from paddle_ref.inference.graph import Graph
@@ -23,11 +23,10 @@ class Collector:
         self._path, self._lock = Path(path).absolute(), threading.Lock()
         self._counts: dict[str, Counter[Shape]] = {}
         self._written: dict[str, ShapeRange] = {}
-        if is_folder(path):
-            raise BadFile(KIND, path, "is a folder.")
         try:
+            if self._path.is_dir():
+                raise BadFile(KIND, path, "is a folder.")
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.exists()  # it raises for a name that is too long
             tempfile.TemporaryFile(dir=self._path.parent).close()
         except OSError as error:
             raise BadFile(KIND, path, f"cannot be written: {error.strerror}.") from None

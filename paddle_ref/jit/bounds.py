@@ -6,7 +6,6 @@ also traced beyond its bounds, and where that would cost too much, nothing is gu
 
 from collections.abc import Iterator, Sequence
 
-from paddle_ref.jit.sizes import Formula
 from paddle_ref.jit.stack import Untraceable
 from paddle_ref.jit.trace import Step, Trace
 
@@ -15,18 +14,16 @@ OPEN_END = 2**31 - 1  # beyond any axis, as Paddle writes an open end
 
 def bounds_in(trace: Trace) -> list[int]:
     cuts = [end for step in trace.steps for _, end, size in _cuts(trace, step) if end > size]
-    return [*cuts, *(divisor for _, _, divisor in _divisions(trace))]
+    return [*cuts, *(int(divisor) for _, divisor in trace.divisions)]
 
 
 def require_divisors_reached(traces: Sequence[Trace]) -> None:
-    for formula in _divisions(traces[0]):
-        op, dividend, divisor = formula
-        if op == "remainder" and _is_periodic(dividend):
-            continue  # as in `(7 - n % 7) % 7`, whose inner part is of no use by itself
-        seen = {trace.numbers[dividend].value for trace in traces if dividend in trace.numbers}
+    for key, (_, line) in traces[0].divisions.items():
+        divisor = key[1]
+        seen = {trace.divisions[key].dividend for trace in traces if key in trace.divisions}
         if len(seen) > 1 and len({number // divisor for number in seen}) == 1:
             raise Untraceable(
-                traces[0].numbers[formula].line,
+                line,
                 f"a size is divided by {divisor:,} here, and the model cannot be traced at a size "
                 "that large. Compute it with tensors from paddle.shape(x).",
             )
@@ -45,17 +42,6 @@ def unreached_cut(traces: Sequence[Trace], steps: Sequence[Step]) -> Untraceable
                 "the model, or give the size in input_spec.",
             )
     return None
-
-
-def _divisions(trace: Trace) -> list[Formula]:
-    divisions = (f for f in trace.numbers if f[0] in ("floor_divide", "remainder"))
-    return [formula for formula in divisions if isinstance(formula[2], int)]
-
-
-def _is_periodic(formula: Formula) -> bool:
-    if not isinstance(formula, tuple):
-        return False
-    return formula[0] == "remainder" or any(map(_is_periodic, formula[1:]))
 
 
 def _cuts(trace: Trace, step: Step) -> Iterator[tuple[int, int, int]]:

@@ -26,6 +26,7 @@ ARITHMETIC = {
 class Witness(Protocol):
     def computed(self, formula: Formula, result: int) -> None: ...
     def compared(self, left: Formula, right: Formula, difference: float) -> None: ...
+    def divided(self, site: Any, dividend: float, divisor: float) -> None: ...
 
 
 class WatchedSize(int):
@@ -51,9 +52,19 @@ def _arithmetic(name: str, reflected: bool) -> Callable[[WatchedSize, Any], Any]
             return NotImplemented
         pair = (other, self) if reflected else (self, other)
         result = getattr(operator, name)(*map(int, pair))
-        return WatchedSize(result, (ARITHMETIC[name], *map(_formula_of, pair)), self.witness)
+        formula = (ARITHMETIC[name], *map(_formula_of, pair))
+        # In `(7 - n % 7) % 7` the dividend stays small at any size.
+        if name == "floordiv" or (name == "mod" and not _is_periodic(formula[1])):
+            self.witness.divided(formula, int(pair[0]), int(pair[1]))
+        return WatchedSize(result, formula, self.witness)
 
     return method
+
+
+def _is_periodic(formula: Formula) -> bool:
+    if not isinstance(formula, tuple):
+        return False
+    return formula[0] == "remainder" or any(map(_is_periodic, formula[1:]))
 
 
 def is_settled(compare: Callable[[Any, Any], bool], bound: float) -> bool:

@@ -17,6 +17,7 @@ from paddle_ref.jit.sizes import Formula
 from paddle_ref.jit.stack import Untraceable, asked_for, is_running, layer_name, users_line
 
 MOST_STEPS = 100_000
+SMALL_DIVISOR = 4  # every export tries a size that reaches it
 Key = tuple[int, Storage]
 
 
@@ -47,6 +48,12 @@ class Number(NamedTuple):
 
     value: Any
     steps_before: int
+
+
+class Division(NamedTuple):
+    """One that rounds, or takes the remainder, so that small dividends tell nothing."""
+
+    dividend: float
     line: str
 
 
@@ -83,6 +90,7 @@ class Trace:
         self.results: list[np.ndarray] = []
         self.numbers: dict[Formula, Number] = {}
         self.comparisons: dict[tuple[str, Formula, Formula], float] = {}
+        self.divisions: dict[tuple[Any, float], Division] = {}  # by site and divisor
         self.conditions: dict[int, str] = {}  # tensors that were taken for true or false, and where
         self.written: set[Storage] = set()
         self.fault: Untraceable | None = None  # kept, in case the model catches it
@@ -152,10 +160,14 @@ class Trace:
         return len(self.values) - 1
 
     def computed(self, formula: Formula, result: Any) -> None:
-        self.numbers[formula] = Number(result, len(self.steps), users_line())
+        self.numbers[formula] = Number(result, len(self.steps))
 
     def compared(self, left: Formula, right: Formula, difference: float) -> None:
         self.comparisons[users_line(), left, right] = difference
+
+    def divided(self, site: Any, dividend: float, divisor: float) -> None:
+        if divisor > SMALL_DIVISOR:
+            self.divisions[site, divisor] = Division(dividend, users_line())
 
     def refuse(self, problem: str) -> NoReturn:
         self.fault = self.fault or Untraceable(users_line(), problem)

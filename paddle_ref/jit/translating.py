@@ -69,7 +69,7 @@ class _Translation:
     def _users_numbers(self) -> dict[int, dict[Varying, Any]]:
         """What the user's code computed from sizes, by the step before which it did."""
         numbers: dict[int, dict[Varying, Any]] = defaultdict(dict)
-        for formula, (_, position, _) in self.traces[0].numbers.items():
+        for formula, (_, position) in self.traces[0].numbers.items():
             if all(formula in trace.numbers for trace in self.traces):
                 number = merged([trace.numbers[formula].value for trace in self.traces])
                 if isinstance(number, Varying) and self._is_made_by_ops(formula):

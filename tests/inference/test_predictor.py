@@ -420,9 +420,10 @@ def test_shape_ranges_are_collected_and_then_held_to(config, tmp_path):
     config.enable_tuned_tensorrt_dynamic_shape(path, False)
     with pytest.raises(ValueError, match=r"only \[1, 3, 6, 8\] to \[2, 3, 8, 8\]"):
         predict(create_predictor(config), X[:, :, :4])
-    collecting.collect_shape_range_info(path / "below_a_file")
-    with pytest.raises(ValueError, match="below_a_file cannot be written"):
-        create_predictor(collecting)
+    for bad in path / "below_a_file", tmp_path / ("long" * 99):
+        collecting.collect_shape_range_info(bad)
+        with pytest.raises(ValueError, match=f"{bad.name} cannot be written"):
+            create_predictor(collecting)
     path.write_text(path.read_text().replace('"x"', '"image"'))
     with pytest.raises(ValueError, match="no range for the input 'x'"):
         create_predictor(config)

@@ -94,6 +94,12 @@ CASES = [
     (lambda x: x * max(len(x), 5000), FLOW),
     (lambda x: x * (x.shape[0] // 100_000), "divided by 100,000"),
     (lambda x: x * (x.shape[0] % 100_000), "divided by 100,000"),
+    (lambda x: x * (len(x) // 100_000), "divided by 100,000"),
+    (lambda x: x * math.ceil(x.shape[0] / 100_000), "divided by 100,000"),
+    (lambda x: [x + 1 for _ in range(0, len(x), 100_000)], "divided by 100,000"),
+    (lambda x: x + 1 if len(x) in (777, 2048) else x, FLOW),
+    (lambda x: x + 1 if np.prod(x.shape) > 10**6 else x, FLOW),
+    (lambda x: x + 1 if paddle.shape(x)[0].item() > 10**6 else x, FLOW),
     (size_after_a_far_cut, "cut at 100,000"),
     (lambda x: x.squeeze(), "which axes squeeze drops"),
     (lambda x: x / math.sqrt(x.shape[0]), NUMBER),
@@ -127,6 +133,7 @@ def test_decisions_that_no_size_can_change_are_allowed(tmp_path, caplog):
         assert rows < 10**6
         if (training and rows > 8) or rows < 1 or rows == 0 or columns * 0.5 > 3:
             return x
+        x = paddle.where(paddle.shape(x)[0] > 10**6, -x, x)
         for turn in range(3):
             x = x * 2 if turn < 2 and rows == len(x) else x
         return (x / max(rows, 1))[:100_000]

@@ -140,7 +140,8 @@ def test_sizes_that_only_differ_for_long_inputs(check):
 
 def test_padding_to_a_multiple(check):
     def padded(x):
-        return F.pad(x, [0, (61 - x.shape[3] % 61) % 61, 0, 0])
+        odd = x.shape[3] % 2
+        return F.pad(x, [0, (61 - x.shape[3] % 61) % 61, odd // 2, odd - odd // 2])
 
     check(padded, [InputSpec([1, 1, 2, None])], *([floats(1, 1, 2, n)] for n in (122, 5)))
 
