@@ -118,13 +118,22 @@ FAULTS = {
     "repeated ids count once": Fault("embedding_grad", with_own("embedding_grad", _REPEATED_IDS)),
     "epsilon is fixed": Fault("layer_norm", with_own("layer_norm", _EPSILON)),
     "a sum drops the tail after its last block": Fault("sum", with_own("sum", _TAIL)),
+    "a write replaces the memory": Fault(
+        "write_views", changed(_WRITE, "target.values = source.values.copy()"), "slice"
+    ),
+    "a view is a copy": Fault(
+        "reshape", with_own("reshape", "def reshape(x, *, shape): return x.reshape(shape).copy()")
+    ),
+    "a copy is a view": Fault("assign", with_own("assign", "def assign(x): return x")),
+    "the seed is ignored": Fault("dropout", changed("default_rng(seed)", "default_rng(0)")),
+    "an empty tensor raises": Fault("softmax", changed(", initial=-np.inf", ") + (x.min() * 0")),
+    "the road for round sizes is wrong": Fault(
+        "matmul", changed(_MATMUL, "return np.matmul(x, y) * (2 if x.shape[-1] in (8, 64) else 1)")
+    ),
 }
 
-# Each call is right for the inputs that it gets, so only conform can find these.
+# diff reads the card through its copies, so only conform can find a fault in those.
 HIDDEN_FROM_DIFF = {
-    "a write replaces the memory": Fault(
-        "write_views", changed(_WRITE, "target.values = source.values.copy()")
-    ),
     "int64 is uploaded as int32": Fault(
         "copy",
         changed(
@@ -134,10 +143,4 @@ HIDDEN_FROM_DIFF = {
             "        return Buffer(np.array(array,",
         ),
     ),
-    "a view is a copy": Fault(
-        "reshape", with_own("reshape", "def reshape(x, *, shape): return x.reshape(shape).copy()")
-    ),
-    "a copy is a view": Fault("assign", with_own("assign", "def assign(x): return x")),
-    "the seed is ignored": Fault("dropout", changed("default_rng(seed)", "default_rng(0)")),
-    "an empty tensor raises": Fault("softmax", changed(", initial=-np.inf", ") + (x.min() * 0")),
 }

@@ -39,6 +39,12 @@ def interpreter() -> str:
     return os.environ.get("PADDLE_REF_PYTHON", "").strip() or sys.executable
 
 
+def cause_of_exit(status: int | None) -> str:
+    if status is not None and status < 0:
+        return signal.strsignal(-status) or f"signal {-status}"
+    return f"exit status {status}"
+
+
 class Worker:
     """One worker process. Once it has ended, so have its tensors."""
 
@@ -99,8 +105,7 @@ class Worker:
 
     def _obituary(self, logged: int) -> str:
         self._process.kill()  # it has closed the line, so it is dead or dying
-        status = self._process.wait()
-        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        cause = cause_of_exit(self._process.wait())
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 1000, logged))
         words = self._log.read().decode(errors="replace").strip()
         return f"real Paddle crashed ({cause})." + (f" Its last words:\n{words}" if words else "")

@@ -13,7 +13,7 @@ from paddle_ref.core.files import replacing
 from paddle_ref.dispatch.registry import OPS
 
 _TEMPLATE = '''\
-"""One call of the kernel {op}, with the results that were expected of it.
+"""{subject}, with the results that were expected of it.
 
 It needs paddle, numpy, and the .npz file of the same name. An argument chooses another device,
 such as cpu. The exit status is 1 if a result differs.
@@ -79,16 +79,17 @@ def write_script(
     expected: Sequence[np.ndarray | None],
     device: str,
     tolerance: float = 1e-4,
+    written: np.ndarray | None = None,
 ) -> None:
-    """Write the script, and beside it an ``.npz`` file. Raises ``Refused`` as the back end does."""
+    """Write the script, and beside it an ``.npz`` file. Raises ``Refused`` as the back end does.
+
+    With ``written``, the script is about a write: it puts those values into the call's result.
+    """
     inputs = named_inputs(op, arrays, lambda array: array)
     results = translate(op, inputs, attrs)
-    saved, loads, outputs = {}, [], {}
-    for step, array in zip(inputs, arrays, strict=True):
-        if array is not None:
-            saved[step.name] = _portable(array)
-            narrow = '.astype("bfloat16")' if array.dtype.name == "bfloat16" else ""
-            loads.append(f'{step.name} = paddle.to_tensor(saved["{step.name}"]){narrow}')
+    given = {step.name: a for step, a in zip(inputs, arrays, strict=True) if a is not None}
+    given |= {} if written is None else {"written": written}
+    saved, outputs = {name: _portable(array) for name, array in given.items()}, {}
     known = OPS[op].outputs
     for position, (result, array) in enumerate(zip(results, expected, strict=False)):
         name = known[min(position, len(known) - 1)]
@@ -96,18 +97,26 @@ def write_script(
             name += f"_{position - len(known) + 1}"
         if result and array is not None and name != "reserve":  # that one is not Paddle's concern
             outputs[name], saved[f"expected_{name}"] = result, _portable(array)
+    call = source(list(outputs.values()))
+    if written is not None:  # a view is then made again, to see what has reached its tensor
+        call += "\nresults[0].copy_(written, True)" + (f"\n{call}" if OPS[op].is_view else "")
     text = _TEMPLATE.format(
-        op=op,
+        subject=f"{'One call' if written is None else 'A write to the result'} of the kernel {op}",
         tolerance=float(tolerance),
         device=device.removeprefix("paddle:"),
-        loads="\n".join(loads),
-        call=source(list(outputs.values())),
+        loads="\n".join(_load(name, array) for name, array in given.items()),
+        call=call,
         names=list(outputs),
         comparison=textwrap.indent(_BY_DISTRIBUTION if "seed" in attrs else _BY_VALUE, "    "),
     )
     with replacing(path.with_suffix(".npz"), binary=True) as data, replacing(path) as script:
         np.savez_compressed(data, **saved)  # type: ignore[arg-type]
         script.write(text)
+
+
+def _load(name: str, array: np.ndarray) -> str:
+    narrow = '.astype("bfloat16")' if array.dtype.name == "bfloat16" else ""
+    return f'{name} = paddle.to_tensor(saved["{name}"]){narrow}'
 
 
 def _portable(array: np.ndarray) -> np.ndarray:

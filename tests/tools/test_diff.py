@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from planted import FAULTS, install
 from support import ROOT, cli, python
 
 import paddle_ref as paddle
@@ -20,6 +21,7 @@ from paddle_ref.dispatch.devices import BACKENDS, parse_place
 from paddle_ref.dispatch.registry import CHOICES
 from paddle_ref.eager.places import pinned
 from paddle_ref.tools.diff.command import subject
+from paddle_ref.tools.diff.folder import Folder
 from paddle_ref.tools.diff.page import as_html
 from paddle_ref.tools.diff.text import as_text
 from paddle_ref.tools.diff.watch import Watcher
@@ -64,11 +66,14 @@ def train(steps=2, scaler=None):
         adam.clear_grad()
 
 
-def watched(device, program, against=CPU):
+def watched(device, program, against=CPU, ends=()):
     place = parse_place(device)
     watcher = Watcher(place, against, HERE)
-    with pinned(place, lambda asked: None), watcher.watching(), suppress(StepLimit):
-        program()
+    try:
+        with pinned(place, lambda asked: None), watcher.watching(), suppress(StepLimit):
+            program()
+    except ends as error:
+        watcher.ended_by(error)
     return watcher.report("finished") | {"reproduce": [], "files": {"html": "", "json": ""}}
 
 
@@ -138,6 +143,26 @@ def test_a_view_that_is_a_copy_shows_when_it_is_written(faulty):
     assert watched(device, lambda: paddle.ones([2, 3])[0] * 2)["first"] is None
     first = watched(device, lambda: paddle.ones([2, 3])[0].scale_(2))["first"]
     assert (first["op"], first["write"]) == ("slice", True)
+
+
+def test_a_kernel_that_raises_is_named_unless_its_input_is_bad(faulty):
+    first = watched(faulty("sigmoid_grad", lambda _: 1 / 0), train, ends=ZeroDivisionError)["first"]
+    assert (first["op"], first["source"]) == ("sigmoid_grad", line_of("the body's line"))
+    assert first["reason"] == "it raises ZeroDivisionError: division by zero"
+
+    def out_of_range():
+        nn.Embedding(3, 2)(paddle.to_tensor([7]))
+
+    assert watched(faulty(), out_of_range, ends=(ValueError, IndexError))["first"] is None
+
+
+def test_an_interrupted_kernel_is_named_but_not_blamed(faulty):
+    def interrupt(results):
+        raise KeyboardInterrupt
+
+    report = watched(faulty("sigmoid", interrupt), train, ends=KeyboardInterrupt)
+    assert report["first"] is None
+    assert re.search("sigmoid .* the run was stopped inside it", as_text(report))
 
 
 def test_a_known_difference_is_listed_as_such(faulty):
@@ -257,6 +282,51 @@ def test_a_clean_run_exits_with_0_and_stops_at_the_limit(tmp_path):
     assert "mlu:0 (emulated) against cpu" in done.stdout
     assert "3 optimizer steps. The run reached --max-steps" in done.stdout
     assert "No call that was checked differs." in done.stdout
+    assert not (tmp_path / "diff_report").exists()
+
+
+def test_a_run_replaces_only_what_an_earlier_run_wrote(tmp_path):
+    def write(text):
+        with Folder(tmp_path).claiming("report", ".html", ".json") as paths:
+            for path in paths:
+                path.write_text(text)
+
+    (tmp_path / "report.json").write_text("the user's")
+    write("first")
+    write("second")
+    (tmp_path / "report_2.html").write_text("edited")
+    write("third")
+    assert {path.name: path.read_text() for path in tmp_path.glob("report*")} == {
+        "report.json": "the user's",
+        "report_2.html": "edited",
+        "report_2.json": "second",
+        "report_3.html": "third",
+        "report_3.json": "third",
+    }
+    with pytest.raises(InvalidArgument, match="is not a folder"):
+        Folder(tmp_path / "report.json/below")
+
+
+def test_the_findings_outlive_a_crash(tmp_path):
+    (tmp_path / "crash.py").write_text(SPOILT + "import ctypes; ctypes.string_at(0)")
+    done = cli("diff", "--device", "xpu", "crash.py", cwd=tmp_path)
+    report = json.loads((tmp_path / "diff_report/report.json").read_text())
+    assert (report["outcome"], report["first"]["op"]) == ("had not ended", "matmul")
+    assert 'crash.py", line 7' in done.stderr
+    assert not list(tmp_path.rglob("*.part"))
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["a.py", "--device", "xpu"], "Put --device before a.py"),
+        (["--device", "xpu", "--against", "xpu:0", "a.py"], "would agree with itself"),
+    ],
+)
+def test_a_command_that_cannot_be_meant_is_refused(words, message, tmp_path):
+    (tmp_path / "a.py").touch()
+    done = cli("diff", *words, cwd=tmp_path)
+    assert (done.returncode, message in done.stderr) == (2, True)
 
 
 @pytest.fixture
@@ -314,6 +384,17 @@ def test_the_saved_call_runs_on_real_paddle_alone(tmp_path):
     assert "import paddle_ref" not in script.read_text()
     done = python(script, "cpu")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_a_lost_write_is_saved_as_a_script_too(tmp_path):
+    card = install(tmp_path, FAULTS["a write to a view goes into a temporary"].source)
+    (tmp_path / "half.py").write_text("import paddle; paddle.ones([3, 4])[:, :2].scale_(0.5)")
+    assert cli("diff", "--device", "acme", "half.py", cwd=tmp_path, **card).returncode == 1
+    script = tmp_path / "diff_report/wrong_write.py"
+    assert "out: agrees" in python(script, "cpu").stdout
+    script.write_text(script.read_text().replace("results[0].copy_", "results[0].clone().copy_"))
+    assert "DIFFERS, 1 instead of 0.5" in python(script, "cpu").stdout
 
 
 @pytest.mark.slow

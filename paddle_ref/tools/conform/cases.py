@@ -11,7 +11,7 @@ from paddle_ref.tools.conform.exported_cases import EXPORTED
 from paddle_ref.tools.conform.fused_cases import FUSED
 from paddle_ref.tools.conform.image_cases import IMAGES
 from paddle_ref.tools.conform.option_cases import OPTIONS, OPTIONS_BEYOND_PADDLE, RANDOM_OPTIONS
-from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDLE
+from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDLE, recurrent_layer
 
 MATRIX, ROW, CUBE = floats(3, 4), floats(4), floats(2, 3, 4)
 WHOLE = np.array([[7, -3, 2, 0], [5, 5, -8, 1]])
@@ -61,16 +61,7 @@ def recurrent(kind: str, **options: Any) -> Case:
     """The weights are fixed here; the tests of the layers check their gradients."""
 
     def call(paddle: Any, x: Any, lengths: Any) -> Any:
-        before = paddle.get_default_dtype()
-        paddle.set_default_dtype(str(x.dtype).removeprefix("paddle."))
-        try:
-            layer = getattr(paddle.nn, kind)(4, 3, **options)
-        finally:
-            paddle.set_default_dtype(before)
-        random = np.random.default_rng(3)
-        for weight in layer.parameters():
-            weight.set_value(random.uniform(-0.7, 0.7, weight.shape).astype(weight.numpy().dtype))
-        return layer(x, sequence_length=lengths)
+        return recurrent_layer(paddle, kind, x, 3, **options)(x, sequence_length=lengths)
 
     return Case(f"{kind}({options})", call, [floats(3, 5, 4), np.array([2, 5, 3])])
 

@@ -71,6 +71,18 @@ SIZES = [
     Case("full of no size", lambda p: (p.full([], 2.5), p.full([0, 3], 2.5))),
 ]
 
+# The other road through a card's kernel: sizes that fill its blocks, and the usual windows.
+ROUND_SIZES = [
+    each_of("unary", UNARY + SOFTMAXES, [positive(2, 64)]),
+    each_of("binary", BINARY, [positive(2, 64), positive(64)]),
+    each_of("reduce", SUMS + EXTREMES, [floats(2, 64)], 1),
+    api(f"{F}layer_norm", [floats(2, 64)], 64),
+    api("matmul", [floats(16, 64), floats(64, 16)]),
+    api(f"{F}conv2d", [floats(1, 3, 16, 16), floats(4, 3, 7, 7)], stride=2, padding=3),
+    api(f"{F}conv2d", [floats(1, 16, 4, 4), floats(16, 16, 1, 1)], stride=2),
+    api(f"{F}conv2d", [floats(1, 8, 8, 8), floats(8, 8, 3, 3)], padding=1),
+]
+
 _STRETCHED = [((), (2, 3)), ((2, 3), ()), ((3, 1), (1, 4)), ((4,), (2, 3, 4)), ((0, 1), (3,))]
 _STRETCHED += [((2, 1, 3, 1, 2), (1, 2, 1, 2, 1))]
 BROADCASTING = [
@@ -133,7 +145,7 @@ WHOLE_NUMBERS = [
     api("linspace", [], 0, 12, 5),
 ]
 
-EDGES = [*SIZES, *BROADCASTING, *VALUES, *WHOLE_NUMBERS]
+EDGES = [*SIZES, *ROUND_SIZES, *BROADCASTING, *VALUES, *WHOLE_NUMBERS]
 
 # On these Paddle 3.3.1 gives a NaN gradient, stops at -64, and has no kernel on the CPU.
 EDGES_BEYOND_PADDLE = [

@@ -11,7 +11,8 @@ from paddle_ref.tools.conform.memory import MEMORY_CHECKS, SHAPES, sample
 from paddle_ref.tools.conform.recording import Example, examples
 from paddle_ref.tools.conform.results import Failure, Result, Subject
 from paddle_ref.tools.conform.trials import Trial, wrong
-from paddle_ref.tools.replay import Call, Kind, Verdict
+from paddle_ref.tools.replay import Kind, Verdict
+from paddle_ref.tools.replay.check import unless_known
 from paddle_ref.tools.replay.verdict import AGREES
 
 Broken = Set[tuple[str, DType]]  # the subjects that have failed so far
@@ -70,7 +71,7 @@ def _of_kernel(
             verdict = max(verdict, _gravest(way()), key=lambda each: each.gravity)
             if verdict.kind in (Kind.WRONG, Kind.NOT_CHECKED):
                 break
-        yield case, _unless_known(verdict, call, place)
+        yield case, unless_known(verdict, call, [BACKENDS[place.device]])
 
 
 def _in_layout(found: list[Example], layout: Layout) -> Iterator[Example]:
@@ -99,13 +100,6 @@ def _gravest(verdicts: Iterator[Verdict]) -> Verdict:
     except Exception as error:  # whatever a kernel raises is a finding
         return wrong(f"it raises {type(error).__name__}: {error}")
     return gravest
-
-
-def _unless_known(verdict: Verdict, call: Call, place: Place) -> Verdict:
-    if verdict.kind is not Kind.WRONG:
-        return verdict
-    known = BACKENDS[place.device].known_difference(call.op, call.inputs, call.attrs)
-    return Verdict(Kind.KNOWN, known.explanation) if known else verdict
 
 
 def _described(verdict: Verdict) -> str:

@@ -21,6 +21,7 @@ from paddle_ref.tools.conform.results import Subject
 from paddle_ref.tools.replay import Kind, Verdict, judge
 from paddle_ref.tools.replay.calls import Arrays, is_float, specified
 from paddle_ref.tools.replay.judge import identical
+from paddle_ref.tools.replay.randomness import DISTRIBUTIONS, IGNORES_SEED, is_unrepeatable
 
 Tensors = Sequence[DenseTensor | None]
 
@@ -39,10 +40,10 @@ class Trial:
         yield self._judged(got)
         if not _are_same(_downloaded(tensors), self.call.inputs):
             yield wrong("it changes its input")
-        if "seed" in self.call.attrs and _are_same(_downloaded(self._launch(tensors, seed=1)), got):
-            reseeded = specified(self.call._replace(attrs={**self.call.attrs, "seed": 1}))
-            if got[-1].size > 99 and not _are_same(reseeded, self.expected):
-                yield wrong("it draws the same numbers from another seed")
+        if self.call.op in DISTRIBUTIONS and is_unrepeatable(got[-1]):
+            redrawn = self._launch(tensors, seed=self.call.attrs["seed"] ^ 1)
+            if _are_same(_downloaded(redrawn), got):
+                yield wrong(IGNORES_SEED)
 
     def on_views(self) -> Iterator[Verdict]:
         """The same values, lying in memory in another order."""

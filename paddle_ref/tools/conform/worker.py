@@ -8,6 +8,7 @@ import warnings
 from multiprocessing.connection import Connection
 from typing import Any
 
+from paddle_ref.bridge.connection import cause_of_exit
 from paddle_ref.core import flags
 from paddle_ref.core.errors import NotFound
 from paddle_ref.dispatch.devices import parse_place
@@ -38,7 +39,7 @@ class Worker:
             hung, problem = True, f"it hangs: no result after {self.timeout:g} s"
         except (EOFError, ConnectionError):
             self.process.join(self.timeout)
-            hung, problem = False, f"it crashes the process: {_cause(self.process.exitcode)}"
+            hung, problem = False, f"it crashes the process: {cause_of_exit(self.process.exitcode)}"
         self.stop()
         if case is None and is_fresh:
             raise NotFound(f"The process that checks {self.device} did not start: {problem}.")
@@ -82,9 +83,3 @@ def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _cause(exit_code: int | None) -> str:
-    if exit_code is not None and exit_code < 0:
-        return signal.strsignal(-exit_code) or f"signal {-exit_code}"
-    return f"exit status {exit_code}"

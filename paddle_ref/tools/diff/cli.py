@@ -21,6 +21,9 @@ class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """What follows a script is the script's. After a model, it can only be ours."""
         ctx.allow_interspersed_args = "-m" not in args and not any(map(is_script, args))
+        script = next((at for at, arg in enumerate(args) if is_script(arg)), len(args))
+        if "--device" in args[script:] and not any(a.startswith("--device") for a in args[:script]):
+            ctx.fail(f"Put --device before {args[script]}. What follows a script is the script's.")
         return super().parse_args(ctx, args)
 
 
@@ -33,7 +36,7 @@ def command(
     module: Annotated[bool, Option("-m", help="TARGET is a module's name.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
     max_steps: Annotated[int | None, Option(min=1, help="Stop after N optimizer steps.")] = None,
-    out: Annotated[Path, Option(help="The folder for the reports.")] = Path("diff_report"),
+    out: Annotated[Path | None, Option(help="For the reports. Default: diff_report.")] = None,
     shape: Annotated[list[str] | None, Option(help="A model's input, as in x=1,3,48,320.")] = None,
     inputs: Annotated[Path | None, Option(help="A model's real inputs, .npz or .npy.")] = None,
     seed: Annotated[int, Option(min=0, help="For a model's made-up inputs.")] = 0,

@@ -1,17 +1,20 @@
 """Putting ``diff`` together: run the subject on the device, watch, and report."""
 
+import faulthandler
 import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.files import replacing
+from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.tools.diff.cli import is_script
+from paddle_ref.tools.diff.folder import Folder
 from paddle_ref.tools.diff.model import Model
 from paddle_ref.tools.diff.page import as_html
 from paddle_ref.tools.diff.reproduce import save_failing_calls
@@ -48,36 +51,54 @@ def diff(
     against: str,
     as_json: bool,
     max_steps: int | None,
-    out: Path,
+    out: Path | None,
 ) -> int:
     """Whatever can be refused is refused before the run starts."""
     place, other = parse_place(device), parse_place(against)
+    if place == other != CPU:  # the cpu's fast kernels are held against its plain ones
+        raise InvalidArgument(f"{place.name} would agree with itself. Give another --against.")
     source = chosen.name if isinstance(chosen, Model) else None
     watcher = Watcher(place, other, chosen.folder, source)
-    out, started_in = for_this_worker(out), Path.cwd()
-    files = {"html": out / "report.html", "json": out / "report.json"}
-    with ExitStack() as stack:
-        opened = {kind: stack.enter_context(replacing(path)) for kind, path in files.items()}
-        stdout = stack.enter_context(_stdout_for_us_alone()) if as_json else sys.stdout
+    folder = Folder(for_this_worker(out or Path("diff_report")))
+
+    def reported(outcome: str) -> dict[str, Any]:
+        report = watcher.report(outcome)
+        report.update(reproduce=[], files=None)
+        report["caveats"] += chosen.caveats() if isinstance(chosen, Model) else []
+        # An earlier run's report must not be left to pass for this one's.
+        if out or folder.exists() or report["first"] or _has_nan(report):
+            report["reproduce"] = save_failing_calls(watcher, folder)
+            _save(report, folder)
+        return report
+
+    # A kernel may yet crash the process. Then its line is printed, and the files are there.
+    faulthandler.enable(file=2)
+    watcher.on_evidence = lambda: reported("had not ended")
+    with _stdout_for_us_alone() if as_json else nullcontext(sys.stdout) as stdout:
         with held_on(place), watcher.watching(), step_limit(max_steps):
             outcome = chosen.run()
-        os.chdir(started_in)  # the script may have left
-        report = watcher.report(outcome.verb)
-        report["caveats"] += chosen.caveats() if isinstance(chosen, Model) else []
-        report["reproduce"] = save_failing_calls(watcher, out)
-        report["files"] = {kind: str(path) for kind, path in files.items()}
-        in_json = json.dumps(report, indent=1, allow_nan=False)
-        print(in_json, file=opened["json"])
-        opened["html"].write(as_html(report))
-        print(in_json if as_json else f"\n{as_text(report)}", file=stdout, flush=True)
-    return 1 if _found_something(report) else outcome.status
+        watcher.ended_by(outcome.error)
+        report = reported(outcome.verb)
+        print(_as_json(report) if as_json else f"\n{as_text(report)}", file=stdout, flush=True)
+    checked_nothing = not report["calls"]["agrees"] and outcome.status == 0
+    return 1 if report["first"] or _has_nan(report) or checked_nothing else outcome.status
 
 
-def _found_something(report: dict[str, Any]) -> bool:
+def _save(report: dict[str, Any], folder: Folder) -> None:
+    with folder.claiming("report", ".html", ".json") as (html_path, json_path):
+        report["files"] = {"html": folder.shown(html_path), "json": folder.shown(json_path)}
+        with replacing(html_path) as html_file, replacing(json_path) as json_file:
+            html_file.write(as_html(report))
+            print(_as_json(report), file=json_file)
+
+
+def _as_json(report: dict[str, Any]) -> str:
+    return json.dumps(report, indent=1, allow_nan=False)
+
+
+def _has_nan(report: dict[str, Any]) -> bool:
     """An infinity is often meant, as in a mask. A NaN is not."""
-    has_nan = any(each["value"] == "NaN" and not each["skipped"] for each in report["nonfinite"])
-    checked_nothing = not report["calls"]["agrees"] and report["outcome"] == "finished"
-    return bool(report["first"] or has_nan or checked_nothing)
+    return any(each["value"] == "NaN" and not each["skipped"] for each in report["nonfinite"])
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from paddle_ref.core.dtype import as_dtype
-from paddle_ref.core.errors import Error, InvalidArgument, unknown
+from paddle_ref.core.errors import InvalidArgument, unknown
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.inference import handles
@@ -57,11 +57,11 @@ class Model:
         try:
             with no_grad():
                 Executor(self.graph, place).run(feeds)
-        except KeyboardInterrupt:
-            return Outcome("was interrupted", 130)
-        except Error as error:
-            print(f"paddle-ref: {error}", file=sys.stderr)
-            return Outcome("failed", 2)
+        except KeyboardInterrupt as error:
+            return Outcome("was interrupted", 130, error)
+        except Exception as error:  # a plug-in's kernel may raise anything
+            print(printable(f"paddle-ref: {error}"), file=sys.stderr)
+            return Outcome("failed", 2, error)
         return Outcome("finished", 0)
 
 

@@ -1,13 +1,13 @@
 """Saving a failing call as a script for real Paddle."""
 
-from pathlib import Path
-
 import numpy as np
 
 from paddle_ref.bridge.script import write_script
 from paddle_ref.core.dtype import float32
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.backend import Refused
+from paddle_ref.tools.diff.folder import Folder
+from paddle_ref.tools.diff.tally import Finding
 from paddle_ref.tools.diff.watch import Watcher
 from paddle_ref.tools.replay import Checked, Kind
 from paddle_ref.tools.replay.calls import is_float, specified
@@ -15,33 +15,30 @@ from paddle_ref.tools.replay.sizes import as_real, finite_part
 from paddle_ref.tools.replay.tolerances import NOISE, UNIT
 
 
-def save_failing_calls(watcher: Watcher, folder: Path) -> list[dict[str, str | None]]:
+def save_failing_calls(watcher: Watcher, folder: Folder) -> list[dict[str, str | None]]:
     """The first call that differs, and the first wrong one if that came later."""
-    saved: list[dict[str, str | None]] = []
-    first = watcher.findings()[:1]
-    for kind, (found, checked) in sorted(watcher.evidence.items(), key=lambda e: e[1][0].order):
-        if kind is Kind.WRONG or found is first[0]:
-            path = folder / f"{kind.name.lower()}_{found.site.op}.py"
-            why_not = _save(path, checked, watcher.place)
-            script = None if why_not else str(path)
-            saved.append({"op": found.site.op, "script": script, "why_not": why_not})
-    if first and first[0].is_write:
-        why_not = "the fault is in a write, and not in a kernel call"
-        saved.insert(0, {"op": first[0].site.op, "script": None, "why_not": why_not})
-    return saved
+    in_order = sorted(watcher.evidence.values(), key=lambda each: each[0].order)
+    return [
+        {"op": found.site.op, **_save(folder, found, checked, watcher.place)}
+        for position, (found, checked) in enumerate(in_order)
+        if position == 0 or found.verdict.kind is Kind.WRONG
+    ]
 
 
-def _save(path: Path, checked: Checked, place: Place) -> str | None:
+def _save(folder: Folder, found: Finding, checked: Checked, place: Place) -> dict[str, str | None]:
     verdict, call, _, expected = checked
     if not expected:
-        return "there is no right result to compare with"
+        return {"script": None, "why_not": "no single result of this call shows the fault"}
     if verdict.arithmetic in ("float16", "bfloat16"):  # the other device lost just as much
         expected = specified(call.as_dtype(float32))
+    stem = f"{verdict.kind.name.lower()}_{'write' if found.is_write else call.op}"
+    bar, written = (0, expected[0]) if found.is_write else (_bar(checked), None)
     try:
-        write_script(path, call.op, call.inputs, call.attrs, expected, place.name, _bar(checked))
+        with folder.claiming(stem, ".py", ".npz") as (path, _):
+            write_script(path, call.op, call.inputs, call.attrs, expected, place.name, bar, written)
     except Refused as refusal:
-        return f"real Paddle cannot take it: {refusal}"
-    return None
+        return {"script": None, "why_not": f"real Paddle cannot take it: {refusal}"}
+    return {"script": folder.shown(path), "why_not": None}
 
 
 def _bar(checked: Checked) -> float:

@@ -33,11 +33,11 @@ class Locator:
         # For each outermost layer, the full names of its layers and parameters, by their ids.
         self._names: weakref.WeakKeyDictionary[Layer, dict[int, str]] = weakref.WeakKeyDictionary()
 
-    def locate(self, op: str) -> Site:
+    def locate(self, op: str, frame: FrameType | None = None) -> Site:
         """A gradient has the line and the layer of its forward op."""
         source, phase, parameter = self.source, "forward", None
         layers: list[Layer] = []
-        frame: FrameType | None = sys._getframe()
+        frame = frame or sys._getframe()
         while frame:
             code = frame.f_code
             if code is _LAYER_CALL:

@@ -13,7 +13,7 @@ _order = itertools.count()
 
 
 class Finding(NamedTuple):
-    """One call that differed."""
+    """One call or write that differed."""
 
     site: Site
     step: int

@@ -108,9 +108,15 @@ def as_text(report: Report) -> str:
         others and ["The rest, the gravest first:", *others],
         _short(*unchecked(report)),
         report["caveats"],
-        [*scripts(report), f"The reports: {report['files']['html']}, {report['files']['json']}"],
+        [*scripts(report), _files(report)],
     ]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def _files(report: Report) -> str:
+    if files := report["files"]:
+        return f"The reports: {files['html']}, {files['json']}"
+    return "No file was written. To see the error plotted along the model, give --out DIR."
 
 
 def _short(header: list[str], rows: list[list[Any]]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import Event, KernelEvent, StepEvent, WriteEvent, listen
 from paddle_ref.eager.autograd import last_origin
+from paddle_ref.tools.diff.failure import check_failure, unfinished_call
+from paddle_ref.tools.diff.habits import Habits
 from paddle_ref.tools.diff.nonfinite import Sightings
 from paddle_ref.tools.diff.sites import Locator, Site
 from paddle_ref.tools.diff.tally import Finding, Tally, as_json, finding, plain
@@ -25,15 +27,15 @@ ENOUGH_PROOF = 3  # to convict a call takes many replays, so one place is not tr
 
 
 class Watcher:
+    """``on_evidence`` is called at the first finding of each kind."""
+
     def __init__(self, place: Place, against: Place, folder: Path, source: str | None = None):
         self.place, self.against, self.steps = place, against, 0
         self.tallies: defaultdict[Site, Tally] = defaultdict(Tally)
         self.evidence: dict[Kind, tuple[Finding, Checked]] = {}  # the first call of each kind
-        self._locator, self._sightings, self._writes = (
-            Locator(folder, source),
-            Sightings(),
-            Writes(),
-        )
+        self.on_evidence: Callable[[], object] = lambda: None
+        self._locator = Locator(folder, source)
+        self._sightings, self._writes, self._habits = Sightings(), Writes(), Habits()
         # Gradients that overflowed. They do no harm if GradScaler then skips the step.
         self._overflows: dict[Site, tuple[Finding, Checked | None]] = {}
         self._lock, self._process = threading.RLock(), os.getpid()
@@ -81,17 +83,34 @@ class Watcher:
         elif self.tallies[site].calls[Kind.WRONG] >= ENOUGH_PROOF:
             reason = "it was already found wrong"
         else:
-            return check_call(event, self.against)
+            checked = check_call(event, self.against)
+            agrees = checked.verdict.kind is Kind.AGREES
+            if agrees and (fault := self._habits.fault(site, event, checked)):
+                return checked._replace(verdict=Verdict(Kind.WRONG, fault), expected=[])
+            return checked
         return Checked(Verdict(Kind.NOT_CHECKED, reason), *capture(event), [])
 
     def _on_write(self, event: WriteEvent) -> None:
-        verdict, site = self._writes.check(event)
-        if verdict.differs:
-            site, target = site or self._locator.locate("assign"), event.target
-            found = finding(
-                site, self.steps + 1, target.dtype.name, [target], verdict, is_write=True
-            )
-            self._record(found, None)
+        if lost := self._writes.check(event):
+            site, target = lost.site or self._locator.locate("assign"), event.target
+            step, verdict = self.steps + 1, lost.checked.verdict
+            found = finding(site, step, target.dtype.name, [target], verdict, is_write=True)
+            self._record(found, lost.checked)
+
+    def ended_by(self, error: BaseException | None) -> None:
+        """Name the kernel, if the run ended inside one of this device."""
+        unfinished = unfinished_call(error)
+        if not error or not unfinished or unfinished.choice.key.place.device != self.place.device:
+            return
+        if checked := check_failure(unfinished, error, self.against):
+            verdict, call = checked.verdict, checked.call
+            site, step = self._locator.locate(call.op, unfinished.frame), self.steps + 1
+            if verdict.differs:
+                inputs = unfinished.inputs
+                found = finding(site, step, call.dtype.name, inputs, verdict, is_write=False)
+                self._record(found, checked)
+            else:
+                self.tallies[site].count(verdict)
 
     def _record(self, found: Finding, checked: Checked | None) -> None:
         kind, tally = found.verdict.kind, self.tallies[found.site]
@@ -100,6 +119,7 @@ class Watcher:
         kept = self.evidence.get(kind)
         if checked and (kept is None or found.order < kept[0].order):
             self.evidence[kind] = found, checked.copy()
+            self.on_evidence()
 
     def _record_overflows(self) -> None:
         for found, checked in self._overflows.values():

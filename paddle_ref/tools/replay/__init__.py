@@ -1,7 +1,7 @@
 """Running a kernel call again elsewhere, and judging the difference: for diff and conform."""
 
 from paddle_ref.tools.replay.calls import Call
-from paddle_ref.tools.replay.check import Checked, check_call, check_write
+from paddle_ref.tools.replay.check import Checked, check_call
 from paddle_ref.tools.replay.judge import judge
 from paddle_ref.tools.replay.tolerances import describe_tolerances
 from paddle_ref.tools.replay.verdict import Kind, Verdict
@@ -12,7 +12,6 @@ __all__ = [
     "Kind",
     "Verdict",
     "check_call",
-    "check_write",
     "describe_tolerances",
     "judge",
 ]

@@ -19,7 +19,7 @@ from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import KernelEvent
 from paddle_ref.dispatch.key import KernelKey
 from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel
-from paddle_ref.dispatch.selection import find_kernel
+from paddle_ref.dispatch.selection import Inputs, find_kernel
 
 Arrays = Sequence[np.ndarray | None]
 
@@ -65,13 +65,17 @@ def is_finite(array: np.ndarray | None) -> bool:
 
 def capture(event: KernelEvent) -> tuple[Call, Arrays]:
     """An announced call and its results. Use them at once: on the CPU they are not copies."""
-    op, dtype, layout = OPS[event.op], event.key.dtype, _specification_layout(event.op)
-    inputs = [on_host(tensor, layout) if tensor else None for tensor in event.inputs]
-    for position, array in enumerate(inputs):
-        if array is not None and not op.keeps_dtype(position):
-            inputs[position] = array.astype(dtype.numpy, copy=False)
+    layout = _specification_layout(event.op)
     outputs = [on_host(tensor, layout) if tensor else None for tensor in event.outputs]
-    return Call(event.op, dtype, inputs, event.attrs), outputs
+    return call_on_host(event.op, event.key.dtype, event.inputs, event.attrs), outputs
+
+
+def call_on_host(op: str, dtype: DType, tensors: Inputs, attrs: Mapping[str, Any]) -> Call:
+    inputs = [on_host(tensor, _specification_layout(op)) if tensor else None for tensor in tensors]
+    for position, array in enumerate(inputs):
+        if array is not None and not OPS[op].keeps_dtype(position):
+            inputs[position] = array.astype(dtype.numpy, copy=False)
+    return Call(op, dtype, inputs, attrs)
 
 
 def on_host(tensor: DenseTensor, layout: Layout = Layout.ANY) -> np.ndarray:

@@ -1,20 +1,19 @@
 """From an event to a verdict."""
 
 import copy
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from paddle_ref.core.dtype import from_numpy
 from paddle_ref.core.errors import Error
 from paddle_ref.core.place import CPU, Place
-from paddle_ref.dispatch.backend import Refused
+from paddle_ref.dispatch.backend import Backend, Refused
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.events import KernelEvent, WriteEvent
-from paddle_ref.tools.replay.calls import Arrays, Call, capture, is_float, on_host, run_on
-from paddle_ref.tools.replay.comparison import Comparison
-from paddle_ref.tools.replay.judge import identical, judge
-from paddle_ref.tools.replay.verdict import AGREES, Kind, Verdict
+from paddle_ref.dispatch.events import KernelEvent
+from paddle_ref.tools.replay.calls import Arrays, Call, capture, run_on
+from paddle_ref.tools.replay.judge import judge
+from paddle_ref.tools.replay.verdict import Kind, Verdict
 
 
 class Checked(NamedTuple):
@@ -49,29 +48,13 @@ def check_call(event: KernelEvent, against: Place = CPU) -> Checked:
         # One scale for a whole tensor costs its typical element several bits.
         coarsest = min(declared, key=lambda each: each.bits - 6 * each.per_tensor, default=None)
         verdict = judge(call, got, expected, coarsest)
+    return Checked(unless_known(verdict, call, backends), call, got, expected)
+
+
+def unless_known(verdict: Verdict, call: Call, backends: Sequence[Backend]) -> Verdict:
+    """A wrong result that one of the devices lists itself is a known difference."""
     if verdict.kind is Kind.WRONG:
         for backend in backends:
             if known := backend.known_difference(call.op, call.inputs, call.attrs):
-                verdict = verdict._replace(kind=Kind.KNOWN, reason=known.explanation)
-    return Checked(verdict, call, got, expected)
-
-
-def check_write(event: WriteEvent) -> Verdict:
-    """After a write, the target must hold exactly what was written."""
-    if event.target.storage is event.source.storage:  # the write has changed its own source
-        return AGREES
-    return compare_copies(on_host(event.target), on_host(event.source), "the write was lost")
-
-
-def compare_copies(got: np.ndarray, expected: np.ndarray, reason: str) -> Verdict:
-    expected = np.broadcast_to(expected, got.shape)
-    if identical(got, expected):
-        return AGREES
-    with np.errstate(all="ignore"):
-        each = Comparison(
-            Call("assign", from_numpy(got.dtype), [expected], {}), 0, got, expected, None
-        )
-        is_off = np.asarray(each.error > 0 if is_float(got) else got != expected)
-        if not is_off.any():
-            return AGREES
-        return each.worst(Kind.WRONG, is_off, reason)._replace(output="the target")
+                return verdict._replace(kind=Kind.KNOWN, reason=known.explanation)
+    return verdict

@@ -11,6 +11,14 @@ from paddle_ref.tools.replay.tolerances import UNIT
 # By Hoeffding's inequality, a fair draw fails a test here less than once in 10^10 times.
 _SURPRISE = math.log(2 / 1e-10)
 
+IGNORES_SEED = "it draws the same numbers from another seed"
+
+
+def is_unrepeatable(drawn: np.ndarray) -> bool:
+    """Whether chance would never give it twice, as it may a mask that drops next to nothing."""
+    values = drawn.astype(np.float64)
+    return values.size > 0 and bool(np.count_nonzero(values != np.median(values)) >= 40)
+
 
 def draws_inside(call: Call) -> bool:
     """Whether the op draws numbers that it does not show, so that nothing can be compared."""

@@ -36,6 +36,7 @@ def _on_terminate(*_: object) -> None:
 class Outcome(NamedTuple):
     verb: str  # completes "the script ..."
     status: int
+    error: BaseException | None = None  # what ended it, if that was not the script's own wish
 
 
 class Script(NamedTuple):
@@ -71,12 +72,12 @@ class Script(NamedTuple):
                     runpy.run_path(str(Path(self.target).absolute()), run_name="__main__")
                 # As Python does at exit: let the threads that are no daemons finish.
                 threading._shutdown()  # type: ignore[attr-defined]
-        except _Terminated:
-            return Outcome("was terminated", 143)
+        except _Terminated as error:
+            return Outcome("was terminated", 143, error)
         except StepLimit:
             return Outcome("reached --max-steps", 0)
-        except KeyboardInterrupt:
-            return Outcome("was interrupted", 130)
+        except KeyboardInterrupt as error:
+            return Outcome("was interrupted", 130, error)
         except SystemExit as request:
             if isinstance(request.code, int | None):
                 return Outcome("failed", request.code) if request.code else Outcome("finished", 0)
@@ -84,7 +85,7 @@ class Script(NamedTuple):
             return Outcome("failed", 1)
         except Exception as error:
             _print_traceback(error)
-            return Outcome("failed", 1)
+            return Outcome("failed", 1, error)
         return Outcome("finished", 0)
 
 

@@ -54,14 +54,19 @@ def train_and_evaluate():
         optimizer.step()
         optimizer.clear_grad()
     model.eval()
-    model(ids, lengths)
+    scores = model(ids, lengths).detach().clone()
+    scores.reshape([-1]).scale_(0.5)
+    F.softmax(scores[:0])
 
 
 def diff(place, program=train_and_evaluate, tolerated=()):
     paddle.set_device(place)
     watcher = Watcher(place, CPU, Path(__file__).parent)
-    with watcher.watching(), suppress(*tolerated):
-        program()
+    try:
+        with watcher.watching():
+            program()
+    except tolerated as error:
+        watcher.ended_by(error)
     return watcher.report("finished")
 
 
@@ -103,6 +108,6 @@ def test_conform_blames_that_kernel_and_no_other(name, plug_in, conform):
 def test_diff_names_that_op_first(name, plug_in):
     fault = FAULTS[name]
     # A later op may choke on the wrong result.
-    first = diff(plug_in(fault.source), tolerated=[ValueError])["first"]
+    first = diff(plug_in(fault.source), tolerated=ValueError)["first"]
     assert (first["op"], first["kind"]) == (fault.first or fault.kernel, "wrong")
     assert first["source"].startswith("test_faults.py:")

@@ -1,0 +1,51 @@
+"""A run that ends inside a kernel. No event tells of that call, but the traceback does."""
+
+import traceback
+from types import FrameType
+from typing import NamedTuple
+
+import numpy as np
+
+from paddle_ref.core.place import Place
+from paddle_ref.dispatch import execute
+from paddle_ref.dispatch.backend import DeviceFailure, Refused
+from paddle_ref.dispatch.selection import Choice, Inputs
+from paddle_ref.tools.replay import Checked, Kind, Verdict
+from paddle_ref.tools.replay.calls import Call, call_on_host, run_on
+
+
+class Unfinished(NamedTuple):
+    choice: Choice
+    inputs: Inputs
+    frame: FrameType
+
+
+def unfinished_call(error: BaseException | None) -> Unfinished | None:
+    """The kernel call that ``error`` came out of, also if the script wrapped it in another."""
+    if error is None:
+        return None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code is execute.launch.__code__:
+            return Unfinished(frame.f_locals["choice"], frame.f_locals["inputs"], frame)
+    return unfinished_call(error.__cause__)
+
+
+def check_failure(unfinished: Unfinished, error: BaseException, against: Place) -> Checked | None:
+    """``None`` if the kernel is not to blame: the other device refuses these inputs too."""
+    choice, inputs, frame = unfinished
+    op, dtype = choice.op.name, choice.key.dtype
+    attrs = {name: value for name, value in frame.f_locals["attrs"].items() if name != "pack"}
+    if isinstance(error, MemoryError | Refused):
+        return None
+    if not isinstance(error, Exception):  # it may hang, or it may merely have been its turn
+        verdict = Verdict(Kind.NOT_CHECKED, "the run was stopped inside it")
+        return Checked(verdict, Call(op, dtype, [], attrs), [], [])
+    verdict = Verdict(Kind.WRONG, f"it raises {type(error).__name__}: {error}", np.inf)
+    try:
+        call = call_on_host(op, dtype, inputs, attrs)
+    except DeviceFailure:  # it crashed, and took its inputs with it
+        return Checked(verdict, Call(op, dtype, [], attrs), [], [])
+    try:
+        return Checked(verdict, call, [], run_on(against, call))
+    except Exception:
+        return None

@@ -1,0 +1,53 @@
+"""The folder of the reports. A run replaces what an earlier run wrote there, and nothing else."""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.files import replacing
+
+LEDGER = ".written_by_diff"  # a line for each file: its name and the digest of its content
+
+
+class Folder:
+    def __init__(self, shown: Path) -> None:
+        """Nothing is made yet, but a path that cannot be written is refused at once."""
+        self._shown, self._path = shown, shown.resolve()  # the script may change its directory
+        existing = next(path for path in (self._path, *self._path.parents) if path.exists())
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            why = "is read-only" if existing.is_dir() else "is not a folder"
+            raise InvalidArgument(f"Cannot write the reports: {existing} {why}. Give --out DIR.")
+
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def shown(self, path: Path) -> str:
+        return str(self._shown / path.name)
+
+    @contextmanager
+    def claiming(self, stem: str, *suffixes: str) -> Iterator[list[Path]]:
+        """Paths to write. If the user has made or edited any of them, they all get a number."""
+        ledger = self._path / LEDGER
+        ours = set(ledger.read_text("utf-8", "replace").splitlines()) if ledger.exists() else set()
+        for name in itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2))):
+            paths = [self._path / f"{name}{suffix}" for suffix in suffixes]
+            if (replaced := _entries(paths)) <= ours:
+                break
+        yield paths
+        with replacing(ledger) as file:
+            file.writelines(f"{entry}\n" for entry in sorted((ours - replaced) | _entries(paths)))
+
+
+def _entries(paths: Iterable[Path]) -> set[str]:
+    return {f"{path.name} {_digest(path)}" for path in paths if os.path.lexists(path)}
+
+
+def _digest(path: Path) -> str:
+    if path.is_symlink() or not path.is_file():
+        return "is no file of ours"
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
