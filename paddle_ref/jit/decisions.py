@@ -44,9 +44,9 @@ def reporting_decisions(witness: Witness) -> Iterator[None]:
     def on_call(frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
         if _may_be_a_model(code.co_filename) and (found := _by_offset(code.co_filename, code)):
+            frame.f_trace = functools.partial(on_step, found)  # Python 3.13 needs this first
             frame.f_trace_opcodes = True
-            return functools.partial(on_step, found)
-        return None
+        return frame.f_trace
 
     def on_step(found: dict[int, list[Decision]], frame: FrameType, event: str, _: Any) -> Any:
         for decision in found.get(frame.f_lasti, ()):
