@@ -307,6 +307,13 @@ def test_a_run_replaces_only_what_an_earlier_run_wrote(tmp_path):
         Folder(tmp_path / "report.json/below")
 
 
+def test_a_plug_in_that_prints_does_not_spoil_the_json(exported, tmp_path):
+    card = install(tmp_path, "print('loading'); import a_missing_driver")
+    done = cli("diff", "--device", "mlu", "--json", exported, cwd=tmp_path, **card)
+    assert (done.returncode, json.loads(done.stdout)["files"]) == (0, None)
+    assert "'acme' failed to load" in done.stderr
+
+
 def test_the_findings_outlive_a_crash(tmp_path):
     (tmp_path / "crash.py").write_text(SPOILT + "import ctypes; ctypes.string_at(0)")
     done = cli("diff", "--device", "xpu", "crash.py", cwd=tmp_path)
@@ -395,6 +402,21 @@ def test_a_lost_write_is_saved_as_a_script_too(tmp_path):
     assert "out: agrees" in python(script, "cpu").stdout
     script.write_text(script.read_text().replace("results[0].copy_", "results[0].clone().copy_"))
     assert "DIFFERS, 1 instead of 0.5" in python(script, "cpu").stdout
+
+
+@pytest.mark.slow
+def test_a_crash_of_real_paddle_is_a_finding(tmp_path):
+    (tmp_path / "crash.py").write_text(
+        "import paddle\n"
+        "from paddle_ref.bridge import program, table\n"
+        "table.CALLS['cos'] = lambda x: program.Step('__import__(\"os\").abort()')\n"
+        "paddle.ones([2]).cos()\n"
+    )
+    done = cli("diff", "--device", "paddle:cpu", "--json", "crash.py", cwd=tmp_path)
+    report = json.loads(done.stdout)
+    assert (report["first"]["op"], report["first"]["source"]) == ("cos", "crash.py:4")
+    assert "real Paddle crashed" in report["first"]["reason"]
+    assert report["reproduce"][0]["why_not"] == "its inputs were lost in the crash"
 
 
 @pytest.mark.slow

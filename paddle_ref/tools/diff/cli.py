@@ -1,6 +1,7 @@
 """The command's options."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,7 +43,8 @@ def command(
     seed: Annotated[int, Option(min=0, help="For a model's made-up inputs.")] = 0,
 ) -> None:
     """Replay each kernel call on another device, and name the first op that differs."""
-    from paddle_ref.tools.diff.command import diff, subject
+    from paddle_ref.tools.diff.command import diff, stdout_for_us_alone, subject
 
-    chosen = subject(target, module, arguments or [], shape or [], inputs, seed)
-    raise Exit(diff(chosen, device, against, as_json, max_steps, out))
+    with stdout_for_us_alone() if as_json else nullcontext() as json_to:
+        chosen = subject(target, module, arguments or [], shape or [], inputs, seed)
+        raise Exit(diff(chosen, device, against, json_to, max_steps, out))

@@ -5,9 +5,9 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.files import replacing
@@ -49,7 +49,7 @@ def diff(
     chosen: Script | Model,
     device: str,
     against: str,
-    as_json: bool,
+    json_to: TextIO | None,
     max_steps: int | None,
     out: Path | None,
 ) -> int:
@@ -74,12 +74,12 @@ def diff(
     # A kernel may yet crash the process. Then its line is printed, and the files are there.
     faulthandler.enable(file=2)
     watcher.on_evidence = lambda: reported("had not ended")
-    with _stdout_for_us_alone() if as_json else nullcontext(sys.stdout) as stdout:
-        with held_on(place), watcher.watching(), step_limit(max_steps):
-            outcome = chosen.run()
-        watcher.ended_by(outcome.error)
-        report = reported(outcome.verb)
-        print(_as_json(report) if as_json else f"\n{as_text(report)}", file=stdout, flush=True)
+    with held_on(place), watcher.watching(), step_limit(max_steps):
+        outcome = chosen.run()
+    watcher.ended_by(outcome.error)
+    report = reported(outcome.verb)
+    text = _as_json(report) if json_to else f"\n{as_text(report)}"
+    print(text, file=json_to or sys.__stdout__, flush=True)
     checked_nothing = not report["calls"]["agrees"] and outcome.status == 0
     return 1 if report["first"] or _has_nan(report) or checked_nothing else outcome.status
 
@@ -102,8 +102,8 @@ def _has_nan(report: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def _stdout_for_us_alone() -> Iterator[Any]:
-    """From now on, what the script, its children and its exit handlers print goes to stderr."""
+def stdout_for_us_alone() -> Iterator[TextIO]:
+    """From now on, what plug-ins, the script and its children print goes to stderr."""
     sys.stdout.flush()
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as ours:
         os.dup2(2, 1)

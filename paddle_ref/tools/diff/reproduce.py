@@ -27,6 +27,8 @@ def save_failing_calls(watcher: Watcher, folder: Folder) -> list[dict[str, str |
 
 def _save(folder: Folder, found: Finding, checked: Checked, place: Place) -> dict[str, str | None]:
     verdict, call, _, expected = checked
+    if found.shapes and not call.inputs:
+        return {"script": None, "why_not": "its inputs were lost in the crash"}
     if not expected:
         return {"script": None, "why_not": "no single result of this call shows the fault"}
     if verdict.arithmetic in ("float16", "bfloat16"):  # the other device lost just as much
