@@ -36,7 +36,7 @@ html_theme = "pydata_sphinx_theme"
 html_math_renderer = "mathml"
 html_show_sourcelink = html_show_copyright = html_use_index = False
 html_context = {"default_mode": "auto"}
-html_sidebars = {"index": []}
+html_sidebars = {"index": [], "docs/contributing": []}  # they have no pages beside them
 html_theme_options = {
     "navbar_persistent": ["search-button", "language-switch"],
     "navbar_end": ["theme-switcher"],

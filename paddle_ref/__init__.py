@@ -14,7 +14,6 @@ from paddle_ref.core.dtype import (
     uint8,
 )
 from paddle_ref.core.dtype import bool_ as bool
-from paddle_ref.core.lazy import on_first_use as _on_first_use
 from paddle_ref.device import (
     get_device,
     is_compiled_with_cuda,
@@ -144,6 +143,7 @@ from paddle_ref.eager.settings import (
     set_flags,
 )
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.lazy import on_first_use as _on_first_use
 
 __version__ = "0.1.0"
 

@@ -10,7 +10,7 @@ from paddle_ref.backends.kernel_lists import phi_names
 from paddle_ref.core.dtype import DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.amp import Policy, current_policy
-from paddle_ref.dispatch.devices import BACKENDS, current_place
+from paddle_ref.dispatch.devices import BACKENDS, current_place, titled
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.eager import checks
 from paddle_ref.eager.ops.inplace import rebind
@@ -105,7 +105,7 @@ def _if_supported(op: str, dtype: Any) -> DType | None:
     place = current_place()
     if name in BACKENDS[place.device].amp_dtypes():
         return as_dtype(name)
-    where = place.name + (" (emulated)" if BACKENDS[place.device].emulated else "")
+    where = titled(place)
     warnings.warn(f"{op} does nothing: {where} has no mixed precision in {name}.", stacklevel=4)
     return None
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from paddle_ref.bridge.program import source
 from paddle_ref.bridge.table import named_inputs, translate
-from paddle_ref.core.files import replacing
 from paddle_ref.dispatch.registry import OPS
+from paddle_ref.storing.files import replacing
 
 _TEMPLATE = '''\
 """{subject}, with the results that were expected of it.

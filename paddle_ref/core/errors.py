@@ -49,6 +49,11 @@ class MissingAPI(Error, AttributeError):
     """A name that a script expects from Paddle and we lack."""
 
 
+def printable(text: str) -> str:
+    """A name from a user's file must not be able to steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def suggestion(name: object, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or nothing if none is near."""
     by_lower_case = {choice.lower(): choice for choice in choices}

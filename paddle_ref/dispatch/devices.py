@@ -73,6 +73,11 @@ def parse_place(device: object) -> Place:
     return place
 
 
+def titled(place: Place) -> str:
+    """A place as a message names it. An emulated card is always called so."""
+    return f"{place.name} (emulated)" if BACKENDS[place.device].emulated else place.name
+
+
 def current_place() -> Place:
     """Where new tensors go."""
     global _current

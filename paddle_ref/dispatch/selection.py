@@ -12,7 +12,7 @@ from paddle_ref.core.dtype import ALL_DTYPES, promote
 from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import CPU, Place
-from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.devices import BACKENDS, titled
 from paddle_ref.dispatch.hints import Hint, checked_library
 from paddle_ref.dispatch.key import KernelKey, actual_key
 from paddle_ref.dispatch.registry import LIBRARIES, Kernel, Op
@@ -177,7 +177,7 @@ def _no_kernel_message(op: Op, expected: KernelKey, rejected: Sequence[Rejection
         backend = BACKENDS[place.device]
         offered = {dtype for kernel in backend.kernels(op.name) for dtype in kernel.dtypes}
         names = [d.name for d in ALL_DTYPES if d in offered and not backend.refusal(op.name, d)]
-        message += f" On {place.name}{' (emulated)' if backend.emulated else ''}: {reason}"
+        message += f" On {titled(place)}: {reason}"
         message += f"; it has {', '.join(names)}." if names else "."
     if CPU not in last_reasons:
         message += " The cpu was not tried, because FLAGS_enable_api_kernel_fallback is false."

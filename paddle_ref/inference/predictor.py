@@ -3,12 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paddle_ref.core.errors import InvalidArgument, InvalidType, NotFound, missing_api, unknown
+from paddle_ref.core.errors import (
+    InvalidArgument,
+    InvalidType,
+    NotFound,
+    missing_api,
+    printable,
+    unknown,
+)
 from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference import handles
 from paddle_ref.inference.config import Config
-from paddle_ref.inference.formats.files import printable
 from paddle_ref.inference.prepared import PreparedModel
 
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.files import replacing
 from paddle_ref.inference.formats.files import BadFile
 from paddle_ref.inference.formats.messages import new_message
 from paddle_ref.inference.formats.shape_ranges import KIND, ShapeRange, read_shape_ranges
 from paddle_ref.inference.graph import Graph
+from paddle_ref.storing.files import replacing
 
 Shape = tuple[int, ...]
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.errors import Error, InvalidArgument, InvalidType, Unimplemented
-from paddle_ref.core.files import replacing
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
@@ -23,6 +22,7 @@ from paddle_ref.jit.specs import Signature
 from paddle_ref.jit.stack import Untraceable, users_line
 from paddle_ref.jit.trace import Trace
 from paddle_ref.jit.translating import translate
+from paddle_ref.storing.files import replacing
 
 # Paddle's options that change nothing in a traced model.
 _IDLE_OPTIONS = ("clip_extra", "combine_params", "skip_prune_program", "with_hook")

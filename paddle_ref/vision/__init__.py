@@ -1,6 +1,6 @@
 """``paddle.vision``: models, transforms and data sets for images."""
 
-from paddle_ref.core.lazy import on_first_use as _on_first_use
+from paddle_ref.importing.lazy import on_first_use as _on_first_use
 
 # Paddle offers the members of the three packages here as well.
 _MEMBERS = {

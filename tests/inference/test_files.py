@@ -13,10 +13,10 @@ import pytest
 from support import python
 
 import paddle_ref as paddle
-from paddle_ref.core import tensor_file
 from paddle_ref.core.errors import Error, NotFound
 from paddle_ref.inference.formats import find_model, load_model, read_program, read_shape_ranges
 from paddle_ref.inference.formats.files import BadFile
+from paddle_ref.storing import tensor_file
 
 HERE = Path(__file__).parent
 

@@ -5,12 +5,12 @@ import pytest
 from exports import our_outputs
 from support import assert_same_results
 
-from paddle_ref.core import tensor_file
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.inference.formats import find_model, read_program
 from paddle_ref.inference.formats.files import BadFile
 from paddle_ref.inference.formats.legacy import FIELDS
 from paddle_ref.inference.formats.messages import new_message
+from paddle_ref.storing import tensor_file
 
 random = np.random.default_rng(0)
 X = {"x": random.normal(size=(2, 3, 4, 5)).astype(np.float32)}

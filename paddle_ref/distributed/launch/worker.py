@@ -9,9 +9,9 @@ import time
 import traceback
 from pathlib import Path
 
-from paddle_ref.core.alias import as_paddle, missing_import
 from paddle_ref.core.errors import Error
 from paddle_ref.distributed import mpi
+from paddle_ref.importing.alias import as_paddle, missing_import
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
 

@@ -9,10 +9,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from paddle_ref.core.dtype import DTYPE_NAMED
 from paddle_ref.core.errors import Unimplemented
-from paddle_ref.core.tensor_file import MOST_AXES
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.calls.table import CALLS, Floats, Ints
 from paddle_ref.inference.graph import Computed, Graph, Node
+from paddle_ref.storing.tensor_file import MOST_AXES
 
 MOST_ELEMENTS = 2**34  # in one result
 

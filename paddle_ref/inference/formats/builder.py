@@ -5,11 +5,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paddle_ref.core.tensor_file import MOST_AXES, is_absurd
-from paddle_ref.inference.formats.files import printable
+from paddle_ref.core.errors import printable
 from paddle_ref.inference.formats.host import CONSTANTS, with_constants_on_host
 from paddle_ref.inference.formats.simplify import simplified
 from paddle_ref.inference.graph import Computed, Graph, Node, Type
+from paddle_ref.storing.tensor_file import MOST_AXES, is_absurd
 
 UNKNOWN = Type("unknown", None)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from paddle_ref.core.errors import InvalidArgument, NotFound, suggestion
+from paddle_ref.core.errors import InvalidArgument, NotFound, printable, suggestion
 
 AnyPath = str | os.PathLike[str]
 PROGRAM_SUFFIXES = (".json", ".pdmodel")  # if both exist, the newer format is taken
@@ -25,13 +25,6 @@ class BadFile(InvalidArgument, RuntimeError):
     def __str__(self) -> str:
         kind, path, cause = self.args
         return printable(f"The {kind} {path} {cause}")
-
-
-def printable(text: str) -> str:
-    """Names come from the file, and must not be able to steer a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def find_model(path: AnyPath) -> tuple[Path, Path]:

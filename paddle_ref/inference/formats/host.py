@@ -6,8 +6,8 @@ constants of that arithmetic on the host too, which their attribute ``on_host`` 
 
 import dataclasses
 
-from paddle_ref.core.tensor_file import MOST_AXES
 from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.storing.tensor_file import MOST_AXES
 
 CONSTANTS = ("full", "assign_value")
 MEASURES = ("shape", "shape64", "numel")

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from paddle_ref.backends.kernel_lists import phi_names
-from paddle_ref.core.tensor_file import DTYPE_NAMES
 from paddle_ref.inference.formats.builder import Builder
 from paddle_ref.inference.graph import Computed
+from paddle_ref.storing.tensor_file import DTYPE_NAMES
 
 # Each row is "input slots > output slots", and then, after a semicolon, any of:
 #   old=new    an attribute that was renamed, or with a dash as the new name, that has no effect

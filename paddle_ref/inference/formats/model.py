@@ -4,7 +4,6 @@ import dataclasses
 import json
 from pathlib import Path
 
-from paddle_ref.core import tensor_file
 from paddle_ref.inference.calls.support import damage_in
 from paddle_ref.inference.formats.builder import Damaged
 from paddle_ref.inference.formats.files import AnyPath, BadFile, content_of, opened
@@ -12,6 +11,7 @@ from paddle_ref.inference.formats.legacy import read_legacy
 from paddle_ref.inference.formats.pir import read_pir
 from paddle_ref.inference.formats.weights import read_weights
 from paddle_ref.inference.graph import Graph
+from paddle_ref.storing import tensor_file
 
 KIND = "program file"
 MOST_BYTES = 256 * 2**20

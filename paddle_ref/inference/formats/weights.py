@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from paddle_ref.core import tensor_file
 from paddle_ref.inference.formats.files import BadFile, is_file, is_folder, opened
 from paddle_ref.inference.graph import Type
+from paddle_ref.storing import tensor_file
 
 KIND = "weights file"
 _OTHER_FILES = {

@@ -5,11 +5,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
-from paddle_ref.core import tensor_file
 from paddle_ref.core.dtype import DType, as_dtype, int64
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.inference.formats import pir_ops as ops
 from paddle_ref.inference.graph import Computed, Graph, Node, Type
+from paddle_ref.storing import tensor_file
 
 Json = dict[str, Any]
 _ABSENT: Json = {"%": 0}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from paddle_ref.core.place import Place
-from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.devices import BACKENDS, titled
 from paddle_ref.inference.graph import Node
 
 
@@ -35,8 +35,7 @@ class Target:
         offered = {taken.name: taken for kernel in backend.kernels(op) for taken in kernel.dtypes}
         if dtype in offered and not backend.refusal(op, offered[dtype]):
             return None
-        emulated = " (emulated)" if backend.emulated else ""
-        return f"{self.place.name}{emulated} has no {op} kernel for {dtype}"
+        return f"{titled(self.place)} has no {op} kernel for {dtype}"
 
     def note(self, text: str) -> None:
         self.notes.append(Note(self.running, text))

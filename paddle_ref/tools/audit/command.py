@@ -8,15 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from paddle_ref.backends.xpu import MODELS
-from paddle_ref.core.errors import InvalidArgument, unknown
-from paddle_ref.core.files import replacing
+from paddle_ref.core.errors import InvalidArgument, printable, unknown
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.dispatch.registry import CHOICES
 from paddle_ref.inference.formats import find_model
-from paddle_ref.inference.formats.files import printable
 from paddle_ref.inference.formats.model import read_sound_program
 from paddle_ref.inference.graph import Graph
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.audit.placing import Audit, audit_on
 from paddle_ref.tools.audit.report import as_json, as_text
 from paddle_ref.tools.audit.sizes import Shapes

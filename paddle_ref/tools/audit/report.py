@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paddle_ref.core.errors import printable
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.inference.formats.files import printable
 from paddle_ref.tools.audit.placing import Audit, Placed
 from paddle_ref.tools.run.report import FORMAT
 from paddle_ref.tools.tables import counted, table

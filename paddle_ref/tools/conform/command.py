@@ -12,10 +12,10 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import suggestion
-from paddle_ref.core.files import replacing
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import current_place, parse_place
 from paddle_ref.dispatch.registry import OPS
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.conform.examine import Broken
 from paddle_ref.tools.conform.plan import FOUNDATIONS, Plan
 from paddle_ref.tools.conform.report import Report, as_json, as_junit, as_text

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
+from paddle_ref.core.errors import printable
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.backend import Backend
-from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.inference.formats.files import printable
+from paddle_ref.dispatch.devices import BACKENDS, titled
 from paddle_ref.tools.conform.memory import MEMORY_CHECKS
 from paddle_ref.tools.conform.results import Result, Status, Subject
 from paddle_ref.tools.replay import describe_tolerances
@@ -32,7 +32,7 @@ class Report:
 
     @property
     def title(self) -> str:
-        return self.place.name + (" (emulated)" if self.backend.emulated else "")
+        return titled(self.place)
 
     def having(self, status: Status) -> list[Result]:
         return [result for result in self.results if result.status is status]

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.files import replacing
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import parse_place
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.diff.cli import is_script
 from paddle_ref.tools.diff.folder import Folder
 from paddle_ref.tools.diff.model import Model

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.files import replacing
+from paddle_ref.storing.files import replacing
 
 LEDGER = ".written_by_diff"  # a line for each file: its name and the digest of its content
 

@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from paddle_ref.core.dtype import as_dtype
-from paddle_ref.core.errors import InvalidArgument, unknown
+from paddle_ref.core.errors import InvalidArgument, printable, unknown
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.inference import handles
 from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import find_model, load_model
-from paddle_ref.inference.formats.files import printable
 from paddle_ref.inference.graph import Graph, Type
 from paddle_ref.tools.run.script import Outcome
 

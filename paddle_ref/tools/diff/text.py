@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from paddle_ref.inference.formats.files import printable
+from paddle_ref.core.errors import printable
 from paddle_ref.tools.tables import counted, table
 
 Report = dict[str, Any]

@@ -10,12 +10,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.files import replacing
 from paddle_ref.core.place import Place
-from paddle_ref.dispatch.devices import BACKENDS, current_place, parse_place
+from paddle_ref.dispatch.devices import current_place, parse_place, titled
 from paddle_ref.dispatch.events import Event, StepEvent, listen
 from paddle_ref.distributed.environment import get_rank
 from paddle_ref.eager.places import pinned
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.run.report import Recorder, as_text
 from paddle_ref.tools.run.script import Script, StepLimit
 from paddle_ref.tools.run.trace import tracing
@@ -46,7 +46,7 @@ def run(
         report_file = report_path and stack.enter_context(replacing(report_path))
         if trace_path:
             stack.enter_context(
-                tracing(trace_path, f"paddle_ref on {_title(place)}", script.folder)
+                tracing(trace_path, f"paddle_ref on {titled(place)}", script.folder)
             )
         if device is not None:
             stack.enter_context(held_on(place))
@@ -66,7 +66,7 @@ def held_on(place: Place) -> Iterator[None]:
 
     @functools.cache
     def say_overridden(asked: str) -> None:
-        message = f"paddle-ref: the script asks for {asked}, but --device wins: {_title(place)}."
+        message = f"paddle-ref: the script asks for {asked}, but --device wins: {titled(place)}."
         print(message, file=sys.stderr)
 
     os.environ["PADDLE_REF_DEVICE"] = place.name  # for the processes that it starts
@@ -95,7 +95,3 @@ def for_this_worker(path: Path) -> Path:
         return path
     named = path if path.name else path.resolve()
     return named.with_name(f"{named.stem}.rank{rank}{named.suffix}")
-
-
-def _title(place: Place) -> str:
-    return place.name + (" (emulated)" if BACKENDS[place.device].emulated else "")

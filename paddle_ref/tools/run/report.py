@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paddle_ref.core.errors import printable
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, TransformEvent
 from paddle_ref.inference.executor import current_node
-from paddle_ref.inference.formats.files import printable
 from paddle_ref.tools.run.source import calling_line, describe_node
 from paddle_ref.tools.tables import counted, table
 

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_ref.core.alias import as_paddle, missing_import
 from paddle_ref.core.errors import Error, InvalidArgument
+from paddle_ref.importing.alias import as_paddle, missing_import
 from paddle_ref.tools.run.source import is_ours
 
 _FOR_CHILDREN = str(Path(__file__).with_name("for_children"))

@@ -9,8 +9,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from paddle_ref.core.files import replacing
 from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, WriteEvent, listen
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.run.source import calling_line
 
 

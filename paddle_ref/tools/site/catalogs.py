@@ -9,7 +9,7 @@ from babel.messages import Catalog
 from babel.messages.pofile import PoFileError, read_po, write_po
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.files import replacing
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.files import read_text
 from paddle_ref.tools.site.build import Stage, staged
 from paddle_ref.tools.site.document import Document

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from paddle_ref import Tensor, nn
-from paddle_ref.core.alias import missing_import
 from paddle_ref.core.errors import Error, InvalidArgument, unknown
+from paddle_ref.importing.alias import missing_import
 from paddle_ref.tools.trainer import pplcnet, resnet, schema
 from paddle_ref.tools.trainer.config import ArchSection
 from paddle_ref.tools.trainer.text import as_path

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from paddle_ref.core.files import replacing
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.run.report import Row, as_entry, as_text
 from paddle_ref.tools.trainer.config import ArchSection
 from paddle_ref.tools.trainer.models import short_name, users_file

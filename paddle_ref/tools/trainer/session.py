@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import paddle_ref as paddle
-from paddle_ref.core.alias import as_paddle
 from paddle_ref.core.errors import InvalidArgument, OutOfMemory
-from paddle_ref.dispatch.devices import BACKENDS, current_place
+from paddle_ref.dispatch.devices import current_place, titled
+from paddle_ref.importing.alias import as_paddle
 from paddle_ref.nn import Layer
 from paddle_ref.tools.tables import counted
 from paddle_ref.tools.trainer import models
@@ -82,8 +82,7 @@ def session(config: Config) -> Iterator[None]:
 
 
 def place_title() -> str:
-    place = current_place()
-    return place.name + (" (emulated)" if BACKENDS[place.device].emulated else "")
+    return titled(current_place())
 
 
 def workers_title() -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.unpickling import unpickled
+from paddle_ref.storing.unpickling import unpickled
 from paddle_ref.vision.datasets.published import (
     LARGEST_FILE,
     BrokenFile,

@@ -5,7 +5,7 @@ import numpy as np
 from support import assert_close, cli
 
 import paddle_ref as paddle
-from paddle_ref.core.alias import as_paddle
+from paddle_ref.importing.alias import as_paddle
 from paddle_ref.tools.trainer.export import export
 from paddle_ref.tools.trainer.models import build_model
 
