@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -13,15 +12,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddle_ref.core.errors import InvalidArgument, NotFound
-from paddle_ref.core.files import replacing
+from paddle_ref.storing.files import replacing
 from paddle_ref.tools.files import normalized, read_text, replace_folder
 from paddle_ref.tools.site.document import has_title
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.project import GENERATED, Project
+from paddle_ref.tools.site.sphinx_log import findings_in
 
 LANGUAGES = {"en": "en", "zh": "zh_CN"}  # each folder, and Sphinx's name for its language
 TEMPLATES = Path(__file__).with_name("templates")
 _FRONT_DOOR = TEMPLATES / "front_door.html"
+_NEEDED = (
+    "sphinx",
+    "myst_parser",
+    "sphinx_gallery",
+    "pydata_sphinx_theme",
+    "matplotlib",
+    "latex2mathml",
+)
 
 
 class Built(NamedTuple):
@@ -30,10 +38,7 @@ class Built(NamedTuple):
 
 
 def require_sphinx() -> None:
-    needed = ("sphinx", "myst_parser", "sphinx_gallery", "pydata_sphinx_theme", "matplotlib")
-    if missing := [
-        name for name in (*needed, "latex2mathml") if not importlib.util.find_spec(name)
-    ]:
+    if missing := [name for name in _NEEDED if not importlib.util.find_spec(name)]:
         raise NotFound(
             f"The site needs {', '.join(missing)}. Install paddle-ref with its `docs` extra: "
             'in a checkout, pip install ".[docs]".'
@@ -78,7 +83,8 @@ class Stage:
             capture_output=True,
             encoding="utf-8",
         )
-        return Built(self._findings(done.stderr, done.returncode != 0), done.returncode == 0)
+        has_failed = done.returncode != 0
+        return Built(findings_in(done.stderr, self.source, has_failed), not has_failed)
 
     def build(self, banner: Mapping[str, Any] | None = None, **settings: object) -> Built:
         """Both languages, one after the other, so that each example is executed once."""
@@ -100,30 +106,6 @@ class Stage:
         with replacing(out / "index.html") as file:
             file.write(read_text(_FRONT_DOOR))
 
-    def _findings(self, log: str, has_failed: bool) -> list[Finding]:
-        """Sphinx's warnings, with the paths that the author knows."""
-        log = log.replace(f"{self.source}/", "")
-        log = re.sub(rf"{GENERATED}/([\w/-]+)\.rst", r"gallery/\1.py", log)
-        start = r"^(?:(\S.*?):(\d*):(?:<translated>:\d*:)? |(\S.*?): )?(?:WARNING|ERROR|CRITICAL): "
-        _, *parts = re.split(start, log, flags=re.MULTILINE)
-        findings = [
-            Finding(path or bare or "conf.py", int(line or 1), "sphinx", _with_advice(text.strip()))
-            for path, line, bare, text in zip(*[iter(parts)] * 4, strict=True)
-        ]
-        if has_failed:
-            cause = re.findall(r"^\s*([\w.]+(?:Error|Exception)\b.*)$", log, re.MULTILINE)
-            message = f"Sphinx stopped: {cause[-1] if cause else log.strip()[-1000:]}"
-            findings.append(Finding("conf.py", 1, "sphinx", message))
-        return findings
-
-
-def _with_advice(warning: str) -> str:
-    if "isn't included in any toctree" in warning:
-        return "This page is an orphan. Add it to a toctree, such as one in index.md."
-    if "xref_missing" in warning or "[ref." in warning:
-        return f"Dead link: {warning} Point it at a page or heading that exists."
-    return warning
-
 
 @contextmanager
 def staged(project: Project) -> Iterator[Stage]:
@@ -134,21 +116,24 @@ def staged(project: Project) -> Iterator[Stage]:
         yield stage
 
 
-def require_replaceable(out: Path) -> None:
+def _require_replaceable(out: Path) -> None:
     """Refuse to overwrite anything that an earlier build did not write."""
     if out.exists() and not out.is_dir():
         raise InvalidArgument(f"Cannot build into {out}: it is not a folder.")
-    taken = [out / name for name in LANGUAGES if not (out / name / "searchindex.js").exists()]
-    taken = [path for path in taken if path.is_file() or any(path.glob("*"))]
-    if (out / "index.html").exists() and b"paddle_ref" not in (out / "index.html").read_bytes():
-        taken.append(out / "index.html")
-    if taken:
-        raise InvalidArgument(f"{taken[0]} is not part of a built site. Choose another --out.")
+    for path in [*(out / folder for folder in LANGUAGES), out / "index.html"]:
+        if _is_someone_elses(path):
+            raise InvalidArgument(f"{path} is not part of a built site. Choose another --out.")
+
+
+def _is_someone_elses(path: Path) -> bool:
+    if path.is_file():
+        return path.name != "index.html" or b"paddle_ref" not in path.read_bytes()
+    return any(path.glob("*")) and not (path / "searchindex.js").exists()
 
 
 def build_site(project: Project, out: Path, version: str | None = None) -> list[Finding]:
     """Warnings are errors: if there is any, ``out`` stays as it was."""
-    require_replaceable(out)
+    _require_replaceable(out)
     with staged(project) as stage:
         findings, _ = stage.build({"version": version} if version else None)
         if not findings:

@@ -25,6 +25,10 @@ class Block(NamedTuple):
     is_slow: bool = False
 
     @property
+    def lines(self) -> range:
+        return range(self.line, self.line + len(self.text.splitlines()))
+
+    @property
     def excuse(self) -> str | None:
         """The reason in a caption such as ``Not run: needs a real card``."""
         found = re.match(r"Not run\b[^:]*:\s*(\S.*)", self.caption)
@@ -76,7 +80,7 @@ class Document:
         return ((n, text) for n, text in enumerate(self.text.split("\n"), 1) if n not in code)
 
     def _code_lines(self) -> set[int]:
-        return {b.line + i for b in self.blocks for i in range(len(b.text.splitlines()))}
+        return {number for block in self.blocks for number in block.lines}
 
 
 def parse(path: str, text: str) -> Document:
@@ -118,7 +122,8 @@ def _read_directive(document: Document, name: str, argument: str, body: str, lin
         document.blocks.append(Block(line, argument, code, caption, options.get("class") == "slow"))
     elif name in _DIRECTIVES_WITHOUT_PROSE:
         document.includes.append((name, argument))
-        document.raw_html += [Block(line + 1, "html", body)] if name == "raw" else []
+        if name == "raw":
+            document.raw_html.append(Block(line + 1, "html", body))
     else:  # an admonition or the like, which may hold blocks of its own
         _read_markdown(document, body, line)
 
@@ -127,9 +132,8 @@ def _read_example(document: Document) -> None:
     """As sphinx-gallery does: the docstring, and the comment lines after ``# %%``, are prose."""
     lines = document.text.split("\n")
     header = _header_length(document.text)
-    _read_rst(
-        document, [line.removeprefix('"""').removesuffix('"""') for line in lines[:header]], 1
-    )
+    docstring = [line.removeprefix('"""').removesuffix('"""') for line in lines[:header]]
+    _read_rst(document, docstring, 1)
     rest = "\n".join(lines[header:]) + "\n"
     parts = re.split(r"^((?:# ?%%|#{20,}).*\n(?:#.*\n)*)", rest, flags=re.MULTILINE)
     line = header + 1
@@ -151,7 +155,7 @@ def _header_length(source: str) -> int:
         module = ast.parse(source)
     except SyntaxError:  # running it will say where
         return 0
-    return module.body[0].end_lineno or 0 if ast.get_docstring(module) else 0
+    return (module.body[0].end_lineno or 0) if ast.get_docstring(module) else 0
 
 
 def _read_rst(document: Document, lines: list[str], first_line: int) -> None:

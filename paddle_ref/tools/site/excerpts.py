@@ -32,6 +32,5 @@ def excerpt(package: Path, name: str) -> Excerpt:
     if isinstance(node, ast.Module):
         return Excerpt(file, source)
     first = min(each.lineno for each in [node, *node.decorator_list])
-    return Excerpt(
-        file, textwrap.dedent("\n".join(source.split("\n")[first - 1 : node.end_lineno]))
-    )
+    lines = source.split("\n")[first - 1 : node.end_lineno]
+    return Excerpt(file, textwrap.dedent("\n".join(lines)))

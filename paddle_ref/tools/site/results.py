@@ -24,9 +24,9 @@ def recorded(project: Project, example: Document) -> list[Result]:
     """Nothing, if the example has not run since it was last edited."""
     file = _file(project, example)
     saved = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
-    return (
-        [Result(**each) for each in saved["results"]] if saved.get("text") == example.text else []
-    )
+    if saved.get("text") != example.text:
+        return []
+    return [Result(**each) for each in saved["results"]]
 
 
 def _file(project: Project, example: Document) -> Path:

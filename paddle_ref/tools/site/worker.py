@@ -97,16 +97,11 @@ def commands(text: str) -> list[tuple[int, str, str | None]]:
     here_document = r".*<<-?['\"]?(?P<end>\w+)['\"]?.*\n(?:.*\n)*?(?:> )?(?P=end)$"
     command = rf"{here_document}|(?:.*\\\n)*.*(?:\n> .*)*"
     pattern = rf"^\$ (?P<command>{command})\n(?P<output>(?:(?!\$ ).*\n)*)"
-    found = re.finditer(pattern, text.rstrip("\n") + "\n", re.MULTILINE)
-    prompted = [
-        (
-            text.count("\n", 0, match.start()),
-            match["command"].replace("\n> ", "\n"),
-            match["output"],
-        )
-        for match in found
-    ]
-    return [*prompted] if prompted else [(0, text, None)]
+    prompted: list[tuple[int, str, str | None]] = []
+    for found in re.finditer(pattern, text.rstrip("\n") + "\n", re.MULTILINE):
+        offset = text.count("\n", 0, found.start())
+        prompted.append((offset, found["command"].replace("\n> ", "\n"), found["output"]))
+    return prompted or [(0, text, None)]
 
 
 def _differs(expected: str, got: str) -> str:

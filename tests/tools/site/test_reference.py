@@ -13,9 +13,9 @@ import paddle_ref
 from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.tools.site.build import staged
+from paddle_ref.tools.site.command_line import options_of
 from paddle_ref.tools.site.extension import kernel_table
 from paddle_ref.tools.site.extension.commands import runnable_commands
-from paddle_ref.tools.site.gates.vocabulary import options_of
 from paddle_ref.tools.site.project import Project
 
 pytestmark = pytest.mark.xdist_group("reference")

@@ -13,7 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from paddle_ref.core.errors import unknown
-from paddle_ref.tools.site.gates.vocabulary import command_line
+from paddle_ref.tools.site.command_line import command_line
 
 _LAUNCHER = "python -m paddle_ref.distributed.launch"
 

@@ -70,10 +70,8 @@ class ExampleResults(SphinxDirective):
 def _describe_plots(app: Sphinx, tree: nodes.document, docname: str) -> None:
     """sphinx-gallery takes a plot's English title for its alt text."""
     for plot in tree.findall(imgsgnode):
-        title, template = (
-            app.env.titles[docname].astext(),
-            label(app.config.language, "Plot: {english}"),
-        )
+        title = app.env.titles[docname].astext()
+        template = label(app.config.language, "Plot: {english}")
         plot["alt"] = html.escape(template.format(english=plot["alt"], title=title))
 
 

@@ -9,7 +9,9 @@ import re
 from sphinx.application import Sphinx
 from sphinx.search.en import SearchEnglish
 
-_HAN = "[\u4e00-\u9fff]+"
+from paddle_ref.tools.site.prose import HAN
+
+_RUN = f"[{HAN}]+"
 
 
 class SearchChinese(SearchEnglish):
@@ -23,8 +25,8 @@ var splitQuery = (query) =>
 """
 
     def split(self, input: str) -> list[str]:
-        words = super().split(re.sub(_HAN, " ", input))
-        for run in re.findall(_HAN, input):
+        words = super().split(re.sub(_RUN, " ", input))
+        for run in re.findall(_RUN, input):
             words += [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
         return words
 

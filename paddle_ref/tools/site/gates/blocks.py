@@ -12,43 +12,44 @@ _HOW_TO_EXCUSE = "write it as a {code-block} with `:caption: Not run: <the reaso
 
 
 def check(document: Document) -> Iterator[Finding]:
-    for line, message in [*_unrun(document), *_devices(document), *_example(document)]:
-        yield Finding(document.path, line, "block", message)
+    for find in (_unrun, _stray_lines, _devices, _example):
+        for line, message in find(document):
+            yield Finding(document.path, line, "block", message)
 
 
 def _unrun(document: Document) -> Iterator[tuple[int, str]]:
-    sessions: set[int] = set()
     for position, block in enumerate(document.blocks):
-        lines = list(enumerate(block.text.splitlines(), block.line))
-        if block.language == "pycon" or block.excuse:
-            sessions.update(number for number, _ in lines)
         if block.excuse:
             continue
         if kind_of(block) is None or (block.language == "pycon" and ">>>" not in block.text):
-            sessions.update(number for number, _ in lines)
             advice = (
                 f"Make it a `pycon` block with `>>>`, or a `console` block, or {_HOW_TO_EXCUSE}"
             )
-            yield (
-                max(block.line - 1, 1),
-                f"This block is neither run nor marked as not run. {advice}.",
-            )
+            fence = max(block.line - 1, 1)
+            yield fence, f"This block is neither run nor marked as not run. {advice}."
         elif block.file_name and not _is_used(block.file_name, document, position):
             yield block.line, f"No later block uses {block.file_name}. Run it, or {_HOW_TO_EXCUSE}."
-        for number, text in lines:
+        for number, text in enumerate(block.text.splitlines(), block.line):
             if re.search(r"doctest:.*\+SKIP", text):
                 yield number, f"+SKIP hides this line from the check. Run it, or {_HOW_TO_EXCUSE}."
 
+
+def _stray_lines(document: Document) -> Iterator[tuple[int, str]]:
+    """What would escape the checks by standing outside a block, or in the wrong kind."""
+    accounted_for = {
+        number
+        for block in document.blocks
+        if kind_of(block) is None or block.language == "pycon"
+        for number in block.lines
+    }
     where = "the comment lines right after `# %%`" if document.is_example else "a `pycon` block"
     for number, text in enumerate(document.text.split("\n"), 1):
         if text.startswith("<pre"):
-            yield (
-                number,
-                f"This is neither run nor marked as not run. Use a fence, or {_HOW_TO_EXCUSE}.",
-            )
+            advice = f"Use a fence, or {_HOW_TO_EXCUSE}"
+            yield number, f"This is neither run nor marked as not run. {advice}."
         if text.startswith("orphan:"):
             yield number, "This page is an orphan. Add it to a toctree, and remove this line."
-        if re.match(r"[\s#]*>>> ", text) and number not in sessions:
+        if re.match(r"[\s#]*>>> ", text) and number not in accounted_for:
             yield number, f"This `>>>` is never run. Move it into {where}."
 
 
@@ -60,7 +61,7 @@ def _is_used(file_name: str, document: Document, position: int) -> bool:
 def _devices(document: Document) -> Iterator[tuple[int, str]]:
     for what, choices in (("devices", DEVICES), ("needs", tuple(NEEDS))):
         if declared := document.declared(what):
-            for name in set(declared.names) - set(choices) if declared.names else [""]:
+            for name in set(declared.names or [""]) - set(choices):
                 yield declared.line, unknown(f"name under `{what}:`", name, choices)
     declared = document.declared("devices")
     if declared and not declared.reason and set(DEVICES) - set(declared.names):

@@ -13,13 +13,8 @@ from paddle_ref.dispatch.registry import LIBRARIES
 from paddle_ref.tools.site.catalogs import Translation
 from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.finding import Finding
-from paddle_ref.tools.site.gates.vocabulary import (
-    FOREIGN,
-    IDENTIFIER,
-    Vocabulary,
-    options_of,
-    vocabulary,
-)
+from paddle_ref.tools.site.gates import usage
+from paddle_ref.tools.site.gates.vocabulary import FOREIGN, IDENTIFIER, Vocabulary, vocabulary
 from paddle_ref.tools.site.project import Project
 from paddle_ref.tools.site.prose import code_spans, words_only
 
@@ -34,31 +29,32 @@ _CHOICES: dict[str, dict[str, Any]] = {
     "paddle-ref .*--device[ =]|PADDLE_REF_DEVICE=": BACKENDS,
     "PADDLE_REF_LIBRARY=": LIBRARIES,
 }
-_COMMAND = re.compile(r"(?:(?<![\w/.-])(?<!install )paddle-ref|-m paddle_ref)((?: +[^\s|;&>#]+)+)")
 
 
 def check(
     project: Project, documents: Sequence[Document], pages: Sequence[Translation]
 ) -> Iterator[Finding]:
-    known = vocabulary(project)
+    everywhere = vocabulary(project)
     for document in documents:
-        own = _own_names(document)
-        faults = [
-            (n, fault) for n, text in _paragraphs(document) for fault in _prose(text, known, own)
-        ]
-        for block in document.blocks:
-            for found in re.finditer(r"(?:.*\\\n)*.+", block.text):
-                line = block.line + block.text.count("\n", 0, found.start())
-                faults += [(line, fault) for fault in _code(found[0], known, own)]
         lines = document.text.split("\n")
-        for line, (name, message) in faults:
-            exact = next((n for n in range(line, len(lines) + 1) if name in lines[n - 1]), line)
-            yield Finding(document.path, exact, "name", message)
+        for start, (name, message) in _faults(document, _with_own_names(everywhere, document)):
+            line = next((n for n in range(start, len(lines) + 1) if name in lines[n - 1]), start)
+            yield Finding(document.path, line, "name", message)
     for page in pages:
-        own = _own_names(page.document)
+        known = _with_own_names(everywhere, page.document)
         for paragraph in page.paragraphs:
-            for _, message in _prose(paragraph.chinese, known, own):
+            for _, message in _prose(paragraph.chinese, known):
                 yield Finding(page.path, paragraph.chinese_line, "name", message)
+
+
+def _faults(document: Document, known: Vocabulary) -> Iterator[tuple[int, tuple[str, str]]]:
+    """Each wrong name and its message, with the line where its paragraph or statement starts."""
+    for line, text in _paragraphs(document):
+        yield from ((line, fault) for fault in _prose(text, known))
+    for block in document.blocks:
+        for statement in re.finditer(r"(?:.*\\\n)*.+", block.text):
+            line = block.line + block.text.count("\n", 0, statement.start())
+            yield from ((line, fault) for fault in _code(statement[0], known))
 
 
 def _paragraphs(document: Document) -> Iterator[tuple[int, str]]:
@@ -76,41 +72,38 @@ def _paragraphs(document: Document) -> Iterator[tuple[int, str]]:
             lines.append(text)
 
 
-def _own_names(document: Document) -> set[str]:
-    """What the page's own code defines. A shell variable counts only if the page also reads it."""
+def _with_own_names(known: Vocabulary, document: Document) -> Vocabulary:
+    """Add what the page's code defines. A shell variable counts only if the page also reads it."""
     definition = r"(?:def|class|as|for) (\w+)|^(?:>>> |\.\.\. )? *([\w, ]+) = "
     found = [re.findall(definition, block.text, re.MULTILINE) for block in document.blocks]
-    variables = set(re.findall(r"\b(\w+)=", document.text)) & set(
-        re.findall(r"\$\{?(\w+)", document.text)
-    )
-    return set(IDENTIFIER.findall(str(found))) | variables
+    defined = set(IDENTIFIER.findall(str(found)))
+    assigned = set(re.findall(r"\b(\w+)=", document.text))
+    read = set(re.findall(r"\$\{?(\w+)", document.text))
+    return known._replace(names=known.names | defined | (assigned & read))
 
 
-def _prose(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, str]]:
+def _prose(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
     words = words_only(text)
     yield from _dotted(words, known)
-    yield from _unknown("name", _IN_PROSE.findall(words), known.names | own, known)
+    yield from _unknown("name", _IN_PROSE.findall(words), known.names, known)
     options = re.findall(r"(?<![\w-])--[a-z][\w-]*", words, re.ASCII)
     for span in code_spans(text):
         if not span.startswith("$") or not span.endswith("$"):  # not a formula
-            yield from _code(span, known, own)
-            yield from _unknown("name", _IN_SPAN.findall(span), known.names | own, known)
+            yield from _code(span, known)
+            yield from _unknown("name", _IN_SPAN.findall(span), known.names, known)
             options += re.findall(r"^--[\w-]+", span)
     yield from _unknown("option", options, known.options, known)
 
 
-def _code(text: str, known: Vocabulary, own: set[str]) -> Iterator[tuple[str, str]]:
+def _code(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
     text = re.sub(r"https?://\S+", "", text.replace("\\\n", " "))
-    yield from _unknown("name", _SETTING.findall(text), known.names | own, known)
+    yield from _unknown("name", _SETTING.findall(text), known.names, known)
     yield from _dotted(text, known)
     for prefix, choices in _CHOICES.items():
         values = set(re.findall(rf"(?:{prefix})([a-z]+)\b", text))
         for value in values - {*choices, *FAMILIES, "gpu"} - known.foreign:
             yield value, unknown("value", value, choices)
-    for arguments in _COMMAND.findall(text):
-        yield from _command(arguments.split(), known.commands, "paddle-ref")
-    for arguments in re.findall(r"paddle_ref\.distributed\.launch((?: +\S+)+)", text):
-        yield from _command(arguments.split(), {(): known.launcher}, "the launcher")
+    yield from usage.faults(text, known)
     if known.targets:
         targets = re.findall(r"^(?:\$ )?make ([a-z][\w-]*)", text)
         yield from _unknown("make target", targets, known.targets, known)
@@ -146,32 +139,3 @@ def _dotted(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
                 yield name, f"The code has no {name}.{advice}"
                 break
             owner = getattr(owner, part)
-
-
-def _command(
-    words: list[str], commands: dict[tuple[str, ...], Any], program: str
-) -> Iterator[tuple[str, str]]:
-    path: tuple[str, ...] = ()
-    while words:
-        word, command = words.pop(0).strip("[]."), commands[path]
-        where = " ".join([program, *path])
-        if word.startswith("-"):
-            option, options = word.partition("=")[0], options_of(command)
-            if option not in options:
-                yield option, f"`{where}` has no option {option}.{_choices(option, list(options))}"
-            elif option == "-m":
-                return  # the rest belongs to the user's module
-            elif options[option] and "=" not in word:
-                del words[:1]
-        elif (*path, word) in commands:
-            path = (*path, word)
-        elif inner := list(getattr(command, "commands", [])):
-            if re.fullmatch(r"[a-z][a-z-]*", word):
-                yield word, f"`{where}` has no command {word}.{_choices(word, inner)}"
-            return
-        elif not command.context_settings.get("allow_interspersed_args", True):
-            return  # the rest belongs to the user's script
-
-
-def _choices(name: str, choices: list[str]) -> str:
-    return suggestion(name, choices) or f" It has {', '.join(choices)}."

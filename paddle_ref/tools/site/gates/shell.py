@@ -16,10 +16,8 @@ _INDENTS_ON_PURPOSE = re.compile(r"\b(do|then|case)\b|\{$", re.MULTILINE)
 def check(document: Document) -> Iterator[Finding]:
     for block in document.blocks:
         if block.language in SHELLS:
-            for offset, message in [
-                *_syntax(block.text),
-                *_backslashes(block.text, not block.excuse),
-            ]:
+            faults = [*_syntax(block.text), *_backslashes(block.text, is_run=not block.excuse)]
+            for offset, message in faults:
                 yield Finding(document.path, block.line + offset, "shell", message)
 
 

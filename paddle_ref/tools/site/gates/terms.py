@@ -24,11 +24,12 @@ class Term(NamedTuple):
 def check(
     project: Project, documents: Sequence[Document], pages: Sequence[Translation]
 ) -> Iterator[Finding]:
-    terms = glossary(project)
+    terms = _glossary(project)
     for document in documents:
         for line, text in document.prose():
-            for gate, message in [] if text.startswith("```") else _faults(text, terms):
-                yield Finding(document.path, line, gate, message)
+            if text and not text.startswith("```"):
+                for gate, message in _faults(text, terms):
+                    yield Finding(document.path, line, gate, message)
     for page in pages:
         for paragraph in page.paragraphs:
             if paragraph.chinese and not paragraph.is_fuzzy:
@@ -38,7 +39,7 @@ def check(
                     yield Finding(page.path, paragraph.chinese_line, gate, message)
 
 
-def glossary(project: Project) -> list[Term]:
+def _glossary(project: Project) -> list[Term]:
     """The table's columns: English, Chinese, what to avoid, meaning. The first three are code."""
     text = project.read(GLOSSARY).text if (project.root / GLOSSARY).exists() else ""
     rows = re.findall(r"^\| `(.+?)` \| `(.+?)` \|(.*?)\|", text, re.MULTILINE)
@@ -64,8 +65,9 @@ def _faults(text: str, terms: Sequence[Term]) -> Iterator[tuple[str, str]]:
 
 
 def _dropped(english: str, chinese: str, terms: Sequence[Term]) -> Iterator[tuple[str, str]]:
+    words = words_only(english)
     for term in terms:
-        if _holds(words_only(english), term.english) and term.chinese not in chinese:
+        if term.chinese not in chinese and _holds(words, term.english):
             yield "term", f"Translate {term.english} as {term.chinese}. See {GLOSSARY}."
 
 
@@ -73,5 +75,7 @@ def _holds(text: str, term: str) -> bool:
     """An English term counts as a whole word, in the plural and at the start of a sentence too."""
     if not term.isascii():
         return term in text
+    if term[1:] not in text:  # nearly always so, and far cheaper than the pattern
+        return False
     spellings = "|".join(map(re.escape, {term, term[0].upper() + term[1:]}))
     return bool(re.search(rf"(?<![\w./-])({spellings})s?(?![\w/-])", text, re.ASCII))

@@ -4,13 +4,10 @@ import calendar
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from docutils import nodes
-from docutils.core import publish_doctree
-from markdown_it import MarkdownIt
-
 from paddle_ref.tools.site.catalogs import Paragraph, Translation, orphaned
 from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.finding import Finding
+from paddle_ref.tools.site.gates import markup
 from paddle_ref.tools.site.project import Project
 from paddle_ref.tools.site.prose import (
     HAN,
@@ -22,6 +19,7 @@ from paddle_ref.tools.site.prose import (
 )
 
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_SPOKEN_ATTRIBUTE = re.compile(r"""\b(?:alt|title|aria-label|placeholder)=(?:"([^"]*)|'([^']*))""")
 _UPDATE = "Run `paddle-ref docs update`"
 
 
@@ -52,11 +50,8 @@ def _english_in_html(document: Document) -> Iterator[Finding]:
     """No catalogue gets the words of a block of HTML, so they would stay English unnoticed."""
     for block in document.raw_html:
         html = re.sub(r"(?s)<!--.*?-->|<(script|style|code|pre)\b.*?</\1>", "", block.text)
-        said = re.findall(r"""\b(?:alt|title|aria-label|placeholder)=(?:"[^"]*|'[^']*)""", html)
-        words = [
-            *re.sub(r"<[^>]*>|&\w+;", " ", html).split(),
-            *(s.partition("=")[2][1:] for s in said),
-        ]
+        words = re.sub(r"<[^>]*>|&\w+;", " ", html).split()
+        words += ["".join(groups) for groups in _SPOKEN_ATTRIBUTE.findall(html)]
         if needs_translation(text := " ".join(words)):
             advice = "is raw HTML, which cannot be translated. Write it in Markdown."
             yield Finding(document.path, block.line, "translation", f"{_short(text)} {advice}")
@@ -77,17 +72,15 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
         "devices": lambda text: re.findall("XPU|MLU", words_only(text)),
     }
     for what, find in parts.items():
-        lost, added = ({*find(a)} - {*find(b)} for a, b in ((english, chinese), (chinese, english)))
-        added -= _spelt_numbers(english)
-        if lost or added:
-            changes = [f"restore {x}" for x in sorted(lost)] + [
-                f"remove {x}" for x in sorted(added)
-            ]
+        before, after = set(find(english)), set(find(chinese))
+        changes = [f"restore {lost}" for lost in sorted(before - after)]
+        changes += [f"remove {new}" for new in sorted(after - before - _spelt_numbers(english))]
+        if changes:
             yield f"The translation alters the {what}: {', '.join(changes)}."
     if _has_swapped_links(english, chinese):
         yield "Two links have swapped their targets, or their order. Keep both as in the English."
-    markup = _rst_markup if is_rst else _markdown_markup
-    if markup(chinese) != markup(english):
+    markup_of = markup.in_rst if is_rst else markup.in_markdown
+    if markup_of(chinese) != markup_of(english):
         advice = "Put a space around it" if is_rst else "Keep punctuation outside of `**`"
         yield f"The markup is broken, or differs from the English. {advice}, and close each mark."
 
@@ -101,9 +94,8 @@ def _has_swapped_links(english: str, chinese: str) -> bool:
     if any(link[0] in known and link not in before for link in after):
         return True
     unmarked = [to for marks, to in before if not marks]
-    return list(dict.fromkeys(unmarked)) != list(
-        dict.fromkeys(to for _, to in after if to in unmarked)
-    )
+    translated = [to for _, to in after if to in unmarked]
+    return list(dict.fromkeys(unmarked)) != list(dict.fromkeys(translated))
 
 
 def _marks(label: str) -> frozenset[str]:
@@ -123,25 +115,6 @@ def _spelt_numbers(english: str) -> set[str]:
     names = [*enumerate(_COUNTING.split()), *enumerate(calendar.month_name)]
     names += [(1, "first"), (1, "once"), (2, "second"), (2, "twice"), (3, "third")]
     return {str(number) for number, name in names if name.lower() in words}
-
-
-def _markdown_markup(text: str) -> set[str]:
-    """The kinds of markup that the parser sees, and the marks that it leaves in the text."""
-    tokens = MarkdownIt().parse(text)
-    inline = [child for token in tokens for child in token.children or []]
-    plain = "".join(token.content for token in inline if token.type == "text")
-    return {token.type for token in tokens + inline} - {"text", "softbreak"} | _stray_marks(plain)
-
-
-def _rst_markup(text: str) -> set[str]:
-    without_roles = re.sub(r":[\w:]+:`([^`]+)`", r"``\1``", text)
-    tree = publish_doctree(without_roles, settings_overrides={"report_level": 5})
-    plain = [t for t in tree.findall(nodes.Text) if not isinstance(t.parent, nodes.literal)]
-    return {node.tagname for node in tree.findall(nodes.Element)} | _stray_marks("".join(plain))
-
-
-def _stray_marks(text: str) -> set[str]:
-    return set(re.findall(r"[*`]|\][(（]", text))
 
 
 def _short(text: str) -> str:

@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import typer
-
-from paddle_ref.distributed.launch.cli import app as launcher
 from paddle_ref.nn import LSTM
 from paddle_ref.tools.files import read_text
+from paddle_ref.tools.site.command_line import Commands, command_line, options_of
 from paddle_ref.tools.site.project import Project
 
 FOREIGN = "docs/foreign_names.txt"
@@ -21,21 +19,10 @@ IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 class Vocabulary(NamedTuple):
     names: set[str]
     foreign: set[str]  # those of real Paddle and of vendors
-    commands: dict[tuple[str, ...], Any]  # by the words that follow `paddle-ref`
+    commands: Commands
     launcher: Any
+    options: set[str]  # of any command
     targets: set[str]  # of the Makefile
-
-    @property
-    def options(self) -> set[str]:
-        commands = [*self.commands.values(), self.launcher]
-        return {option for command in commands for option in options_of(command)}
-
-
-def command_line() -> tuple[dict[tuple[str, ...], Any], Any]:
-    """The commands, by the words that follow ``paddle-ref``; and the launcher."""
-    from paddle_ref.tools.cli import app
-
-    return dict(_commands((), typer.main.get_command(app))), typer.main.get_command(launcher)
 
 
 def vocabulary(project: Project) -> Vocabulary:
@@ -47,20 +34,9 @@ def vocabulary(project: Project) -> Vocabulary:
     names |= {name for name, _ in LSTM(1, 1, 2, "bidirect").named_parameters()}  # made at run time
     foreign = set(re.sub("#.*", "", _text(project.root / FOREIGN)).split())
     targets = set(re.findall(r"^([\w-]+):", _text(project.root / "Makefile"), re.MULTILINE))
-    return Vocabulary(names, foreign, *command_line(), targets)
-
-
-def options_of(command: Any) -> dict[str, bool]:
-    """Each option, and whether it takes a value."""
-    options = [param for param in command.params if param.param_type_name == "option"]
-    spellings = {name: not o.is_flag for o in options for name in [*o.opts, *o.secondary_opts]}
-    return spellings | {"--help": False}
-
-
-def _commands(words: tuple[str, ...], command: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
-    yield words, command
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from _commands((*words, name), inner)
+    commands, launcher = command_line()
+    options = {option for each in [*commands.values(), launcher] for option in options_of(each)}
+    return Vocabulary(names, foreign, commands, launcher, options, targets)
 
 
 def _names_in(path: Path) -> Iterator[str]:

@@ -85,27 +85,29 @@ def _changed_paragraphs(
 
 def _included(project: Project, document: Document) -> str:
     """The source that a page shows, and the files that it names, such as its diagrams."""
-    parts, folder = [], posixpath.dirname(document.path)
+    parts, folder = [], posixpath.dirname(document.path) or "."
     for directive, argument in document.includes:
-        try:
-            parts += [excerpt(project.package, argument).text] if directive == "source" else []
-        except (Error, SyntaxError):
-            parts.append(f"(missing) {argument}")
-        file = project.root / (
-            argument[1:] if argument.startswith("/") else f"{folder}/{argument}".lstrip("/")
-        )
-        if directive in ("literalinclude", "include") and file.is_file():
-            parts.append(normalized(file).decode(errors="replace"))
-        if directive in _GENERATED_FROM:
+        if directive == "source":
+            parts.append(_source(project, argument))
+        elif directive in _GENERATED_FROM:
             parts += _matching_lines(project, *_GENERATED_FROM[directive])
+        elif directive in ("literalinclude", "include"):
+            # To Sphinx, a path that begins with a slash starts at the project's root.
+            file = project.root / posixpath.join(folder, argument).removeprefix("/")
+            if file.is_file():
+                parts.append(normalized(file).decode(errors="replace"))
     for name in project.files():
-        if (
-            not name.endswith((".md", ".py"))
-            and posixpath.relpath(name, folder or ".") in document.text
-        ):
+        if not name.endswith((".md", ".py")) and posixpath.relpath(name, folder) in document.text:
             content = normalized(project.root / name)
             parts.append(content.decode() if name.endswith(".svg") else f"{name} {hash(content)}")
     return "\n".join(parts)
+
+
+def _source(project: Project, name: str) -> str:
+    try:
+        return excerpt(project.package, name).text
+    except (Error, SyntaxError):
+        return f"(missing) {name}"
 
 
 def _matching_lines(project: Project, files: str, pattern: str) -> list[str]:

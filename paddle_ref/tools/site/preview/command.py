@@ -73,8 +73,12 @@ def build_preview(project: Project, request: Request, out: Path) -> Preview:
             "examples": _examples(results),
         }
         page = jinja2.Template(read_text(TEMPLATES / "changes.html"), autoescape=True).render(
-            **{"banner": banner, "base": base, "changes": changes, "findings": findings},
-            **{"words": WORDS, "needs_translation": needs_translation},
+            banner=banner,
+            base=base,
+            changes=changes,
+            findings=findings,
+            words=WORDS,
+            needs_translation=needs_translation,
         )
         files = {
             SUMMARY: json.dumps(summary, indent=1, ensure_ascii=False),

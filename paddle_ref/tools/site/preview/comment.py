@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from paddle_ref.tools.site.execute import DEVICES, label
+from paddle_ref.tools.site.prose import HAN
 
 MARKER = "<!-- paddle-ref preview -->"
 MOST_ROWS, MOST_CHARACTERS = 20, 60_000  # GitHub refuses a comment of more than 65,536
@@ -62,7 +63,7 @@ def review_notes(title: str, description: str) -> Iterator[str]:
         for word in re.findall(r"[a-z][\w'-]*", bare, re.ASCII)
         if word not in _EMPTY_WORDS.split()
     ]
-    chinese = re.findall("[\u4e00-\u9fff]", re.sub("更新|修改|修复|文档|问题|错误|一些", "", bare))
+    chinese = re.findall(f"[{HAN}]", re.sub("更新|修改|修复|文档|问题|错误|一些", "", bare))
     names_a_thing = words and re.search(r"\b[A-Z]{3,}\b|\w_\w", title) and len(title.split()) > 1
     if len(words) + len(chinese) / 2 < 2 and not names_a_thing:
         yield "The title says too little. Say what changes. 标题信息太少，请写明改动内容。"
@@ -86,11 +87,10 @@ def _pages(pages: Sequence[Mapping[str, Any]], url: str) -> Iterator[str]:
         # A name must not lead out of the preview.
         path = quote(page["docname"][:200].replace("..", "")).lstrip("/")
         links = f" [English]({url}en/{path}.html) · [中文]({url}zh/{path}.html)"
-        reasons = (
-            f" ({', '.join(WORDS[r] for r in page['reasons'][:4])})" if page["reasons"] else ""
-        )
+        reasons = ", ".join(WORDS[reason] for reason in page["reasons"][:4])
+        why = f" ({reasons})" if reasons else ""
         shown = "" if page["state"] == "removed" else links
-        yield f"- {WORDS[page['state']]}: {as_text(page['docname'])}{reasons}{shown}"
+        yield f"- {WORDS[page['state']]}: {as_text(page['docname'])}{why}{shown}"
     yield from _rest(pages)
 
 
