@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: serve site test test-slow
+.PHONY: serve site test test-slow bytecode
 
 serve: .venv/site-installed
 	$(BIN)/paddle-ref docs serve
@@ -9,7 +9,7 @@ serve: .venv/site-installed
 site: .venv/site-installed
 	$(BIN)/paddle-ref docs build
 
-test: .venv/tests-installed .venv/ocr-models/installed
+test: .venv/tests-installed .venv/ocr-models/installed bytecode
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,8 +17,12 @@ test: .venv/tests-installed .venv/ocr-models/installed
 	$(BIN)/paddle-ref docs check
 	$(BIN)/pytest -n auto -m "not slow"
 
-test-slow: .venv/tests-installed .venv/ocr-models/installed
+test-slow: .venv/tests-installed .venv/ocr-models/installed bytecode
 	$(BIN)/pytest -n auto -m slow
+
+# The tests start hundreds of Pythons. With PYTHONDONTWRITEBYTECODE, each would compile the package.
+bytecode: | $(BIN)/python
+	$(BIN)/python -m compileall -q paddle_ref
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
