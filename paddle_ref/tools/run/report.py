@@ -109,7 +109,7 @@ def as_text(report: dict[str, Any]) -> str:
         if any("model_op" in row for row in fallen):
             header.append("in the model")
             for line, row in zip(lines, fallen, strict=True):
-                line.append(printable(row.get("model_op", "")))
+                line.append(printable(row.get("model_op") or ""))
         sections.append(table(header, lines))
 
     copies = report["copies"]
