@@ -144,7 +144,8 @@ def test_a_forked_child_still_works(library):
         assert_close(infer(library, layer, x), expected, 1e-5)
 
     child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
-    child.start()
+    with threadpoolctl.threadpool_limits(2):
+        child.start()
     child.join(60)
     assert child.exitcode == 0
 
