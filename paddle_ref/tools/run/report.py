@@ -127,7 +127,7 @@ def as_text(report: dict[str, Any]) -> str:
         for card in report["memory"]
         if card["capacity_bytes"]  # real Paddle's cpu names none
     ]
-    return "\n\n".join([*sections, "\n".join(totals), *report["caveats"]])
+    return "\n\n".join([*sections, "\n".join(totals), *report.get("caveats", [])])
 
 
 def _kernel_table(rows: list[dict[str, Any]]) -> str:
