@@ -55,7 +55,8 @@ def run_node(node: Node, values: Mapping[str, Tensor]) -> dict[str, Tensor]:
         results = CALLS[node.op](*inputs, **attrs)
     finally:
         current_node.reset(token)
-    results = [results] if isinstance(results, Tensor) else results
+    if isinstance(results, Tensor):
+        return {node.outputs[0]: results} if node.outputs[0] else {}
     return {name: result for name, result in zip(node.outputs, results, strict=False) if name}
 
 

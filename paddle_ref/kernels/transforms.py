@@ -21,7 +21,13 @@ def to_blocks(tensor: DenseTensor, layout: Layout) -> DenseTensor:
     image = tensor if tensor.layout == Layout.NCHW else change_layout(tensor, Layout.NCHW)
     batch, blocks, height, width, block = blocked_shape(image.shape)
     in_blocks = _reshaped(image, (batch, blocks, block, height, width))
-    return _reshaped(_reordered(in_blocks, (0, 1, 3, 4, 2)), image.shape).read_as(layout)
+    if block > 4:
+        by_pixel = _reordered(in_blocks, (0, 1, 3, 4, 2))
+    else:  # NumPy copies a short last axis slowly, so a photo's colours go one by one
+        indices = [(slice(None), slice(None), colour) for colour in range(block)]
+        planes = [run("slice", [in_blocks], {"index": index})[0] for index in indices]
+        (by_pixel,) = run("stack", planes, {"axis": 4})
+    return _reshaped(by_pixel, image.shape).read_as(layout)
 
 
 def from_blocks(tensor: DenseTensor, layout: Layout) -> DenseTensor:

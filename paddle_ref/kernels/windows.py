@@ -33,10 +33,13 @@ def add_windows(
     (top, bottom), (left, right) = padding
     if (rows, columns, height, width) == (1, 1, *size) and not top + bottom + left + right:
         return windows.reshape(batch, channels, *size)  # the windows are the pixels
-    image = np.zeros(
-        (batch, channels, top + size[0] + bottom, left + size[1] + right), windows.dtype
-    )
+    shape = (batch, channels, top + size[0] + bottom, left + size[1] + right)
+    is_tiling = shape[2:] == (rows * height, columns * width) and stride == (rows, columns)
+    image = (np.empty if is_tiling else np.zeros)(shape, windows.dtype)
     for i, j in np.ndindex(rows, columns):
         touched = image[:, :, i * dilation[0] :: stride[0], j * dilation[1] :: stride[1]]
-        touched[:, :, :height, :width] += windows[:, :, i, j]
+        if is_tiling:  # each pixel is in exactly one window
+            touched[:] = windows[:, :, i, j]
+        else:
+            touched[:, :, :height, :width] += windows[:, :, i, j]
     return image[:, :, top : top + size[0], left : left + size[1]]

@@ -31,7 +31,8 @@ def pool_blocks(x: Array, *, pool: Pool) -> Array:
     blocks = blocks_of(x)
     batch, count, height, width, block = blocks.shape
     if (pool.kind, pool.window) == ("adaptive", (1, 1)):  # rows first: they are long
-        return image_of(blocks.sum(2, keepdims=True).sum(3, keepdims=True) / (height * width))
+        sums = np.add.reduce(np.add.reduce(blocks, 2), 2)
+        return (sums / (height * width)).reshape(batch, count * block, 1, 1)
     # Each block is an image of its own. NumPy walks through it in the order of its bytes.
     out = pool2d(np.moveaxis(blocks.reshape(batch * count, height, width, block), 3, 1), pool=pool)
     return np.moveaxis(out, 1, 3).reshape(*x.shape[:2], *out.shape[2:])

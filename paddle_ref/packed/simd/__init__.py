@@ -1,6 +1,7 @@
 """Our own packed kernels, compiled by Numba. Numba is loaded when the first of them runs.
 
-From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``team``,
+From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``helpers``,
+``team``,
 ``gemm``; for recurrent layers ``cells`` and the sweeps ``forward`` and ``backward``; for the
 predictor ``epilogue``, ``dense``, ``depthwise`` and ``convolution``.
 """

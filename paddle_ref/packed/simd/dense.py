@@ -6,6 +6,7 @@ window is ever copied.
 """
 
 import functools
+import math
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.simd import team
 from paddle_ref.packed.simd.epilogue import NO_EPILOGUE, Epilogue, activated
+from paddle_ref.packed.simd.helpers import BELL
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import (
     PANEL_WIDTH,
@@ -60,17 +62,18 @@ def convolve(
 ) -> None:
     """Fill ``out``. A bias or a residual that is absent is empty."""
     x = _padded(x, window)
-    walk, lines = _walk(x.shape, out.shape, taps, window)
-    threads = team.size_for(out.size * pack.shape[1], 1, 64)
+    walk, lines, work = _walk(x.shape, out.shape, taps, window)
+    threads = team.size_for(work)
     # Threads share an image by strips if there are enough pixels, and otherwise by panels.
     strips, bands = -(-walk[0] // STRIP_PIXELS), 1
-    if strips > 1 or len(pack) < threads:
+    if strips > 1 or len(pack) < 2 * threads:
         strips = -(-strips // threads) * threads
     elif threads > 1:
         bands = len(pack)
-    batch, tiles = len(x), aligned(threads, TILE_ROWS, PANEL_WIDTH)
+    batch, tiles = len(x), team.scratch(threads, TILE_ROWS, PANEL_WIDTH)
     flat = (x.reshape(batch, -1), residual.reshape(-1, out.size // batch), out.reshape(batch, -1))
-    team.run_on(threads, _convolve, *flat, pack, bias, tiles, lines, walk, strips, bands, epilogue)
+    plan = (lines, walk, strips, bands, epilogue)
+    team.run_on(threads, _convolve, BELL, *flat, pack, bias, tiles, *plan)
 
 
 def _padded(x: Array, window: Window) -> Array:
@@ -86,21 +89,25 @@ def _padded(x: Array, window: Window) -> Array:
 
 
 @functools.lru_cache(maxsize=512)
-def _walk(image: Shape, out: Shape, taps: Shape, window: Window) -> tuple[Walk, Array]:
-    """Also where each line of a window starts, from the window's corner."""
+def _walk(image: Shape, out: Shape, taps: Shape, window: Window) -> tuple[Walk, Array, int]:
+    """Also where each line of a window starts, from the window's corner, and the work in all."""
     _, blocks, height, width, block = image
     (down, across), (row_gap, column_gap) = window.stride, window.dilation
     joined = taps[1] if column_gap == 1 else 1  # neighbouring taps make one line
     b, i, j = np.ogrid[:blocks, : taps[0], : taps[1] // joined]
     lines = ((b * height + i * row_gap) * width + j * column_gap) * block
     steps = (down * width * block, across * block)
-    return (out[2] * out[3], out[3], out[4], *steps, joined * block), lines.ravel()
+    pixels, depth = out[2] * out[3], blocks * math.prod(taps) * block
+    # Reading a weight costs as much as a dozen pixels, and writing a result as some depth.
+    work = (out[0] * pixels + 12) * out[1] * max(out[4], LANES) * (depth + 24)
+    return (pixels, out[3], out[4], *steps, joined * block), lines.ravel(), work
 
 
 @entry_point
 def _convolve(
     board: Array,
     me: int,
+    bell: Array,
     x: Array,
     residual: Array,
     out: Array,
@@ -116,7 +123,7 @@ def _convolve(
     pixels, _, block, _, _, length = walk
     tile, tasks = tiles[me], len(x) * strips * bands
     slices = min(-(-pack.shape[1] // SLICE_DEPTH), len(lines))
-    task = team.next_task(board)
+    task = team.first_task(board, me, bell)
     while task < tasks:
         image = task // (strips * bands)
         first, last = share(-(-pixels // TILE_ROWS), task // bands % strips, strips)
@@ -144,7 +151,7 @@ def _convolve(
                     _finish_tile(tile, out, target, bias[which:], left, epilogue)
         team.finish(board)
         task = team.next_task(board)
-    team.wait_until(board, tasks)
+    team.leave(board, me, bell, tasks)
 
 
 @inlined

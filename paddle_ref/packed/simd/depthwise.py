@@ -12,15 +12,15 @@ from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.simd import team
 from paddle_ref.packed.simd.epilogue import Epilogue, activated
+from paddle_ref.packed.simd.helpers import BELL
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import add_scaled, share, store_four
-from paddle_ref.packed.simd.panels import aligned
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import Four, load, load_first, store, store_first, zeros
 
 RUN = 8  # neighbours in a row whose sums are in registers together
 BAND_PIXELS = 1024
-COST = 4  # of a multiply-add, which here needs a load of its own, beside one in a dense tile
+COST = 2  # of a tap, which needs a load of its own. Copying and storing cost as much as 16 taps
 
 # The stride and the padding in front, each for rows and columns; the rows that a window spans; the
 # width of the plane; and the number of bands.
@@ -44,10 +44,12 @@ def convolve(
     epilogue: Epilogue,
 ) -> None:
     """Fill ``out``. A bias or a residual that is absent is empty."""
-    threads = team.size_for(out.size * pack.shape[1] * COST, 1, 64)
+    threads = team.size_for(out.size * (pack.shape[1] + 16) * COST)
     plan, offsets, pixels = _plan(out.shape, taps, window, threads)
-    planes = aligned(threads, RUN + pixels, LANES)  # each starts with room for a run of sums
-    team.run_on(threads, _convolve, x, residual, out, pack, bias, planes, offsets, plan, epilogue)
+    planes = team.scratch(threads, RUN + pixels, LANES)  # each starts with room for a run of sums
+    team.run_on(
+        threads, _convolve, BELL, x, residual, out, pack, bias, planes, offsets, plan, epilogue
+    )
 
 
 @functools.lru_cache(maxsize=512)
@@ -68,6 +70,7 @@ def _plan(out: Shape, taps: Shape, window: Window, threads: int) -> tuple[Plan, 
 def _convolve(
     board: Array,
     me: int,
+    bell: Array,
     x: Array,
     residual: Array,
     out: Array,
@@ -81,7 +84,7 @@ def _convolve(
     batch, blocks, height, width, block = out.shape
     down, across, top, left, span, plane_width, bands = plan
     run, plane, tasks = planes[me, :RUN], planes[me, RUN:], batch * blocks * bands
-    task = team.next_task(board)
+    task = team.first_task(board, me, bell)
     while task < tasks:
         image, which = divmod(task // bands, blocks)
         first, last = share(height, task % bands, bands)
@@ -102,7 +105,7 @@ def _convolve(
                         store_first(into, pixel, channel, lanes, activated(sums, epilogue))
         team.finish(board)
         task = team.next_task(board)
-    team.wait_until(board, tasks)
+    team.leave(board, me, bell, tasks)
 
 
 @inlined

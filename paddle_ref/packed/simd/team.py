@@ -5,12 +5,12 @@ any part that nobody has claimed. So the caller never depends on a helper: one t
 or serves another caller first, only makes the work slower.
 """
 
-import contextlib
 import functools
+import math
 import os
 import sys
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -21,36 +21,46 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from paddle_ref.kernels.define import Array
+from paddle_ref.packed.simd import helpers
 from paddle_ref.packed.simd.jit import inlined
+from paddle_ref.packed.simd.panels import aligned
 
 # Multiply-adds that a part must have, in a step and in all, to repay a meeting and a wake-up.
 LEAST_PER_STEP, LEAST_IN_ALL = 2**15, 2**22
+LEAST_WHILE_AWAKE = 2**20  # in a row of loops, between which the helpers linger
 SPINS_BEFORE_YIELDING = 2000
+YIELDS_BEFORE_SLEEPING = 4000  # a millisecond or two
+
+_own = threading.local()
 
 
 def run_together(
     loop: Callable[..., None], work: int, steps: int, most_parts: int, *arguments: Any
 ) -> None:
     """Call ``loop(board, me, *arguments)`` on as many threads as ``work`` keeps busy."""
-    run_on(size_for(work, steps, most_parts), loop, *arguments)
+    least = max(steps * LEAST_PER_STEP, LEAST_IN_ALL)
+    run_on(size_for(min(work, most_parts * least), least), loop, *arguments)
 
 
-def size_for(work: int, steps: int, most_parts: int) -> int:
-    parts = min(most_parts, work // max(steps * LEAST_PER_STEP, LEAST_IN_ALL))
-    return min(parts, allowed_threads()) if parts > 1 else 1
+def size_for(work: int, least: int = LEAST_WHILE_AWAKE) -> int:
+    return min(work // least, allowed_threads()) if work >= 2 * least else 1
 
 
 def run_on(parts: int, loop: Callable[..., None], *arguments: Any) -> None:
     # One row for each part, which counts its claimed steps, and a last one for all finished parts.
     # Rows are two cache lines long, so that threads do not fight over one.
     board = np.zeros((parts + 1, 16), np.int64)
-    helpers = []
-    for me in range(1, parts):
-        with contextlib.suppress(RuntimeError):  # no thread can start, as when Python is exiting
-            helpers.append(_helpers().submit(loop, board, me, *arguments))
+    if parts > 1:
+        helpers.offer(loop, [(board, me, *arguments) for me in range(1, parts)])
     loop(board, 0, *arguments)
-    for helper in helpers:
-        helper.cancel()
+
+
+def scratch(*shape: int) -> Array:
+    """Memory for one loop, which the calling thread's next loop will use again."""
+    size, memory = math.prod(shape), getattr(_own, "memory", ())
+    if len(memory) < size:
+        memory = _own.memory = aligned(size)
+    return memory[:size].reshape(shape)
 
 
 def allowed_threads() -> int:
@@ -71,19 +81,30 @@ def _numpys_blas() -> list[Any]:
     return [blas for blas in found if "numpy" in blas.filepath] or found
 
 
-@functools.cache
-def _helpers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), "paddle_ref-simd")
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_helpers.cache_clear)  # threads do not survive a fork
-
-
 @inlined
 def claim(board: Array, part: int, step: int) -> bool:
     """Whether the calling thread is the one to do this part of this step."""
     return _read(board[part]) == step and _advance_from(board[part], step)
+
+
+@inlined
+def first_task(board: Array, me: int, bell: Array) -> int:
+    """The caller has let go of the GIL by now, so this is the time to call those who linger."""
+    if me == 0 and len(board) > 2:
+        board[-1, 1] = _increment(bell) + 1
+    return next_task(board)
+
+
+@inlined
+def leave(board: Array, me: int, bell: Array, tasks: int) -> None:
+    """The caller waits for the last task. A helper waits a little for another loop."""
+    if me == 0:
+        wait_until(board, tasks)
+        return
+    for _ in range(YIELDS_BEFORE_SLEEPING):
+        if _read(bell) > board[-1, 1] > 0:
+            return
+        _yield_core()
 
 
 @inlined
