@@ -37,4 +37,12 @@ def oracle():
     with mock.patch.dict(os.environ):  # importing it sets variables, such as OMP_NUM_THREADS
         import paddle
 
+    # This loads Paddle's own, older MKL. Loaded after oneMKL, it would call into that and fail.
+    paddle.ones([64, 64]) @ paddle.ones([64, 64])
     return paddle
+
+
+@pytest.fixture(scope="session", autouse=True)
+def oracle_before_onemkl(request):
+    if any("oracle" in test.fixturenames for test in request.session.items):
+        request.getfixturevalue("oracle")
