@@ -4,6 +4,7 @@ To wake a thread takes longer than a small convolution. So a helper that has fin
 compiled code, where it needs no GIL, until the next loop rings the bell.
 """
 
+import atexit
 import contextlib
 import functools
 import os
@@ -28,15 +29,24 @@ def offer(loop: Callable[..., None], calls: list[tuple[Any, ...]]) -> None:
             threads.append(thread)
     # Jobs hold their arrays, so they must not pile up behind helpers that are busy.
     for arguments in calls[: max(2 * len(threads) - jobs.qsize(), 0)]:
-        jobs.put((loop, arguments))
+        jobs.put(functools.partial(loop, *arguments))
 
 
 def _serve(jobs: queue.SimpleQueue[Any]) -> None:
-    while True:
-        loop, arguments = jobs.get()
+    while job := jobs.get():
         with contextlib.suppress(Exception):  # the caller makes the same call, and reports it
-            loop(*arguments)
-        del arguments
+            job()
+        del job
+
+
+@atexit.register
+def _dismiss() -> None:
+    """No helper may still be in compiled code when Python takes that code away."""
+    jobs, threads = _crew()
+    for _ in threads:
+        jobs.put(None)
+    for thread in threads:
+        thread.join(timeout=1)
 
 
 @functools.cache
