@@ -57,8 +57,8 @@ def run_on(parts: int, loop: Callable[..., None], *arguments: Any) -> None:
 
 def scratch(*shape: int) -> Array:
     """Memory for one loop, which the calling thread's next loop will use again."""
-    size, memory = math.prod(shape), getattr(_own, "memory", ())
-    if len(memory) < size:
+    size, memory = math.prod(shape), getattr(_own, "memory", None)
+    if memory is None or len(memory) < size:
         memory = _own.memory = aligned(size)
     return memory[:size].reshape(shape)
 
