@@ -1,11 +1,13 @@
 """The packed convolution and FC against the specification, and the blocked layout between them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import threadpoolctl
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import assert_close, events
+from support import assert_close, events, python
 
 import paddle_ref as paddle
 from paddle_ref import plugin
@@ -77,6 +79,32 @@ def test_layers_that_need_strips_slices_and_threads(image, filters, groups, thre
     with threadpoolctl.threadpool_limits(threads):
         tensors = (random(*image), weight, random(filters[0]))
         assert_libraries_agree(fused_conv2d, *tensors, groups=groups, activation=Activation("relu"))
+
+
+def test_callers_that_share_the_helpers_each_get_their_own_result(monkeypatch):
+    from paddle_ref.packed.simd import team
+
+    dense, depthwise = random(128, 64, 3, 3), random(128, 1, 3, 3)
+    images = [random(1, 64, size, size) for size in (7, 20, 31, 40)] * 10
+
+    def two_layers(x):
+        return fused_conv2d(fused_conv2d(x, dense), depthwise, groups=128).numpy()
+
+    with threadpoolctl.threadpool_limits(1):
+        alone = list(map(two_layers, images))
+    monkeypatch.setattr(team, "allowed_threads", lambda: 5)  # likely more than there are cores
+    with ThreadPoolExecutor(4) as callers:
+        for together, expected in zip(callers.map(two_layers, images), alone, strict=True):
+            np.testing.assert_array_equal(together, expected)
+
+
+def test_python_exits_cleanly_while_a_helper_lingers():
+    code = (
+        "import paddle_ref as p; from paddle_ref.inference.calls.fused import fused_conv2d;"
+        "x = fused_conv2d(p.ones([1, 64, 40, 40]), p.ones([64, 64, 3, 3])); print(x.numpy().min())"
+    )
+    done = python("-c", code, OMP_NUM_THREADS="2")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "576.0\n", "")
 
 
 @given(st.integers(0, 20), CHANNELS, st.sampled_from([1, 10, 64, 200]), EPILOGUES)
