@@ -80,12 +80,17 @@ def register_kernel(
     if library not in LIBRARIES:
         register_library(library, lambda: None)
     if layout is None:
-        layout = KERNELS[op][-1].layout if op in KERNELS else Layout.ANY
+        layout = specified_layout(op)
     packs = "pack" in inspect.signature(function).parameters
     taken = tuple(map(as_dtype, dtypes))
     kernel = Kernel(op, function, device, taken, Layout(layout), library, OPS[op].is_view, packs)
     KERNELS.setdefault(op, []).insert(0, kernel)
     CHOICES.clear()
+
+
+def specified_layout(op: str) -> Layout:
+    """That of the op's oldest kernel, which is its specification."""
+    return KERNELS[op][-1].layout if op in KERNELS else Layout.ANY
 
 
 def registered_kernels(op: str, device: str) -> list[Kernel]:

@@ -1,1 +1,1 @@
-"""What ``import`` gives a program: our parts on first use, and us under Paddle's name."""
+"""What ``import`` gives a program: our parts on first use, us as Paddle, and where we are."""

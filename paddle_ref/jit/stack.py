@@ -10,9 +10,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 from paddle_ref.core.errors import Unimplemented
+from paddle_ref.importing.origin import is_runtime
 from paddle_ref.nn.functional.windows import is_same
-
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 class Untraceable(Unimplemented):
@@ -57,10 +56,8 @@ def frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-@functools.cache
 def is_users(filename: str) -> bool:
-    path = Path(filename).resolve()
-    return not path.is_relative_to(_PACKAGE) or path.is_relative_to(_PACKAGE / "_pages")
+    return not is_runtime(filename)
 
 
 def users_line() -> str:

@@ -12,7 +12,7 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.hints import NO_HINT
-from paddle_ref.dispatch.registry import KERNELS, OPS
+from paddle_ref.dispatch.registry import OPS, specified_layout
 from paddle_ref.dispatch.selection import select
 from paddle_ref.inference.calls.support import is_supported
 from paddle_ref.inference.formats.host import MEASURES, host_nodes
@@ -100,7 +100,7 @@ def _placed(graph: Graph, node: Node, home: Place) -> Placed:
     if node.op in OPS and is_supported(graph, node) and set(present) <= set(ALL_DTYPES):
         tensors = [_stand_in(dtype, home) if dtype else None for dtype in dtypes]
         if tensors and tensors[0]:  # some ops take an image, and a layout never decides the place
-            tensors[0].layout = KERNELS[node.op][-1].layout
+            tensors[0].layout = specified_layout(node.op)
         try:
             choice = select(OPS[node.op], tensors, {"dtype": results[0]}, NO_HINT, home)
         except Error:  # we have no kernel for these dtypes, but Paddle may

@@ -12,14 +12,15 @@ import numpy as np
 
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.dtype import DType
-from paddle_ref.core.layout import Layout, blocked_shape
+from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.backend import Refused
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import KernelEvent
 from paddle_ref.dispatch.key import KernelKey
-from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel
+from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel, specified_layout
 from paddle_ref.dispatch.selection import Inputs, find_kernel
+from paddle_ref.packed.blocked import blocks_of
 
 Arrays = Sequence[np.ndarray | None]
 
@@ -65,13 +66,13 @@ def is_finite(array: np.ndarray | None) -> bool:
 
 def capture(event: KernelEvent) -> tuple[Call, Arrays]:
     """An announced call and its results. Use them at once: on the CPU they are not copies."""
-    layout = _specification_layout(event.op)
+    layout = specified_layout(event.op)
     outputs = [on_host(tensor, layout) if tensor else None for tensor in event.outputs]
     return call_on_host(event.op, event.key.dtype, event.inputs, event.attrs), outputs
 
 
 def call_on_host(op: str, dtype: DType, tensors: Inputs, attrs: Mapping[str, Any]) -> Call:
-    inputs = [on_host(tensor, _specification_layout(op)) if tensor else None for tensor in tensors]
+    inputs = [on_host(tensor, specified_layout(op)) if tensor else None for tensor in tensors]
     for position, array in enumerate(inputs):
         if array is not None and not OPS[op].keeps_dtype(position):
             inputs[position] = array.astype(dtype.numpy, copy=False)
@@ -119,7 +120,7 @@ def run_on(place: Place, call: Call) -> Arrays:
 
 
 def _kernel_on(place: Place, call: Call) -> Kernel:
-    layout = _specification_layout(call.op)
+    layout = specified_layout(call.op)
     for library in LIBRARIES:
         found = find_kernel(OPS[call.op], KernelKey(place, call.dtype, layout, library))
         if isinstance(found, Kernel):
@@ -127,15 +128,9 @@ def _kernel_on(place: Place, call: Call) -> Kernel:
     raise Refused(found)
 
 
-@functools.cache
-def _specification_layout(op: str) -> Layout:
-    return KERNELS[op][-1].layout
-
-
 def _reordered(array: np.ndarray, has: Layout, wanted: Layout) -> np.ndarray:
     if has == Layout.BLOCKED:
-        blocks = array.reshape(blocked_shape(array.shape))
-        return np.moveaxis(blocks, -1, 2).reshape(array.shape)
+        return np.moveaxis(blocks_of(array), -1, 2).reshape(array.shape)
     if has == wanted or Layout.ANY in (has, wanted):
         return array
     return array.transpose([has.index(axis) for axis in wanted])

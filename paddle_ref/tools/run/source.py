@@ -6,17 +6,15 @@ import sysconfig
 from pathlib import Path
 from types import FrameType
 
+from paddle_ref.importing.origin import PACKAGE, is_runtime
 from paddle_ref.inference.graph import Node
 
-_PACKAGE = Path(__file__).resolve().parents[2]
-_TRAINER = _PACKAGE / "tools" / "trainer"
+_TRAINER = PACKAGE / "tools" / "trainer"
 
 
-@functools.cache
 def is_ours(filename: str) -> bool:
-    path = Path(filename).resolve()
-    is_runtime = path.is_relative_to(_PACKAGE) and not path.is_relative_to(_PACKAGE / "_pages")
-    return is_runtime or filename == "<frozen runpy>" or filename.startswith("<frozen importlib")
+    is_loader = filename == "<frozen runpy>" or filename.startswith("<frozen importlib")
+    return is_loader or is_runtime(filename)
 
 
 @functools.cache
@@ -27,7 +25,7 @@ def users_name(filename: str, folder: Path) -> str | None:
         path.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in filename
     )
     if path.is_relative_to(_TRAINER):  # under `-m paddle_ref train` it is the script
-        return path.relative_to(_PACKAGE.parent).as_posix()
+        return path.relative_to(PACKAGE.parent).as_posix()
     if is_ours(filename) or is_python or filename.startswith("<frozen"):
         return None
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
