@@ -185,7 +185,7 @@ def test_names_stay_text(tmp_path, audit):
         ({"devices": ["xpu:9"]}, "There is no xpu:9. Visible"),
         ({"shapes": ["y=1,2,3,4"]}, "Unknown input 'y'"),
         ({"shapes": ["x=1,3,8,8"]}, r"'x' is \[-1, 2, -1, -1\], so not \[1, 3, 8, 8\]"),
-        ({"shapes": ["x=big"]}, "must be a name and sizes"),
+        ({"shapes": ["x=big"]}, "--shape must look like"),
         ({"html": ".json"}, "would overwrite the model's own file"),
     ],
 )

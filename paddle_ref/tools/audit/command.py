@@ -2,13 +2,12 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from paddle_ref.backends.xpu import MODELS
-from paddle_ref.core.errors import InvalidArgument, printable, unknown
+from paddle_ref.core.errors import InvalidArgument, unknown
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.dispatch.registry import CHOICES
@@ -19,6 +18,7 @@ from paddle_ref.storing.files import replacing
 from paddle_ref.tools.audit.placing import Audit, audit_on
 from paddle_ref.tools.audit.report import as_json, as_text
 from paddle_ref.tools.audit.sizes import Shapes
+from paddle_ref.tools.shapes import given_shapes
 
 GENERATION = "XPUSIM_DEVICE_MODEL"
 EVERY_CARD = ["mlu", *(f"xpu@{name}" for name in MODELS)]
@@ -87,18 +87,4 @@ def input_shapes(graph: Graph, given: Sequence[str]) -> Shapes:
     for name in graph.inputs:
         shape = graph.types[name].shape
         shapes[name] = shape and (1 if shape[0] == -1 else shape[0], *shape[1:])
-    for text in given:
-        name, _, sizes = text.rpartition("=")
-        name = name or (graph.inputs[0] if len(graph.inputs) == 1 else "")
-        if not name or not re.fullmatch(r"\[?[1-9][0-9]{0,8}( *[,x] *[1-9][0-9]{0,8})*\]?", sizes):
-            raise InvalidArgument(
-                f"--shape {text!r} must be a name and sizes, as in x=1,3,224,224."
-            )
-        if name not in shapes:
-            raise InvalidArgument(printable(unknown("input", name, shapes)))
-        shape, declared = tuple(map(int, re.findall("[0-9]+", sizes))), graph.types[name]
-        if not declared.admits(shape):
-            listed = list(declared.shape or ())
-            raise InvalidArgument(f"--shape: {name!r} is {listed}, so not {list(shape)}.")
-        shapes[name] = shape
-    return shapes
+    return shapes | given_shapes(given, graph)
