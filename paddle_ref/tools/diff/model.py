@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from paddle_ref.core.dtype import as_dtype
-from paddle_ref.core.errors import InvalidArgument, printable, unknown
+from paddle_ref.core.errors import InvalidArgument, printable
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.inference import handles
@@ -18,6 +18,7 @@ from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import find_model, load_model
 from paddle_ref.inference.graph import Graph, Type
 from paddle_ref.tools.run.script import Outcome
+from paddle_ref.tools.shapes import given_shapes, input_named
 
 MOST_ELEMENTS = 2**28  # of an input that is made up
 BATCH, OTHER_SIZES = 2, 64  # for sizes that a model leaves open. Many want a multiple of 32.
@@ -31,7 +32,7 @@ class Model:
         self.graph = graph = load_model(program, weights)
         require_supported(graph)
         given = _read_arrays(inputs, graph) if inputs else {}
-        sizes = dict(_named_shape(text, graph) for text in shapes)
+        sizes = given_shapes(shapes, graph)
         if both := given.keys() & sizes.keys():
             raise InvalidArgument(printable(f"{min(both)!r} is in both --inputs and --shape."))
         self.seed, self.made_up = seed, [name for name in graph.inputs if name not in given]
@@ -64,25 +65,6 @@ class Model:
         return Outcome("finished", 0)
 
 
-def _input_named(name: str | None, graph: Graph, how: str) -> str:
-    """The only input needs no name."""
-    if name is None and len(graph.inputs) == 1:
-        return graph.inputs[0]
-    if name is None:
-        raise InvalidArgument(printable(f"The inputs are {list(graph.inputs)}, so {how}."))
-    if name not in graph.inputs:
-        raise InvalidArgument(printable(unknown("input", name, graph.inputs)))
-    return name
-
-
-def _named_shape(text: str, graph: Graph) -> tuple[str, tuple[int, ...]]:
-    name, _, listed = text.rpartition("=")
-    sizes = [size.strip() for size in listed.split(",")]
-    if not all(size.isdecimal() and len(size) < 10 for size in sizes):
-        raise InvalidArgument(f"--shape must look like x=1,3,224,224, and not {text!r}.")
-    return _input_named(name or None, graph, "write --shape NAME=SIZES"), tuple(map(int, sizes))
-
-
 def _read_arrays(path: Path, graph: Graph) -> dict[str, np.ndarray]:
     try:
         loaded = np.load(path, allow_pickle=False)
@@ -90,7 +72,7 @@ def _read_arrays(path: Path, graph: Graph) -> dict[str, np.ndarray]:
     except (ValueError, EOFError, zipfile.BadZipFile):
         raise InvalidArgument(f"{path} is not a .npy or .npz file of numbers.") from None
     how = "save them by name, with numpy.savez"
-    return {_input_named(name, graph, how): array for name, array in arrays.items()}
+    return {input_named(name, graph, how): array for name, array in arrays.items()}
 
 
 def _made_up(
