@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.eager.tensor import Size, Tensor
-from paddle_ref.jit.decisions import reporting_decisions
 from paddle_ref.jit.sizes import WatchedSize
 from paddle_ref.jit.stack import frames, is_check, is_users, users_line
+from paddle_ref.jit.stepping import reporting_decisions
 from paddle_ref.jit.trace import Trace
 
 MOST_NUMBERS = 32  # a tensor with more elements is not a list of sizes

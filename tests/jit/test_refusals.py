@@ -4,6 +4,7 @@ import inspect
 import logging
 import math
 import random
+import runpy
 import sys
 
 import numpy as np
@@ -72,6 +73,19 @@ def loop_over_the_batch(x):
     return paddle.stack([row * 2 for row in x])  # here
 
 
+class Settings:
+    most_rows, by_name, by_rows = 10**6, {"rows": 10**6}, {777: 2}
+
+    @property
+    def limit(self):
+        return 10**6
+
+
+def doubled(size):
+    return 2 * size
+
+
+SETTINGS = Settings()
 CASES = [
     (branch_on_data, HOST),
     (swallowed, HOST),
@@ -100,6 +114,16 @@ CASES = [
     (lambda x: x + 1 if len(x) in (777, 2048) else x, FLOW),
     (lambda x: x + 1 if np.prod(x.shape) > 10**6 else x, FLOW),
     (lambda x: x + 1 if paddle.shape(x)[0].item() > 10**6 else x, FLOW),
+    (lambda x: x + 1 if doubled(len(x)) > 10**6 else x, FLOW),
+    (lambda x: x + 1 if len(x + 1) > 10**6 else x, FLOW),
+    (lambda x: x + 1 if len(x) > SETTINGS.most_rows else x, FLOW),
+    (lambda x: x + 1 if len(x) > SETTINGS.limit else x, FLOW),
+    (lambda x: x + 1 if len(x) > SETTINGS.by_name["rows"] else x, FLOW),
+    (lambda x: x + 1 if len(x) > SETTINGS.by_name.get("rows", 0) else x, FLOW),
+    (lambda x: x + 1 if len(x) in SETTINGS.by_rows else x, FLOW),
+    (lambda x: x + 1 if (len(x), 4) in SETTINGS.by_rows else x, FLOW),
+    (lambda x: x * SETTINGS.by_rows.get(x.shape[0], 1), FLOW),
+    (lambda x: x * (x.shape[0] >> 14), "divided by 16,384"),
     (size_after_a_far_cut, "cut at 100,000"),
     (lambda x: x.squeeze(), "which axes squeeze drops"),
     (lambda x: x / math.sqrt(x.shape[0]), NUMBER),
@@ -124,6 +148,26 @@ def test_a_size_is_followed_into_other_functions(tmp_path):
     line = inspect.getsourcelines(is_large)[1] + 1
     with pytest.raises(NotImplementedError, match=f"test_refusals.py:{line}: {FLOW}"):
         paddle.jit.save(branch_on_a_plain_number, tmp_path / "model", SPECS)
+
+
+def test_a_size_is_followed_into_a_file_that_knows_nothing_of_paddle(tmp_path):
+    (tmp_path / "limits.py").write_text("def is_large(size):\n    return size > 10**6\n")
+    is_large = runpy.run_path(str(tmp_path / "limits.py"))["is_large"]
+    with pytest.raises(NotImplementedError, match=f"limits.py:2: {FLOW}"):
+        paddle.jit.save(lambda x: -x if is_large(len(x)) else x, tmp_path / "model", SPECS)
+
+
+def test_a_cache_by_size_is_no_decision(tmp_path):
+    ramps = {}
+
+    def ramped(x):
+        rows = x.shape[0]
+        if rows not in ramps:
+            ramps[rows] = paddle.arange(rows, dtype="float32").unsqueeze(1)
+        return x + ramps[rows]
+
+    paddle.jit.save(ramped, tmp_path / "model", SPECS)
+    assert paddle.jit.load(tmp_path / "model")(paddle.zeros([9, 4]))[:, 0].tolist() == [*range(9)]
 
 
 def test_decisions_that_no_size_can_change_are_allowed(tmp_path, caplog):
