@@ -83,6 +83,12 @@ TRANSLATIONS = {
         "见 [XPU](idea.md) 或 [MLU](../index.md)。",
         *("translation", "swapped"),
     ),
+    "alike": (
+        "[Install MLU](idea.md), [use MLU](../index.md).",
+        "[安装 MLU](../index.md)，[使用 MLU](idea.md)。",
+        *("translation", "swapped"),
+    ),
+    "counts": ("8 cards and 2 hosts.", "2 张卡和 8 台主机。", "translation", "8 and 2 are swapped"),
     "bold": ("**Note:** a card.", "**注意：**一张卡。", "translation", "markup is broken"),
     "misspelt": ("Paddle runs.", "飞浆运行。", "term", "Write 飞桨, not 飞浆"),
     "latin": ("Paddle runs.", "Paddle 运行。", "term", "Write 飞桨, not Paddle"),
@@ -154,8 +160,8 @@ def report(tmp_path_factory):
         write(root, {f"design/{name}.md": f"# 1\n\n{english}\n"})
         write(root, {f"{CATALOGS}/design/{name}.po": catalog({english: chinese})})
     english, chinese = (
-        "[MLU](idea.md) after [it](../index.md)",
-        "[它](../index.md)之后是 [MLU](idea.md)",
+        "[MLU](idea.md) after [it](../index.md): 95 in 100, if n is 3. Zen 4, 2026",
+        "[它](../index.md)之后是 [MLU](idea.md)：若 n 为 3，100 次中有 95 次。2026 年，Zen 4",
     )
     write(root, {"design/reordered.md": f"# 1\n\n{english}\n"})
     write(root, {f"{CATALOGS}/design/reordered.po": catalog({english: chinese})})

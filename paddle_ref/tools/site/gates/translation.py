@@ -1,6 +1,7 @@
 """Every paragraph has a current Chinese translation, with the same code, numbers and links."""
 
 import calendar
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
@@ -79,6 +80,8 @@ def _faults(paragraph: Paragraph, is_rst: bool) -> Iterator[str]:
             yield f"The translation alters the {what}: {', '.join(changes)}."
     if _has_swapped_links(english, chinese):
         yield "Two links have swapped their targets, or their order. Keep both as in the English."
+    if swapped := _swapped_numbers(english, chinese):
+        yield f"The numbers {' and '.join(swapped)} are swapped. Keep the order of the English."
     markup_of = markup.in_rst if is_rst else markup.in_markdown
     if markup_of(chinese) != markup_of(english):
         advice = "Put a space around it" if is_rst else "Keep punctuation outside of `**`"
@@ -93,13 +96,31 @@ def _has_swapped_links(english: str, chinese: str) -> bool:
     known = {marks for marks, _ in before if marks}
     if any(link[0] in known and link not in before for link in after):
         return True
-    unmarked = [to for marks, to in before if not marks]
-    translated = [to for _, to in after if to in unmarked]
-    return list(dict.fromkeys(unmarked)) != list(dict.fromkeys(translated))
+    for kind in {marks for marks, _ in before}:
+        alike = dict.fromkeys(to for marks, to in before if marks == kind)
+        if list(alike) != list(dict.fromkeys(to for _, to in after if to in alike)):
+            return True
+    return False
 
 
 def _marks(label: str) -> frozenset[str]:
     return frozenset([*code_spans(label), *re.findall(r"[A-Z]{2,}[0-9]*", words_only(label))])
+
+
+def _swapped_numbers(english: str, chinese: str) -> tuple[str, str] | None:
+    """Chinese may turn "95 in 100" or a condition around, but not sentences or a list's items."""
+    before, after = _numbers(english), _numbers(chinese)
+    parts = re.split(r"[.;?] |, (?=-?[0-9])| (?:and|or|but|against) ", words_only(english))
+    places = {
+        number: (part, after.index(number))
+        for part, text in enumerate(parts)
+        for number in _numbers(text)
+        if before.count(number) == after.count(number) == 1 and not re.fullmatch(r"20\d\d", number)
+    }
+    for first, second in itertools.combinations(places, 2):
+        if places[first][0] < places[second][0] and places[first][1] > places[second][1]:
+            return first, second
+    return None
 
 
 def _numbers(text: str) -> list[str]:
