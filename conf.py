@@ -27,6 +27,7 @@ sphinx_gallery_conf = {
     "show_signature": False,
     "remove_config_comments": True,
     "reset_modules": ("matplotlib", "paddle_ref.tools.site.extension.examples.reset"),
+    "image_scrapers": ("paddle_ref.tools.site.extension.plots.scrape",),
     "capture_repr": (),
     "write_computation_times": False,  # that page loads scripts from another host
     "min_reported_time": float("inf"),  # a run time would end up in the catalogue

@@ -71,5 +71,5 @@ def draw(axes, graph, title):
 
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(6, 4.5), layout="constrained")
-draw(left, before, "As exported")
-draw(right, after, f"After the passes for {x.place.name}")
+draw(left, before, title="As exported")
+draw(right, after, title=f"After the passes for {x.place.name}")

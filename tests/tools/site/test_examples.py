@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from support import cli
@@ -52,6 +53,20 @@ print("<on>", paddle.get_device())
 
 print("twice:", 2 * x.sum().item())
 '''
+DRAWS = '''\
+"""
+Line
+====
+"""
+import matplotlib.pyplot as plt
+
+plt.plot([1, 2], label="one & two")
+plt.xticks([1, 2], ["relu", "conv"])
+plt.yticks([1, 2], labels=["low", "high"])
+plt.title(f"Loss after {6 * 7} steps")
+plt.legend()
+'''
+LABELS = {"one & two": "一 & 二", "low": "低", "high": "高", "Loss after {} steps": "{} 步后的损失"}
 CHINESE = {
     "Ones": "全一",
     "What do ``ones`` add up to? We add them.": "``ones`` 的和是多少？加一加就知道。",
@@ -68,6 +83,8 @@ def site(tmp_path_factory):
     write(root, {"docs/gallery.md": INDEX, "docs/api.md": API})
     write(root, {"gallery/plot_ones.py": EXAMPLE, "gallery/plot_card.py": CHOOSES_A_CARD})
     write(root, {f"{CATALOGS}/docs/auto_gallery/plot_ones.po": catalog(CHINESE)})
+    write(root, {"gallery/plot_line.py": DRAWS})
+    write(root, {f"{CATALOGS}/docs/auto_gallery/plot_line.po": catalog(LABELS)})
     done = cli("docs", "build", cwd=root)
     assert done.returncode == 0, done.stdout
     return root / "_build/html"
@@ -83,6 +100,25 @@ def test_a_card_has_the_title_and_question_in_its_language_and_without_a_plot_a_
     assert "Ones What do ones add up to?" in english and "We add" not in english
     assert "全一 ones 的和是多少？" in chinese and "加一加" not in chinese
     assert "&gt;&gt;&gt; 6 * 7 42" in english
+
+
+@pytest.mark.parametrize(
+    "language, labels",
+    [
+        ("en", {"one & two", "low", "high", "Loss after 42 steps"}),
+        ("zh", {"一 & 二", "低", "高", "42 步后的损失"}),
+    ],
+)
+def test_a_plot_has_its_labels_in_the_pages_language_and_its_data_as_it_is(language, labels, site):
+    docs = site / language / "docs"
+    (address,) = re.findall(
+        r'<img class="thumb[^>]*src="(.*?)"', (docs / "gallery.html").read_text("utf-8")
+    )
+    texts = ElementTree.parse(docs / address).findall(".//{*}text")
+    assert {text.text for text in texts} == labels | {"relu", "conv"}
+    page = docs / "auto_gallery/plot_line.html"
+    assert f'src="../{address}"' in page.read_text("utf-8")
+    assert "高" not in text_of(page) + page.with_suffix(".py").read_text("utf-8")
 
 
 def test_a_page_shows_each_devices_result(site):

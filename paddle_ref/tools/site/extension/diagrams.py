@@ -14,7 +14,7 @@ from sphinx.util.docutils import SphinxDirective
 
 from paddle_ref.tools.files import read_text
 
-_LABEL = re.compile(r"(<(?:text|title)\b[^>]*>)([^<]+)")
+LABEL = re.compile(r"(<(?:text|title)\b[^>]*>)([^<]+)")
 
 
 class DiagramNode(nodes.General, nodes.Element):
@@ -30,7 +30,7 @@ class Diagram(SphinxDirective):
         if not Path(path).is_file():
             raise self.warning(f"There is no diagram {name}.")
         diagram = DiagramNode(svg=read_text(Path(path)))
-        for _, label in _LABEL.findall(diagram["svg"]):
+        for _, label in LABEL.findall(diagram["svg"]):
             text = html.unescape(label)  # between backticks it is code, and is not translated
             paragraph = nodes.paragraph(text, text.strip("`"))
             self.set_source_info(paragraph)
@@ -40,7 +40,7 @@ class Diagram(SphinxDirective):
 
 def _visit(writer: Any, diagram: DiagramNode) -> None:
     labels = (html.escape(paragraph.astext()) for paragraph in diagram.children)
-    svg = _LABEL.sub(lambda found: found[1] + next(labels), diagram["svg"])
+    svg = LABEL.sub(lambda found: found[1] + next(labels), diagram["svg"])
     writer.body.append(f'<div class="diagram" tabindex="0">{svg}</div>')
     raise nodes.SkipNode
 

@@ -16,6 +16,7 @@ from sphinx.application import Sphinx
 
 from paddle_ref.tools.site.extension.examples import example_of
 from paddle_ref.tools.site.extension.labels import label
+from paddle_ref.tools.site.extension.plots import PlotLabels
 
 _CHECKER = '''\
 import doctest
@@ -61,7 +62,8 @@ def cells(page: nodes.document, language: str) -> list[Cell]:
 
 
 def _cells(node: nodes.Element) -> Iterator[Cell]:
-    if "sphx-glr-script-out" in node["classes"] or isinstance(node, nodes.raw | nodes.comment):
+    is_output = "sphx-glr-script-out" in node["classes"]
+    if is_output or isinstance(node, nodes.raw | nodes.comment | PlotLabels):
         return
     if isinstance(node, nodes.title):
         is_first = isinstance(node.parent.parent, nodes.document)
