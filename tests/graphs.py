@@ -86,6 +86,15 @@ def random_graph(seed):
         op = pick("conv2d", "conv2d_transpose", "depthwise_conv2d" if groups == 4 else "conv2d")
         return s.op(op, x, weight, groups=groups, **window)
 
+    def patches(x):
+        """Enlarged, and pooled back to the common size."""
+        taps, margin = pick(2, 2, 3), pick(0, 0, 0, 1)
+        options = {"strides": [taps, pick(taps, taps, 4)], "paddings": [margin, margin]}
+        x = s.op("conv2d_transpose", x, s.weight(4, 4, taps, taps), data_format=layout, **options)
+        x = activation(s.op("add", x, s.weight(*((4, 1, 1) if layout == "NCHW" else (4,)))))
+        pooling = {"kernel_size": [4, 4], "pooling_type": "avg", "adaptive": True}
+        return s.op("pool2d", x, data_format=layout, **pooling)
+
     def with_constant(x):
         shape, axis = pick(
             *[((), -1), ((1,), -1), ((4,), -1), ((4,), 1), ((4,), 2), ((4,), 3), ((4, 1), 1)],
@@ -134,7 +143,7 @@ def random_graph(seed):
 
     steps = [
         *[convolution, with_constant, activation] * 3,
-        *[spelt_out, excitation, linear, scale, lambda x: s.op("assign", x)],
+        *[patches, spelt_out, excitation, linear, scale, lambda x: s.op("assign", x)],
         lambda x: s.batch_norm(x, pick(layout, layout, "NCHW")),
         lambda x: s.op("add", *pick((x, pick(*images)), (pick(*images), x))),
         lambda x: s.op("add", convolution(x), pick(*images)),

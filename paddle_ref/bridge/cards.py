@@ -23,6 +23,7 @@ _ROUNDED_LIKE = {
     "fc": "matmul",
     "matmul_with_flatten": "matmul",
     "fused_conv2d": "conv2d",
+    "fused_conv2d_transpose": "conv2d_transpose",
 }
 
 

@@ -15,6 +15,11 @@ class Window(NamedTuple):
     dilation: Shape
     groups: int
 
+    @classmethod
+    def side_by_side(cls, taps: Shape) -> "Window":
+        """Windows that leave no gap, and do not overlap."""
+        return cls(stride=tuple(taps), padding=((0, 0), (0, 0)), dilation=(1, 1), groups=1)
+
     def result_shape(self, image: Shape, weight: Shape) -> Shape:
         axes = zip(image[2:], weight[2:], self.stride, self.padding, self.dilation, strict=True)
         sizes = []

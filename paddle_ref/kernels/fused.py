@@ -10,7 +10,7 @@ from typing import NamedTuple
 from paddle_ref.core.layout import Layout
 from paddle_ref.kernels import activation as smooth
 from paddle_ref.kernels import gates
-from paddle_ref.kernels.conv import Window, conv2d
+from paddle_ref.kernels.conv import Window, conv2d, conv2d_transpose
 from paddle_ref.kernels.define import Array, kernel
 
 
@@ -50,6 +50,17 @@ def fused_conv2d(
     out = conv2d(x, weight, **window._asdict())
     out = out if bias is None else out + bias[:, None, None]
     return activated(out if residual is None else out + residual, activation)
+
+
+@kernel(layout=Layout.NCHW)
+def fused_conv2d_transpose(
+    x: Array, weight: Array, bias: Array | None, *, activation: Activation
+) -> Array:
+    """The stride is the size of the filters, so each pixel becomes a patch of its own."""
+    taps = weight.shape[2:]
+    size = x.shape[2] * taps[0], x.shape[3] * taps[1]
+    out = conv2d_transpose(x, weight, size=size, window=Window.side_by_side(taps))
+    return activated(out if bias is None else out + bias[:, None, None], activation)
 
 
 @kernel()

@@ -11,5 +11,6 @@ for _name, _kernels in [("mkl", mkl_rnn), ("simd", simd)]:
     register_kernel("rnn", _kernels.rnn, library=_name)
     register_kernel("rnn_grad", _kernels.rnn_grad, library=_name)
 
-register_kernel("fused_conv2d", simd.fused_conv2d, library="simd", layout=Layout.BLOCKED)
+for _kernel in (simd.fused_conv2d, simd.fused_conv2d_transpose):
+    register_kernel(_kernel.__name__, _kernel, library="simd", layout=Layout.BLOCKED)
 register_kernel("fc", simd.fc, library="simd")

@@ -17,14 +17,14 @@ def blocks_of(image: Array) -> Array:
     return image.reshape(blocked_shape(image.shape))
 
 
-def image_of(blocks: Array) -> Array:
+def as_nchw(blocks: Array) -> Array:
     batch, count, height, width, block = blocks.shape
     return blocks.reshape(batch, count * block, height, width)
 
 
 def element_wise(function: Callable[..., Array], x: Array, y: Array) -> Array:
     """An image of one channel is one block of one channel, so blocks broadcast as images do."""
-    return image_of(function(blocks_of(x), blocks_of(y)))
+    return as_nchw(function(blocks_of(x), blocks_of(y)))
 
 
 def pool_blocks(x: Array, *, pool: Pool) -> Array:
@@ -41,7 +41,7 @@ def pool_blocks(x: Array, *, pool: Pool) -> Array:
 def resize_blocks(x: Array, *, resizes: tuple[Resize, ...]) -> Array:
     """Rows and columns are the same axes of the blocks as of the image."""
     if all(resize.axis >= 2 for resize in resizes):
-        return image_of(bilinear_interp(blocks_of(x), resizes=resizes))
+        return as_nchw(bilinear_interp(blocks_of(x), resizes=resizes))
     out = bilinear_interp(np.moveaxis(_by_pixel(x), 3, 1), resizes=resizes)
     return _blocked(np.moveaxis(out, 1, 3))
 
@@ -58,7 +58,7 @@ def _by_pixel(x: Array) -> Array:
 def _blocked(by_pixel: Array) -> Array:
     batch, height, width, channels = by_pixel.shape
     _, count, _, _, block = blocked_shape((batch, channels, height, width))
-    return image_of(np.moveaxis(by_pixel.reshape(batch, height, width, count, block), 3, 1))
+    return as_nchw(np.moveaxis(by_pixel.reshape(batch, height, width, count, block), 3, 1))
 
 
 register_kernel("concat", concat_blocks, layout=Layout.BLOCKED)

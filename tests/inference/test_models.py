@@ -170,7 +170,8 @@ def test_the_models_here_reach_every_op(api_model, sequence_model):
     models = [api_model, sequence_model, PADDLE_2 / "api.pdmodel"]
     reached = {node.op for model in models for node in read_program(model).nodes}
     only_in_old_files = {"add_n", "matmul_with_flatten", "mean_all"}  # see test_old_ops.py
-    assert set(CALLS) - reached - {"fc", "fused_conv2d", "lite_engine"} == only_in_old_files
+    from_passes = {"fc", "fused_conv2d", "fused_conv2d_transpose", "lite_engine"}
+    assert set(CALLS) - reached - from_passes == only_in_old_files
 
 
 def test_every_op_has_a_kernel_of_its_name():

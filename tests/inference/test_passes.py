@@ -89,6 +89,29 @@ def test_a_card_gets_no_kernel_that_it_lacks(card, monkeypatch):
     assert f"left matmul + add alone: {card}:0 (emulated) has no fc kernel for float32" in said
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"padding_algorithm": "SAME"},
+        {"strides": [2, 2]},
+        {"paddings": [0, 1]},
+        {"dilations": [2, 1]},
+        {"output_padding": [1, 0]},
+        {"output_size": [9, 12]},
+        {"groups": 2},
+        {"data_format": "NHWC"},
+    ],
+    ids=str,
+)
+def test_a_transposed_convolution_is_fused_only_if_it_makes_patches(options):
+    s = Sketch()
+    x, weight = s.input(1, 4, 4, 4), s.weight(4, 6, 2, 3)
+    y = s.op("conv2d_transpose", x, weight, **{"strides": [2, 3], **options})
+    left, _ = optimized(s, s.op("relu", s.op("add", y, s.constant(0.5))))
+    assert left == (["conv2d_transpose", "add", "relu"] if options else ["fused_conv2d_transpose"])
+
+
 def test_a_black_listed_op_is_never_made(monkeypatch):
     monkeypatch.setenv("CUSTOM_DEVICE_BLACK_LIST", "elementwise_add")
     s = Sketch()

@@ -11,7 +11,7 @@ from support import assert_close, events, python
 
 import paddle_ref as paddle
 from paddle_ref import plugin
-from paddle_ref.inference.calls.fused import fc, fused_conv2d
+from paddle_ref.inference.calls.fused import fc, fused_conv2d, fused_conv2d_transpose
 from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 
 F = paddle.nn.functional
@@ -61,6 +61,16 @@ def test_convolution_equals_the_specification(data):
     residual = draw(st.sampled_from([None, random(*shape)]))
     tensors = (x, weight, bias, residual)
     assert_libraries_agree(fused_conv2d, *tensors, **attrs, activation=draw(EPILOGUES))
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 2), CHANNELS, CHANNELS, PAIRS[17], PAIRS[3], st.booleans(), EPILOGUES)
+def test_transposed_convolution_equals_the_specification(
+    batch, channels, filters, size, taps, has_bias, activation
+):
+    x, weight = random(batch, channels, *size), random(channels, filters, *taps) / channels**0.5
+    bias = random(filters) if has_bias else None
+    assert_libraries_agree(fused_conv2d_transpose, x, weight, bias, activation=activation)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

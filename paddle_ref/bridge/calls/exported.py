@@ -77,6 +77,12 @@ def _fused_conv2d(
     return _activated(ops.add(out, residual) if residual else out, activation)
 
 
+def _fused_conv2d_transpose(x: Step, weight: Step, bias: Any, *, activation: Activation) -> Step:
+    window = Window.side_by_side(weight.shape[2:])
+    out = images.CALLS["conv2d_transpose"](x, weight, size=(), window=window)
+    return _activated(ops.add(out, ops.reshape(bias, [-1, 1, 1])) if bias else out, activation)
+
+
 def _fc(x: Step, weight: Step, bias: Any, *, leading: int, activation: Activation) -> Step:
     rows = ops.reshape(x, [math.prod(x.shape[:leading]), weight.shape[0]])
     out = ops.matmul(rows, weight, False, False)
@@ -108,5 +114,6 @@ CALLS: Calls = {
     "label_smooth": lambda label, prior, *, epsilon: ops.label_smooth(label, prior, float(epsilon)),
     "accuracy": _accuracy,
     "fused_conv2d": _fused_conv2d,
+    "fused_conv2d_transpose": _fused_conv2d_transpose,
     "fc": _fc,
 }

@@ -12,5 +12,3 @@ from paddle_ref.inference.calls import (
 )
 from paddle_ref.inference.calls.support import require_supported
 from paddle_ref.inference.calls.table import CALLS
-
-CALLS.update(fc=fused.fc, fused_conv2d=fused.fused_conv2d)

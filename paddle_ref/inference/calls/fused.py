@@ -11,6 +11,7 @@ from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply, apply_to_image, as_image
 from paddle_ref.eager.checks import Shape
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.inference.calls.table import call
 from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.fused import Activation
 from paddle_ref.nn.functional.conv import conv_window
@@ -19,6 +20,7 @@ from paddle_ref.nn.functional.windows import image_of
 NO_ACTIVATION = Activation()
 
 
+@call
 def fused_conv2d(
     x: Tensor,
     weight: Tensor,
@@ -59,6 +61,21 @@ def _checked(
     return layout, window
 
 
+@call
+def fused_conv2d_transpose(
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, *, activation: Activation = NO_ACTIVATION
+) -> Tensor:
+    """``activation(conv2d_transpose(x, weight) + bias)``, with the filters' size as the stride."""
+    op = "fused_conv2d_transpose"
+    channels, filters, *_ = checks.require_rank(op, "weight", weight, ["in", "out", "H", "W"])
+    if checks.require_rank(op, "x", x, Layout.NCHW)[1] != channels:
+        raise InvalidArgument(f"{op}: x of shape {x.shape} does not have {channels} channels.")
+    if bias is not None:
+        checks.require_shape(op, "bias", bias, (filters,))
+    return apply_to_image(op, Layout.NCHW, x, weight, bias, activation=activation)
+
+
+@call
 def fc(
     x: Tensor,
     weight: Tensor,

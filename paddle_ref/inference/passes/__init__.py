@@ -18,6 +18,7 @@ _IN_ORDER: list[Pass] = [
     conv.conv_bn_fuse_pass,
     conv.conv_transpose_bn_fuse_pass,
     conv.conv_bias_onednn_fuse_pass,
+    conv.conv_transpose_bias_onednn_fuse_pass,
     conv.conv_elementwise_add_onednn_fuse_pass,
     activation.conv_activation_onednn_fuse_pass,
     fc.fc_fuse_pass,

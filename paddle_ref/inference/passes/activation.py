@@ -14,7 +14,7 @@ from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 def conv_activation_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
     """Let a fused convolution apply the activation, and a scalar multiply and add after it."""
     editor = Editor(graph, target)
-    for conv in editor.each("fused_conv2d"):
+    for conv in editor.each("fused_conv2d", "fused_conv2d_transpose"):
         fuse_activation(editor, conv)
     return editor.graph()
 

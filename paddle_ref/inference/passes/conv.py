@@ -1,6 +1,7 @@
 """Passes that fold what follows a convolution into it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -61,18 +62,43 @@ def conv_bias_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
     """Turn each convolution, with the addition of its bias, into ``fused_conv2d``."""
     editor = Editor(graph, target)
     for conv in editor.each(*CONVOLUTIONS):
-        if editor.dtype(conv.inputs[1]) != "float32" or conv.computed:
-            continue
-        if reason := target.lacks("fused_conv2d", "float32"):
-            target.leave([conv], reason)
-            continue
-        old, bias = [conv], None
-        if (add := editor.follower(conv)) and (vector := _bias(editor, conv, add)) is not None:
-            old, bias = [conv, add], editor.new_weight("bias", vector)
         attrs = {name: conv.attrs[name] for name in WINDOW if name in conv.attrs}
-        inputs = (*conv.inputs[:2], bias, None)
-        editor.replace(old, [Node("fused_conv2d", inputs, old[-1].outputs, attrs, conv.source)])
+        _fuse_bias(editor, target, conv, "fused_conv2d", attrs)
     return editor.graph()
+
+
+def conv_transpose_bias_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:
+    """The same for a transposed convolution that makes a patch of each pixel."""
+    editor = Editor(graph, target)
+    for conv in editor.each(*TRANSPOSED):
+        if _makes_patches(editor, conv):
+            _fuse_bias(editor, target, conv, "fused_conv2d_transpose", {})
+    return editor.graph()
+
+
+def _fuse_bias(editor: Editor, target: Target, conv: Node, op: str, attrs: dict[str, Any]) -> None:
+    if editor.dtype(conv.inputs[1]) != "float32" or conv.computed:
+        return None
+    if reason := target.lacks(op, "float32"):
+        return target.leave([conv], reason)
+    old, bias = [conv], None
+    if (add := editor.follower(conv)) and (vector := _bias(editor, conv, add)) is not None:
+        old, bias = [conv, add], editor.new_weight("bias", vector)
+    fused = Node(op, (*conv.inputs[:2], bias), old[-1].outputs, attrs, conv.source)
+    return editor.replace(old, [fused])
+
+
+def _makes_patches(editor: Editor, conv: Node) -> bool:
+    """The stride is the size of the filters, and every other option is at its default."""
+    attrs, taps = conv.attrs, (editor.shape(conv.inputs[1]) or ())[2:]
+    margins = [attrs.get(name) for name in ("paddings", "output_padding", "output_size")]
+    return (
+        np.array_equal(attrs.get("strides", (1, 1)), taps)
+        and np.array_equal(attrs.get("dilations", (1, 1)), (1, 1))
+        and attrs.get("padding_algorithm") != "SAME"
+        and not any(map(np.any, margins))
+        and (attrs.get("groups", 1), attrs.get("data_format", "NCHW")) == (1, "NCHW")
+    )
 
 
 def conv_elementwise_add_onednn_fuse_pass(graph: Graph, target: Target) -> Graph:

@@ -10,6 +10,7 @@ _OTHER_NAMES = {
     "conv_transpose_bn_fuse_pass": """conv_transpose_eltwiseadd_bn_fuse_pass
         conv2d_transpose_bn_fuse_pass conv2d_transpose_bias_bn_fuse_pass""",
     "conv_bias_onednn_fuse_pass": "conv2d_bias_fuse_pass conv2d_add_fuse_pass",
+    "conv_transpose_bias_onednn_fuse_pass": "conv2d_transpose_bias_fuse_pass",
     "conv_elementwise_add_onednn_fuse_pass": "conv_elementwise_add_fuse_pass",
     "conv_activation_onednn_fuse_pass": "conv2d_add_act_fuse_pass",
     "fc_fuse_pass": "matmul_add_act_fuse_pass matmul_elementwise_add_fuse_pass",
@@ -20,7 +21,7 @@ OURS_FOR = {other: ours for ours, others in _OTHER_NAMES.items() for other in ot
 # Scripts delete these to avoid one of Paddle's faults, which needs no comment from us.
 _NO_TWIN = """
     add_norm_fuse attention_lstm_fuse batch_norm_act_fuse common_subexpression_elimination
-    conv2d_transpose_bias_fuse conv2d_xpu_fuse conv3d_bias_fuse conv_concat_activation_onednn_fuse
+    conv2d_xpu_fuse conv3d_bias_fuse conv_concat_activation_onednn_fuse
     conv_elementwise_add2_act_fuse conv_elementwise_add_act_fuse delete_quant_dequant_linear_op
     delete_weight_dequant_linear_op depthwise_conv_onednn elementwise_act_onednn_fuse
     embedding_eltwise_layernorm_fuse fc_gru_fuse fc_lstm_fuse fc_onednn fc_onednn_enable fc_xpu_fuse

@@ -1,9 +1,8 @@
 """Our own packed kernels, compiled by Numba. Numba is loaded when the first of them runs.
 
 From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``helpers``,
-``team``,
-``gemm``; for recurrent layers ``cells`` and the sweeps ``forward`` and ``backward``; for the
-predictor ``epilogue``, ``dense``, ``depthwise`` and ``convolution``.
+``team``, ``gemm``; for recurrent layers ``cells`` and the sweeps ``forward`` and ``backward``; for
+the predictor ``epilogue``, ``dense``, ``depthwise`` and ``convolution``.
 """
 
 import functools
@@ -42,6 +41,10 @@ def rnn_grad(*tensors: Array, pack: Callable[..., Array], **attrs: Any) -> tuple
 
 def fused_conv2d(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:
     return _convolution().fused_conv2d(pack, *tensors, **attrs)
+
+
+def fused_conv2d_transpose(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:
+    return _convolution().fused_conv2d_transpose(pack, *tensors, **attrs)
 
 
 def fc(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:

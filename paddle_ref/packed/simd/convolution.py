@@ -12,14 +12,14 @@ from paddle_ref.kernels import fused
 from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.kernels.fused import Activation
-from paddle_ref.packed.blocked import blocks_of, element_wise, image_of
+from paddle_ref.packed.blocked import as_nchw, blocks_of, element_wise
 from paddle_ref.packed.simd import dense, depthwise
 from paddle_ref.packed.simd.epilogue import as_numbers
 from paddle_ref.packed.simd.panels import aligned, pack_columns
 
 Pack = Callable[..., Any]
 NO_BIAS, NO_RESIDUAL = np.empty((0, 0), np.float32), np.empty((0,) * 5, np.float32)
-ONE_PIXEL = (1, 1), Window(stride=(1, 1), padding=((0, 0), (0, 0)), dilation=(1, 1), groups=1)
+ONE_PIXEL = (1, 1), Window.side_by_side((1, 1))
 
 
 def fused_conv2d(
@@ -37,7 +37,7 @@ def fused_conv2d(
         sums = fused_conv2d(pack, x, weight, bias, None, window=window, activation=Activation())
         return fused.activated(element_wise(np.add, sums, residual), activation)
     if not out.size:
-        return image_of(out)
+        return as_nchw(out)
     x = blocks_of(np.ascontiguousarray(x))
     bias = NO_BIAS if bias is None else np.ascontiguousarray(bias).reshape(-1, out.shape[4])
     residual = NO_RESIDUAL if residual is None else blocks_of(np.ascontiguousarray(residual))
@@ -48,7 +48,28 @@ def fused_conv2d(
         depthwise.convolve(x, pack(weight, _for_depthwise), *rest)
     else:
         _by_group(x, pack(weight, _for_groups(window.groups)), *rest)
-    return image_of(out)
+    return as_nchw(out)
+
+
+def fused_conv2d_transpose(
+    pack: Pack, x: Array, weight: Array, bias: Array | None, *, activation: Activation
+) -> Array:
+    """A 1 by 1 convolution computes a patch for each pixel. Then the patches are laid out."""
+    (batch, _, height, width), (_, filters, rows, columns) = x.shape, weight.shape
+    out = aligned(*blocked_shape((batch, filters, height * rows, width * columns)))
+    if not out.size:
+        return as_nchw(out)
+    blocks, block = out.shape[1], out.shape[4]
+    patches = aligned(batch, 1, height, width, weight[0].size)
+    if bias is not None:
+        bias = np.repeat(bias.reshape(blocks, block), rows * columns, axis=0).reshape(1, -1)
+    rest = (NO_RESIDUAL, patches, *ONE_PIXEL, as_numbers(activation))
+    x, panels = blocks_of(np.ascontiguousarray(x)), pack(weight, _for_patches)
+    dense.convolve(x, panels, NO_BIAS if bias is None else bias, *rest)
+    line = np.dtype((np.void, 4 * columns * block))  # NumPy copies a short last axis slowly
+    lines = patches.view(line).reshape(batch, height, width, blocks, rows)
+    out.reshape(batch, blocks, height, rows, -1).view(line)[:] = lines.transpose(0, 3, 1, 4, 2)
+    return as_nchw(out)
 
 
 def fc(
@@ -72,6 +93,13 @@ def _result_shape(image: Shape, weight: Shape, window: Window) -> Shape:
 
 def _for_dense(weight: Array) -> Array:
     return dense.pack_filters(weight, block=blocked_shape(weight.shape)[4])
+
+
+def _for_patches(weight: Array) -> Array:
+    """One filter for each float of a patch: by block, row, column, and channel in the block."""
+    channels, blocks, rows, columns, block = blocked_shape(weight.shape)
+    by_block = weight.reshape(channels, blocks, block, rows, columns)
+    return _for_dense(by_block.transpose(1, 3, 4, 2, 0).reshape(-1, channels, 1, 1))
 
 
 def _for_depthwise(weight: Array) -> Array:

@@ -106,6 +106,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "expand_as full_batch_size_like": lambda *_, shape, **__: shape,
     "conv2d depthwise_conv2d": _convolved,
     "fused_conv2d": _fused,
+    "fused_conv2d_transpose": lambda x, w, *_, **__: (x[0], w[1], x[2] * w[2], x[3] * w[3]),
     "conv2d_transpose depthwise_conv2d_transpose": (
         lambda x, weight, *, size, window: (x[0], weight[1] * window.groups, *size)
     ),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.inference.calls.fused import fc, fused_conv2d
+from paddle_ref.inference.calls.fused import fc, fused_conv2d, fused_conv2d_transpose
 from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 from paddle_ref.tools.conform.case import Case
 
@@ -37,6 +37,8 @@ FUSED = [
     _fused(fused_conv2d, [(1, 19, 8, 7), (19, 1, 3, 3)], strides=(2, 2), groups=19),
     _fused(fused_conv2d, [(1, 5, 6, 3), (4, 3, 3, 3)], data_format="NHWC"),
     _fused(fused_conv2d, [(0, 2, 3, 3), (2, 2, 1, 1)]),
+    _fused(fused_conv2d_transpose, [(2, 3, 4, 5), (3, 6, 2, 3), (6,)], activation=_ENDINGS[1]),
+    _fused(fused_conv2d_transpose, [(1, 128, 2, 1), (128, 128, 2, 2)]),
     Case(
         "two blocks of channels",
         _squeezed_and_excited,

@@ -26,7 +26,7 @@ UPDATES = frozenset(["sgd", "momentum", "adam", "adamw"])
 # These add up many terms, in an order of the device's choosing.
 SUMS = _with_gradients(
     "matmul bmm matmul_with_flatten fc rnn conv2d depthwise_conv2d conv2d_transpose "
-    "depthwise_conv2d_transpose fused_conv2d batch_norm layer_norm softmax "
+    "depthwise_conv2d_transpose fused_conv2d fused_conv2d_transpose batch_norm layer_norm softmax "
     "add_n sum mean mean_all cumsum squared_l2_norm"
 ) | _gradients(
     "add subtract multiply divide remainder elementwise_pow maximum minimum where expand tile pad "
