@@ -128,7 +128,13 @@ def random_graph(seed):
 
     def excitation(x):
         pooling = {"kernel_size": [1, 1], "pooling_type": "avg", "adaptive": True}
-        gate = activation(convolution(s.op("pool2d", x, data_format=layout, **pooling)))
+        pooling |= pick({}, {}, {}, {"pooling_type": "max"}, {"kernel_size": [4, 1]})
+        gate = s.op("pool2d", x, data_format=layout, **pooling)
+        if pick(True, False, False):
+            gate = activation(convolution(gate))
+        else:
+            for shape in [(2, 4), (pick(4, 4, 4, 1), 2)]:
+                gate = activation(s.op("conv2d", gate, s.weight(*shape, 1, 1), data_format=layout))
         return s.op("add", pick(x, x, *images), s.op(pick("multiply", "add"), x, gate))
 
     def linear(x):
@@ -147,6 +153,7 @@ def random_graph(seed):
         lambda x: s.batch_norm(x, pick(layout, layout, "NCHW")),
         lambda x: s.op("add", *pick((x, pick(*images)), (pick(*images), x))),
         lambda x: s.op("add", convolution(x), pick(*images)),
+        lambda x: activation(linear(x)),
     ]
     images = [s.input(2, 4, 4, 4), s.input(2, 4, 4, 4)]
     for _ in range(s.random.integers(3, 20)):

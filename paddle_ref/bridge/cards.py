@@ -22,6 +22,7 @@ _ROUNDED_LIKE = {
     "depthwise_conv2d_transpose": "conv2d_transpose",
     "fc": "matmul",
     "matmul_with_flatten": "matmul",
+    "squeeze_excitation_block": "conv2d",
     "fused_conv2d": "conv2d",
     "fused_conv2d_transpose": "conv2d_transpose",
 }

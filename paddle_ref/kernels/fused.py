@@ -73,5 +73,23 @@ def fc(
     return out.reshape(*x.shape[:leading], weight.shape[1])
 
 
+@kernel(layout=Layout.NCHW)
+def squeeze_excitation_block(
+    x: Array,
+    first_weight: Array,
+    first_bias: Array | None,
+    second_weight: Array,
+    second_bias: Array | None,
+    *,
+    first: Activation,
+    second: Activation,
+) -> Array:
+    """Two 1 by 1 convolutions turn the means of the channels into a factor for each."""
+    means = x.mean((2, 3))
+    squeezed = fc(means, first_weight[:, :, 0, 0].T, first_bias, leading=1, activation=first)
+    gates = fc(squeezed, second_weight[:, :, 0, 0].T, second_bias, leading=1, activation=second)
+    return x * gates[:, :, None, None]
+
+
 def activated(x: Array, activation: Activation) -> Array:
     return ACTIVATIONS[activation.kind](x, activation) * activation.scale + activation.shift

@@ -11,6 +11,6 @@ for _name, _kernels in [("mkl", mkl_rnn), ("simd", simd)]:
     register_kernel("rnn", _kernels.rnn, library=_name)
     register_kernel("rnn_grad", _kernels.rnn_grad, library=_name)
 
-for _kernel in (simd.fused_conv2d, simd.fused_conv2d_transpose):
+for _kernel in (simd.fused_conv2d, simd.fused_conv2d_transpose, simd.squeeze_excitation_block):
     register_kernel(_kernel.__name__, _kernel, library="simd", layout=Layout.BLOCKED)
 register_kernel("fc", simd.fc, library="simd")

@@ -170,7 +170,8 @@ def test_the_models_here_reach_every_op(api_model, sequence_model):
     models = [api_model, sequence_model, PADDLE_2 / "api.pdmodel"]
     reached = {node.op for model in models for node in read_program(model).nodes}
     only_in_old_files = {"add_n", "matmul_with_flatten", "mean_all"}  # see test_old_ops.py
-    from_passes = {"fc", "fused_conv2d", "fused_conv2d_transpose", "lite_engine"}
+    from_passes = {"fc", "fused_conv2d", "fused_conv2d_transpose"}
+    from_passes |= {"squeeze_excitation_block", "lite_engine"}
     assert set(CALLS) - reached - from_passes == only_in_old_files
 
 

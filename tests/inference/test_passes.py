@@ -112,6 +112,25 @@ def test_a_transposed_convolution_is_fused_only_if_it_makes_patches(options):
     assert left == (["conv2d_transpose", "add", "relu"] if options else ["fused_conv2d_transpose"])
 
 
+@pytest.mark.parametrize("shortcut", [False, True])
+@pytest.mark.parametrize(
+    "change", [None, "max", "rows", "one gate", "groups", "padding", "residual", "other image"]
+)
+def test_only_a_true_squeeze_excitation_block_becomes_one_op(change, shortcut):
+    s = Sketch()
+    x, other = s.input(2, 6, 3, 3), s.input(2, 6, 3, 3)
+    size, kind = [3 if change == "rows" else 1, 1], "max" if change == "max" else "avg"
+    gate = s.op("pool2d", x, kernel_size=size, pooling_type=kind, adaptive=True)
+    gate = s.op("conv2d", gate, s.weight(4, 6, 1, 1), paddings=[int(change == "padding")] * 2)
+    gate = s.op("add", gate, s.input(2, 4, 1, 1) if change == "residual" else s.weight(4, 1, 1))
+    groups = 2 if change == "groups" else 1
+    weight = s.weight(1 if change == "one gate" else 6, 4 // groups, 1, 1)
+    gate = s.op("sigmoid", s.op("conv2d", s.op("relu", gate), weight, groups=groups))
+    out = s.op("multiply", gate, other if change == "other image" else x)
+    left, _ = optimized(s, s.op("add", x, out) if shortcut else out)
+    assert "pool2d" in left if change else left == ["squeeze_excitation_block"]
+
+
 def test_a_black_listed_op_is_never_made(monkeypatch):
     monkeypatch.setenv("CUSTOM_DEVICE_BLACK_LIST", "elementwise_add")
     s = Sketch()

@@ -11,7 +11,12 @@ from support import assert_close, events, python
 
 import paddle_ref as paddle
 from paddle_ref import plugin
-from paddle_ref.inference.calls.fused import fc, fused_conv2d, fused_conv2d_transpose
+from paddle_ref.inference.calls.fused import (
+    fc,
+    fused_conv2d,
+    fused_conv2d_transpose,
+    squeeze_excitation_block,
+)
 from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 
 F = paddle.nn.functional
@@ -71,6 +76,28 @@ def test_transposed_convolution_equals_the_specification(
     x, weight = random(batch, channels, *size), random(channels, filters, *taps) / channels**0.5
     bias = random(filters) if has_bias else None
     assert_libraries_agree(fused_conv2d_transpose, x, weight, bias, activation=activation)
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 3), CHANNELS, CHANNELS, PAIRS[17], st.booleans(), EPILOGUES, EPILOGUES)
+def test_squeeze_excitation_equals_the_specification(
+    batch, channels, squeezed, size, has_bias, first, second
+):
+    tensors = [random(batch, channels, *size)]
+    for filters, depth in [(squeezed, channels), (channels, squeezed)]:
+        tensors += [
+            random(filters, depth, 1, 1) / depth**0.5,
+            random(filters) if has_bias else None,
+        ]
+    assert_libraries_agree(squeeze_excitation_block, *tensors, first=first, second=second)
+
+
+def test_weights_that_do_not_suit_the_image_never_reach_compiled_code():
+    x, weight = random(1, 3, 2, 2), random(2, 3, 1, 1)
+    with pytest.raises(ValueError, match="does not have 2 channels"):
+        fused_conv2d_transpose(x, weight)
+    with pytest.raises(ValueError, match=r"must have the shape \[3, 2, 1, 1\]"):
+        squeeze_excitation_block(x, weight, None, weight, None)
 
 
 @pytest.mark.parametrize("threads", [1, 2])

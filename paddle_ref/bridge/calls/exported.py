@@ -90,6 +90,15 @@ def _fc(x: Step, weight: Step, bias: Any, *, leading: int, activation: Activatio
     return ops.reshape(out, [*x.shape[:leading], weight.shape[1]])
 
 
+def _squeeze_excitation_block(
+    x: Step, *weights: Any, first: Activation, second: Activation
+) -> Step:
+    gates, window = ops.mean(x, [2, 3], True), Window.side_by_side((1, 1))
+    for weight, bias, activation in zip(weights[::2], weights[1::2], (first, second), strict=True):
+        gates = _fused_conv2d(gates, weight, bias, None, window=window, activation=activation)
+    return ops.multiply(x, gates)
+
+
 CALLS: Calls = {
     **{name: getattr(ops, name) for name in _ALIKE.split()},
     "assign_value": _assign_value,
@@ -115,5 +124,6 @@ CALLS: Calls = {
     "accuracy": _accuracy,
     "fused_conv2d": _fused_conv2d,
     "fused_conv2d_transpose": _fused_conv2d_transpose,
+    "squeeze_excitation_block": _squeeze_excitation_block,
     "fc": _fc,
 }

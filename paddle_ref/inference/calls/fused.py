@@ -76,6 +76,28 @@ def fused_conv2d_transpose(
 
 
 @call
+def squeeze_excitation_block(
+    x: Tensor,
+    first_weight: Tensor,
+    first_bias: Tensor | None,
+    second_weight: Tensor,
+    second_bias: Tensor | None,
+    *,
+    first: Activation = NO_ACTIVATION,
+    second: Activation = NO_ACTIVATION,
+) -> Tensor:
+    op = "squeeze_excitation_block"
+    channels = checks.require_rank(op, "x", x, Layout.NCHW)[1]
+    squeezed = checks.require_rank(op, "weight", first_weight, ["out", "in", "1", "1"])[0]
+    weights = first_weight, first_bias, second_weight, second_bias
+    shapes = (squeezed, channels, 1, 1), (squeezed,), (channels, squeezed, 1, 1), (channels,)
+    for name, weight, shape in zip(["weight", "bias"] * 2, weights, shapes, strict=True):
+        if weight is not None:
+            checks.require_shape(op, name, weight, shape)
+    return apply_to_image(op, Layout.NCHW, x, *weights, first=first, second=second)
+
+
+@call
 def fc(
     x: Tensor,
     weight: Tensor,

@@ -2,7 +2,7 @@
 
 From the bottom up: ``target``, ``jit``, ``vectors``, ``micro_kernel``, ``panels``, ``helpers``,
 ``team``, ``gemm``; for recurrent layers ``cells`` and the sweeps ``forward`` and ``backward``; for
-the predictor ``epilogue``, ``dense``, ``depthwise`` and ``convolution``.
+the predictor ``epilogue``, ``dense``, ``depthwise``, ``excitation`` and ``convolution``.
 """
 
 import functools
@@ -45,6 +45,10 @@ def fused_conv2d(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Arr
 
 def fused_conv2d_transpose(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:
     return _convolution().fused_conv2d_transpose(pack, *tensors, **attrs)
+
+
+def squeeze_excitation_block(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:
+    return _convolution().squeeze_excitation_block(pack, *tensors, **attrs)
 
 
 def fc(*tensors: Any, pack: Callable[..., Array], **attrs: Any) -> Array:

@@ -13,8 +13,9 @@ from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.kernels.fused import Activation
 from paddle_ref.packed.blocked import as_nchw, blocks_of, element_wise
-from paddle_ref.packed.simd import dense, depthwise
+from paddle_ref.packed.simd import dense, depthwise, excitation, team
 from paddle_ref.packed.simd.epilogue import as_numbers
+from paddle_ref.packed.simd.micro_kernel import PANEL_WIDTH
 from paddle_ref.packed.simd.panels import aligned, pack_columns
 
 Pack = Callable[..., Any]
@@ -84,6 +85,20 @@ def fc(
     panels = pack(weight, pack_columns)
     dense.convolve(pixels, panels, bias, NO_RESIDUAL, out, *ONE_PIXEL, as_numbers(activation))
     return out.reshape(*x.shape[:leading], -1)
+
+
+def squeeze_excitation_block(
+    pack: Pack, x: Array, *weights: Any, first: Activation, second: Activation
+) -> Array:
+    x, layers = blocks_of(np.ascontiguousarray(x)), []
+    out = aligned(*x.shape)
+    for weight, bias, activation in zip(weights[::2], weights[1::2], (first, second), strict=True):
+        bias = NO_BIAS if bias is None else np.ascontiguousarray(bias)[None]
+        layers.append((pack(weight, _for_dense), bias, as_numbers(activation)))
+    if out.size:
+        rows = team.scratch(3, max(weights[0].shape[:2]) + PANEL_WIDTH)
+        excitation.excite(x, out, rows, *layers)
+    return as_nchw(out)
 
 
 @functools.lru_cache(maxsize=512)

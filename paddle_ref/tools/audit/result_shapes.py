@@ -13,7 +13,7 @@ _LIKE_THE_FIRST = """
     abs cos exp floor ceil log rsqrt sign sin sqrt square reciprocal isfinite isinf isnan pow
     relu relu6 leaky_relu sigmoid tanh hardsigmoid hardswish silu swish gelu softmax log_softmax
     scale clip cast assign full_like logical_not bitwise_not cumsum flip tril triu label_smooth
-    layer_norm set_value set_value_with_tensor index_put add_n
+    layer_norm set_value set_value_with_tensor index_put add_n squeeze_excitation_block
 """
 _BROADCAST = """
     add subtract multiply divide floor_divide remainder elementwise_pow maximum minimum where

@@ -4,7 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.inference.calls.fused import fc, fused_conv2d, fused_conv2d_transpose
+from paddle_ref.inference.calls.fused import (
+    fc,
+    fused_conv2d,
+    fused_conv2d_transpose,
+    squeeze_excitation_block,
+)
 from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 from paddle_ref.tools.conform.case import Case
 
@@ -39,6 +44,15 @@ FUSED = [
     _fused(fused_conv2d, [(0, 2, 3, 3), (2, 2, 1, 1)]),
     _fused(fused_conv2d_transpose, [(2, 3, 4, 5), (3, 6, 2, 3), (6,)], activation=_ENDINGS[1]),
     _fused(fused_conv2d_transpose, [(1, 128, 2, 1), (128, 128, 2, 2)]),
+    *(
+        _fused(
+            squeeze_excitation_block,
+            [(2, channels, 3, 4), (5, channels, 1, 1), (5,), (channels, 5, 1, 1), (channels,)],
+            first=Activation("relu"),
+            second=Activation("sigmoid", shift=1.0),
+        )
+        for channels in (7, 128)
+    ),
     Case(
         "two blocks of channels",
         _squeezed_and_excited,

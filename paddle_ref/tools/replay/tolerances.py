@@ -27,7 +27,7 @@ UPDATES = frozenset(["sgd", "momentum", "adam", "adamw"])
 SUMS = _with_gradients(
     "matmul bmm matmul_with_flatten fc rnn conv2d depthwise_conv2d conv2d_transpose "
     "depthwise_conv2d_transpose fused_conv2d fused_conv2d_transpose batch_norm layer_norm softmax "
-    "add_n sum mean mean_all cumsum squared_l2_norm"
+    "squeeze_excitation_block add_n sum mean mean_all cumsum squared_l2_norm"
 ) | _gradients(
     "add subtract multiply divide remainder elementwise_pow maximum minimum where expand tile pad "
     "pad3d embedding gather index_select gather_nd index_put set_value log_softmax pool2d "
