@@ -33,7 +33,8 @@ def reporting_decisions(witness: Witness) -> Iterator[None]:
 
     def on_call(frame: FrameType, event: str, _: Any) -> Any:
         code, caller = frame.f_code, frame.f_back
-        spans, decisions = _plan(code.co_filename, code)
+        file = code.co_filename
+        spans, decisions = _plan(file, code) if _may_be_a_model(file) else ([], {})
         waiting = caller and caller.f_trace
         is_awaited = isinstance(waiting, _Stepper) and waiting.decisions
         if decisions or is_awaited:
@@ -104,8 +105,6 @@ def _may_be_a_size(node: ast.expr, value: float) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _plan(file: str, code: CodeType) -> tuple[list[Span], dict[Span, list[Decision]]]:
     """Code from two files can compare equal, so ``file`` is a part of the cache's key."""
-    if not _may_be_a_model(file):
-        return [], {}
     spans: list[Span] = list(code.co_positions())
     in_file = decisions_in(syntax_of(code))
     return spans, {span: in_file[span] for span in spans if span in in_file}
