@@ -15,6 +15,11 @@ def unique_name(prefix: str) -> str:
     return f"{prefix}_{next(_counters[prefix])}"
 
 
+def name_of_copy(name: str) -> str:
+    """As in Paddle, each copy of a parameter gets a number of its own."""
+    return name + unique_name("_deepcopy")
+
+
 @dataclass
 class ParamAttr:
     """How a layer is to name, initialize and train one of its parameters."""

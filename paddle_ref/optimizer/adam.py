@@ -8,7 +8,8 @@ from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.optimizer.base import Group, Optimizer, update, with_decay
+from paddle_ref.optimizer.base import Optimizer, update, with_decay
+from paddle_ref.optimizer.groups import Group
 
 
 class Adam(Optimizer):
@@ -30,11 +31,11 @@ class Adam(Optimizer):
         op = type(self).__name__
         if not (0 <= beta1 < 1 and 0 <= beta2 < 1 and epsilon >= 0):
             raise InvalidArgument(f"{op}: each beta must be in [0, 1), and epsilon not negative.")
-        options = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon}
+        options = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "lazy_mode": lazy_mode}
         super().__init__(
             learning_rate, parameters, weight_decay, grad_clip, multi_precision, **options
         )
-        self._amsgrad, self._is_lazy = amsgrad, lazy_mode
+        self._amsgrad = amsgrad
 
     def _slots(self) -> Sequence[str]:
         return ["moment1", "moment2", "beta1_pow_acc", "beta2_pow_acc"]
@@ -42,7 +43,7 @@ class Adam(Optimizer):
     def _update(
         self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
     ) -> None:
-        grad = with_decay(parameter, weight, grad, group["weight_decay"])
+        grad = with_decay(parameter, weight, grad, self._weight_decay)
         self._run("adam", parameter, weight, grad, group, learning_rate=rate)
 
     def _run(
@@ -57,7 +58,7 @@ class Adam(Optimizer):
                 kept[f"{beta}_pow_acc"] = to_tensor([attrs[beta]], wide.dtype, wide.place)
         largest = self._slot(parameter, "moment2_max", wide) if self._amsgrad else None
         changing = [tensor for tensor in (weight, *moments, largest) if tensor is not None]
-        is_lazy = self._is_lazy and vars(parameter).get("_is_sparse")
+        is_lazy = group["lazy_mode"] and vars(parameter).get("_is_sparse")
         before = {tensor: tensor.clone() for tensor in changing if is_lazy}
         powers = kept["beta1_pow_acc"], kept["beta2_pow_acc"]
         update(op, weight, grad, *moments, *powers, largest, **attrs)
@@ -66,6 +67,8 @@ class Adam(Optimizer):
 
 
 class AdamW(Adam):
+    _groups_set_regularizers = False  # its weight decay is apart from any regularizer
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -104,5 +107,6 @@ class AdamW(Adam):
     ) -> None:
         decays = self._decays is None or self._decays(parameter.name)
         rate *= self._lr_ratio(parameter) if self._lr_ratio else 1
-        attrs = {"learning_rate": rate, "decay": float(group["weight_decay"]) if decays else 0.0}
-        self._run("adamw", parameter, weight, grad, group, **attrs)
+        decay = checks.number("AdamW", "weight_decay", group["weight_decay"]) if decays else 0
+        grad = with_decay(parameter, weight, grad, None)
+        self._run("adamw", parameter, weight, grad, group, learning_rate=rate, decay=float(decay))

@@ -13,14 +13,14 @@ from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.creation import zeros_like
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.optimizer import state
+from paddle_ref.optimizer.groups import Group, as_regularizer, checked_groups, impose
 from paddle_ref.optimizer.lr import LRScheduler
-from paddle_ref.regularizer import L2Decay
-
-Group = dict[str, Any]
 
 
 class Optimizer:
     """``parameters`` are tensors, or dicts that hold some under ``params`` with own options."""
+
+    _groups_set_regularizers = True
 
     def __init__(
         self,
@@ -37,14 +37,15 @@ class Optimizer:
         if not (grad_clip is None or callable(grad_clip)):
             raise InvalidType(f"{op}: grad_clip must be a ClipGradByGlobalNorm, not {grad_clip!r}.")
         entries = list(parameters)
-        groups = entries if entries and isinstance(entries[0], dict) else [{"params": entries}]
+        self._weight_decay = weight_decay
         options |= {"weight_decay": weight_decay, "grad_clip": grad_clip}
-        self._param_groups: list[Group] = [
-            options | group | {"params": list(group["params"])} for group in groups
-        ]
+        has_groups = bool(entries) and isinstance(entries[0], dict)
+        self._param_groups = checked_groups(
+            op, entries if has_groups else [{"params": entries}], options
+        )
         self._parameter_list = [p for group in self._param_groups for p in group["params"]]
-        if not all(isinstance(parameter, Tensor) for parameter in self._parameter_list):
-            raise InvalidType(f"{op}: each parameter must be a Tensor.")
+        for group in self._param_groups if has_groups else ():
+            impose(op, group, on_regularizers=self._groups_set_regularizers)
         if not isinstance(learning_rate, LRScheduler):
             learning_rate = float(checks.number(op, "learning_rate", learning_rate))
         self._learning_rate, self._multi_precision = learning_rate, multi_precision
@@ -119,8 +120,8 @@ class Optimizer:
             self._step_one(parameter, grad, group)
 
     def _step_one(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
-        own_ratio = vars(parameter).get("optimize_attr", {}).get("learning_rate", 1.0)
-        ratio, weight = group.get("learning_rate", own_ratio), self._weight_of(parameter)
+        ratio = vars(parameter).get("optimize_attr", {}).get("learning_rate", 1.0)
+        weight = self._weight_of(parameter)
         self._update(parameter, weight, grad.astype(weight.dtype), self.get_lr() * ratio, group)
         if weight is not parameter:
             write_back(parameter._dense, weight._dense)
@@ -149,9 +150,9 @@ class Optimizer:
 
 def with_decay(parameter: Tensor, weight: Tensor, grad: Tensor, decay: Any) -> Tensor:
     """A parameter's own regularizer wins over the optimizer's."""
-    if not (decay := vars(parameter).get("regularizer") or decay):
+    if not (regularizer := vars(parameter).get("regularizer") or as_regularizer(decay)):
         return grad
-    return grad + (decay if isinstance(decay, L2Decay) else L2Decay(decay))._gradient(weight)
+    return grad + regularizer._gradient(weight)
 
 
 def update(op: str, weight: Tensor, grad: Tensor, *slots: Tensor | None, **attrs: Any) -> None:

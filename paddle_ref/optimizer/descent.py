@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.optimizer.base import Group, Optimizer, update, with_decay
+from paddle_ref.optimizer.base import Optimizer, update, with_decay
+from paddle_ref.optimizer.groups import Group
 
 
 class SGD(Optimizer):
@@ -22,7 +23,7 @@ class SGD(Optimizer):
     def _update(
         self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
     ) -> None:
-        grad = with_decay(parameter, weight, grad, group["weight_decay"])
+        grad = with_decay(parameter, weight, grad, self._weight_decay)
         update("sgd", weight, grad, learning_rate=rate)
 
 

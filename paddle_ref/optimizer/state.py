@@ -8,9 +8,11 @@ from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import Mismatch
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.optimizer import owners
 
 State = dict[Tensor, dict[str, Tensor]]
 MASTER = "fp32_master"
+ORDER = "parameter_names"  # saved only if the other keys cannot say whose state they hold
 _KEY = re.compile(
     rf"(.+?)(?:_{MASTER}_\d+)?_(velocity|moment1|moment2|moment2_max|beta[12]_pow_acc)_\d+"
 )
@@ -18,15 +20,19 @@ _KEY = re.compile(
 
 def under_paddles_names(state: State, parameters: Sequence[Tensor]) -> dict[str, Any]:
     saved: dict[str, Any] = {}
-    for parameter in parameters:
+    named = owners.by_name(parameters)
+    for name, parameter in named.items():
         kept = state.get(parameter, {})
-        owner = f"{parameter.name}_{MASTER}_0" if MASTER in kept else parameter.name
+        owner = f"{name}_{MASTER}_0" if MASTER in kept else name
         for slot, tensor in kept.items():
             tensor.name = owner if slot == MASTER else f"{owner}_{slot}_0"
             if slot == MASTER:
-                saved.setdefault("master_weights", {})[parameter.name] = tensor
+                saved.setdefault("master_weights", {})[name] = tensor
             else:
                 saved[tensor.name] = tensor
+    shapes = {name: parameter.shape for name, parameter in named.items() if parameter in state}
+    if owners.is_ambiguous(shapes, named):
+        saved[ORDER] = list(named)
     return saved
 
 
@@ -35,15 +41,17 @@ def restored(saved: Mapping[str, Any], parameters: Sequence[Tensor], slots: Sequ
     for key, value in saved.items():
         if found := _KEY.fullmatch(key):
             by_owner.setdefault(found[1], {})[found[2]] = value
-        elif key not in ("LR_Scheduler", "master_weights"):
+        elif key not in ("LR_Scheduler", "master_weights", ORDER):
             raise Mismatch(f"{key} is not part of an optimizer's state. Is this a .pdopt file?")
     for owner, value in saved.get("master_weights", {}).items():
         by_owner.setdefault(owner, {})[MASTER] = value
+    for owner, values in by_owner.items():
+        if missing := [slot for slot in slots if slot not in values]:
+            raise Mismatch(f"The state of {owner} has no {missing[0]}. Is it another optimizer's?")
 
     state: State = {}
-    for owner, parameter in _matched(list(by_owner), parameters).items():
-        if missing := [slot for slot in slots if slot not in by_owner[owner]]:
-            raise Mismatch(f"The state of {owner} has no {missing[0]}. Is it another optimizer's?")
+    shapes = {owner: _weight_shape(values) for owner, values in by_owner.items()}
+    for owner, parameter in owners.matched(shapes, parameters, saved.get(ORDER, ())).items():
         has_master = MASTER in by_owner[owner]
         for slot, value in by_owner[owner].items():
             # Adam's state is always wide; a velocity is only beside a master weight.
@@ -58,23 +66,5 @@ def restored(saved: Mapping[str, Any], parameters: Sequence[Tensor], slots: Sequ
     return state
 
 
-def _matched(owners: list[str], parameters: Sequence[Tensor]) -> dict[str, Tensor]:
-    """Names hold process-wide counters, so a rebuilt model has others, in the same order."""
-    trained = {p.name: p for p in parameters if not p.stop_gradient or p.name in owners}
-    if set(owners) <= trained.keys() and len(owners) in (0, len(trained)):
-        return {owner: trained[owner] for owner in owners}
-    old, new = sorted(owners, key=_counters), sorted(trained, key=_counters)
-    if [_counters(name)[0] for name in old] == [_counters(name)[0] for name in new]:
-        return {owner: trained[name] for owner, name in zip(old, new, strict=True)}
-    if set(owners) <= trained.keys():  # some parameters have never had a gradient
-        return {owner: trained[owner] for owner in owners}
-    raise Mismatch(
-        f"The saved state is of {len(old)} parameters, such as {min(set(old) - set(new))}, "
-        f"which do not correspond to this optimizer's {len(new)}."
-    )
-
-
-def _counters(name: str) -> tuple[str, list[int]]:
-    """A name without its numbers, and those numbers."""
-    name = name.removesuffix("_deepcopy")
-    return re.sub(r"(?<=_)\d+", "", name), [int(n) for n in re.findall(r"(?<=_)\d+", name)]
+def _weight_shape(values: Mapping[str, Any]) -> list[int]:
+    return next((list(value.shape) for slot, value in values.items() if "pow" not in slot), [])
