@@ -35,15 +35,6 @@ def _is_far_below_the_top(x: Array, *_: Array, axis: int, **__: Any) -> bool:
     return bool((_floats(x) < _floats(x).max(axis, keepdims=True, initial=-np.inf) - 64).any())
 
 
-def _old_and_new(x: Array, resizes: Any, x_shape: Any) -> list[tuple[int, int, float]]:
-    return [((x_shape or x.shape)[each.axis], each.size, each.step) for each in resizes]
-
-
-def _keeps_its_size(x: Array, *, resizes: Any, x_shape: Any = None) -> bool:
-    axes = _old_and_new(x, resizes, x_shape)
-    return all(old == new for old, new, _ in axes) and any(step != 1 for _, _, step in axes)
-
-
 def _reverses_from_a_state(
     x: Array, lengths: Any, reserve: Array, *rest: Any, **attrs: Any
 ) -> bool:
@@ -92,21 +83,6 @@ CONVENTIONS = [
         ("batch_norm", "batch_norm_grad"),
         "An empty batch leaves real Paddle's statistics alone, and makes ours NaN.",
         lambda x, *_, **__: not x.size,
-    ),
-    KnownDifference(
-        _INTERPOLATIONS,
-        "If a scale factor leaves the size as it is, real Paddle copies the image. We resample it.",
-        _keeps_its_size,
-    ),
-    KnownDifference(
-        ("bicubic_interp", "bicubic_interp_grad"),
-        "For an output axis of size 1, real Paddle samples the edge. We sample the centre.",
-        lambda x, resizes, **_: any(each.size == 1 for each in resizes),
-    ),
-    KnownDifference(
-        _INTERPOLATIONS,
-        "With both antialias and aligned corners, real Paddle samples elsewhere than we do.",
-        lambda x, resizes, **_: resizes[0].antialias and not resizes[0].half_pixel,
     ),
     KnownDifference(
         ("pool2d_grad",),

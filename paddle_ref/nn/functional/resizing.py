@@ -58,8 +58,12 @@ def interpolate(
             raise InvalidArgument(f"{op}: axis {axis} would have the size {new}.")
         step = 1 / number if size is None and not recompute_scale_factor else old / new
         step = (old - 1) / max(new - 1, 1) if align_corners else step
-        half_pixel = not align_corners and (align_mode == 0 or method == "cubic")
+        if new == 1 and (align_corners or (mode in ("bilinear", "bicubic") and not antialias)):
+            step = 0  # Paddle then samples the first edge, and not the centre
+        half_pixel = antialias or (not align_corners and (align_mode == 0 or method == "cubic"))
         resizes.append(Resize(axis, new, step, method, half_pixel, antialias))
+    if all(resize.size == x.shape[resize.axis] for resize in resizes):  # Paddle only copies it
+        resizes = [resize._replace(step=1) for resize in resizes]
     kernel = {3: "linear", 4: "bilinear", 5: "trilinear"}[x.ndim] if mode == "area" else mode
     if mode == "nearest" and x.dtype.kind != "float":  # such as a mask of labels
         return apply("nearest_interp", x.astype("float64"), resizes=tuple(resizes)).astype(x.dtype)
