@@ -77,3 +77,13 @@ def promote(a: DType, b: DType) -> DType:
     if {a, b} == {uint8, int8}:
         return int16
     return max(a, b, key=ALL_DTYPES.index)
+
+
+def holds(dtype: DType, number: Any) -> bool:
+    """Whether ``number`` can be stored without wrapping around. A float dtype only rounds it."""
+    if dtype.kind != "int":
+        return True
+    bits = 8 * dtype.itemsize
+    return (
+        0 <= number < 2**bits if dtype is uint8 else -(2 ** (bits - 1)) <= number < 2 ** (bits - 1)
+    )

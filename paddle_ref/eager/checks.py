@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core.dtype import DType, holds
 from paddle_ref.core.errors import InvalidArgument, NotATensor, Unimplemented, unknown
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.eager.tensor import Tensor, shape_of
@@ -43,6 +44,13 @@ def number(op: str, name: str, value: Any) -> Any:
     if not isinstance(value, int | float):
         raise NotATensor(f"{op}: {name} must be a number, but it is {value!r}.")
     return value
+
+
+def storable(op: str, number: Any, dtype: DType) -> Any:
+    """Paddle would wrap such a number around without a word, so that 256 became 0 in uint8."""
+    if not holds(dtype, number):
+        raise InvalidArgument(f"{op}: {number} is outside the range of {dtype.name}. Use astype.")
+    return number
 
 
 def new_shape(op: str, shape: Any) -> Shape:

@@ -25,6 +25,7 @@ from paddle_ref.eager.ops import (
     reduction,
     sorting,
 )
+from paddle_ref.eager.parameter import Parameter, name_of_copy
 from paddle_ref.eager.promotion import is_number
 from paddle_ref.eager.tensor import Tensor, shape_of
 
@@ -91,7 +92,7 @@ def _deepcopy(x: Tensor, memo: dict[int, Any]) -> Tensor:
     Tensor.__init__(twin, creation.clone(x.detach())._dense)
     twin.__dict__.update(copy.deepcopy(x.__dict__, memo))
     if "name" in x.__dict__:
-        twin.name = f"{x.name}_deepcopy"
+        twin.name = name_of_copy(x.name)
     twin.stop_gradient = x.stop_gradient
     return twin
 
@@ -105,6 +106,8 @@ def _setstate(x: Tensor, state: tuple[Any, ...]) -> None:
     values, place, stop_gradient, attributes = state
     Tensor.__init__(x, creation.to_tensor(values, place=place)._dense)
     x.__dict__.update(attributes)
+    if isinstance(x, Parameter):  # the original, or a new layer, may have this name
+        x.name = name_of_copy(x.name)
     x.stop_gradient = stop_gradient
 
 
@@ -143,6 +146,7 @@ _members: dict[str, Any] = {
     "__rmul__": arithmetic.multiply,
     "__matmul__": arithmetic.matmul,
     "__neg__": arithmetic.neg,
+    "__pos__": lambda x: x,
     "__abs__": arithmetic.abs,
     "__eq__": _equality(comparison.equal),
     "__ne__": _equality(comparison.not_equal),

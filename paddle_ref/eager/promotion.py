@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import DType, bool_, int64, promote
+from paddle_ref.core.dtype import DType, bool_, holds, int64, promote
 from paddle_ref.core.errors import InvalidType, NotATensor
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import create
@@ -24,6 +24,13 @@ def with_number(dtype: DType, number: Any) -> DType:
     if isinstance(number, float | np.floating) and dtype.kind != "float":
         return dtype_or_default(None)
     return int64 if dtype is bool_ and not isinstance(number, bool | np.bool_) else dtype
+
+
+def is_outside(number: Any, tensor: Any) -> bool:
+    """Whether ``number`` is an integer that the integer dtype of ``tensor`` cannot hold."""
+    if not (isinstance(tensor, Tensor) and isinstance(number, int | np.integer)):
+        return False
+    return not holds(with_number(tensor.dtype, number), number)
 
 
 def operands(op: str, x: Any, y: Any, mixes_kinds: bool = False) -> tuple[Tensor, Tensor]:
@@ -57,7 +64,8 @@ def _beside(op: str, tensor: Any, other: Any) -> tuple[Tensor, Tensor]:
     if not is_number(other):
         raise NotATensor(f"{op}: cannot combine a Tensor with {type(other).__name__}.")
     dtype = with_number(tensor.dtype, other)
-    return as_type(tensor, dtype), create("full", dtype, tensor.place, shape=(), value=other)
+    value = checks.storable(op, other, dtype)
+    return as_type(tensor, dtype), create("full", dtype, tensor.place, shape=(), value=value)
 
 
 def _with_0d(x: Tensor, y: Tensor) -> DType:
@@ -70,3 +78,11 @@ def _with_0d(x: Tensor, y: Tensor) -> DType:
 
 def as_float(x: Tensor) -> Tensor:
     return x if x.dtype.kind == "float" else as_type(x, dtype_or_default(None))
+
+
+def unwrapped(x: Any, y: Any) -> tuple[Any, Any]:
+    """Two integer tensors in the wider dtype, so that a 0-d one is not cut down to the other's."""
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and 0 in (x.ndim, y.ndim):
+        dtype = promote(x.dtype, y.dtype)
+        return (as_type(x, dtype), as_type(y, dtype)) if dtype.kind == "int" else (x, y)
+    return x, y

@@ -3,14 +3,21 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle_ref.core.dtype import bool_, promote
+from paddle_ref.core.dtype import DType, bool_, float64, holds, int64, promote
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.creation import as_type, to_tensor
 from paddle_ref.eager.ops.indexing import nonzero
 from paddle_ref.eager.ops.manipulation import matrix_transpose
-from paddle_ref.eager.promotion import as_float, is_number, operands, with_number
+from paddle_ref.eager.promotion import (
+    as_float,
+    is_number,
+    is_outside,
+    operands,
+    unwrapped,
+    with_number,
+)
 from paddle_ref.eager.tensor import Tensor, shape_of
 
 _FINAL_ACTIVATIONS = (
@@ -29,8 +36,7 @@ def add(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
     y = y if alpha == 1 else y * alpha
     if type(y) is not Tensor and _is_tensor_and_number(x, y):
         return _scale(x, 1, y)
-    x, y = operands("add", x, y)
-    return apply("add", x, y)
+    return _binary("add", x, y)
 
 
 def subtract(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
@@ -39,13 +45,13 @@ def subtract(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Te
         return _scale(x, 1, -y)
     if _is_tensor_and_number(y, x):
         return _scale(y, -1, x)
-    return apply("subtract", *operands("subtract", x, y))
+    return _binary("subtract", x, y)
 
 
 def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
     if _is_tensor_and_number(x, y):
         return _scale(x, y, 0)
-    return apply("multiply", *operands("multiply", x, y))
+    return _binary("multiply", x, y)
 
 
 def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None = None) -> Tensor:
@@ -56,25 +62,27 @@ def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None
         x, y = operands("divide", x, y)
         whole = floor(abs(x / y)) if x.dtype.kind == "float" else floor_divide(abs(x), abs(y))
         return whole * sign(x) * sign(y)
-    return apply("divide", *map(as_float, operands("divide", x, y)))
+    if is_number(x) or is_number(y):  # first to floats, where any number fits
+        x, y = (as_float(each) if isinstance(each, Tensor) else each for each in (x, y))
+    return apply("divide", *map(as_float, operands("divide", *unwrapped(x, y))))
 
 
 def floor_divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     if isinstance(x, Tensor) and isinstance(y, Tensor) and 0 in (x.ndim, y.ndim):
         dtype = promote(x.dtype, y.dtype)  # as in Paddle, here a 0-d tensor is no mere number
         x, y = as_type(x, dtype), as_type(y, dtype)
-    return apply("floor_divide", *operands("floor_divide", x, y))
+    return _binary("floor_divide", x, y)
 
 
 def remainder(x: Any, y: Any, name: str | None = None) -> Tensor:
-    return apply("remainder", *operands("remainder", x, y))
+    return _binary("remainder", x, y)
 
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
-    if isinstance(x, Tensor) and is_number(y):
+    if isinstance(x, Tensor) and is_number(y) and not is_outside(y, x):
         exponent = checks.number("pow", "y", y)
         return apply("pow", as_type(x, with_number(x.dtype, y)), exponent=exponent)
-    return apply("elementwise_pow", *operands("pow", x, y))
+    return _binary("elementwise_pow", x, y)
 
 
 def maximum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
@@ -103,6 +111,8 @@ def scale(
 ) -> Tensor:
     shape_of("scale", x)
     factor, bias = checks.number("scale", "scale", scale), checks.number("scale", "bias", bias)
+    for number in (factor, bias):  # negating is no mistake, even in uint8
+        checks.storable("scale", 1 if number == -1 else number, x.dtype)
     bias = bias if bias_after_scale else bias * factor
     return activated(apply("scale", x, factor=factor, bias=bias), act)
 
@@ -119,7 +129,33 @@ def activated(x: Tensor, act: str | None) -> Tensor:
 
 def _is_tensor_and_number(x: Any, number: Any) -> bool:
     """As in Paddle, a tensor and a number need only the ``scale`` kernel."""
-    return isinstance(x, Tensor) and type(number) in (int, float)
+    return isinstance(x, Tensor) and type(number) in (int, float) and not is_outside(number, x)
+
+
+def _binary(op: str, x: Any, y: Any) -> Tensor:
+    if type(x) is not type(y) and (is_outside(y, x) or is_outside(x, y)):
+        return _without_wrapping(op, x, y)
+    x, y = operands(op, x, y)
+    return apply(op, x, y)
+
+
+def _without_wrapping(op: str, x: Any, y: Any) -> Tensor:
+    """The number does not fit the tensor's dtype, but the results may. If not, this raises."""
+    tensor, number = (x, y) if isinstance(x, Tensor) else (y, x)
+
+    def computed_in(dtype: DType) -> Tensor:
+        wide = as_type(tensor, dtype)
+        return apply(op, *(operands(op, wide, y) if tensor is x else operands(op, x, wide)))
+
+    exact = computed_in(int64)
+    result = as_type(exact, tensor.dtype)
+    fits = (as_type(result, int64) == exact) & (abs(computed_in(float64)) < 2.0**63)
+    if not fits.all():  # float64 notices where even int64 has wrapped around
+        raise InvalidArgument(
+            f"{op}: {number} is outside the range of {tensor.dtype.name}, and so is the result. "
+            "Use astype."
+        )
+    return result
 
 
 def _scale(x: Tensor, factor: float, bias: float) -> Tensor:
@@ -133,6 +169,10 @@ def clip(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -
     if low is not None and high is not None and low > high:
         raise InvalidArgument(f"clip: min, {low}, must not be above max, {high}.")
     x = as_type(x, with_number(x.dtype, (low or 0) + (high or 0)))
+    # A bound beyond the range of an integer dtype either never applies, or cannot be stored.
+    low = None if low is None or (low < 0 and not holds(x.dtype, low)) else low
+    high = None if high is None or (high > 0 and not holds(x.dtype, high)) else high
+    low, high = (b if b is None else checks.storable("clip", b, x.dtype) for b in (low, high))
     return apply("clip", x, low=low, high=high)
 
 

@@ -1,17 +1,25 @@
 """Comparisons and logic."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.promotion import operands
+from paddle_ref.eager.promotion import is_outside, operands, unwrapped
 from paddle_ref.eager.tensor import Tensor, shape_of
+
+
+def _infinity(number: int) -> float:
+    return math.inf if number > 0 else -math.inf
 
 
 def _binary(op: str) -> Callable[..., Tensor]:
     def function(x: Any, y: Any, name: str | None = None) -> Tensor:
-        return apply(op, *operands(op, x, y, mixes_kinds=True))
+        # A number beyond a dtype's range compares with all its values as an infinity does.
+        x = _infinity(x) if is_outside(x, y) else x
+        y = _infinity(y) if is_outside(y, x) else y
+        return apply(op, *operands(op, *unwrapped(x, y), mixes_kinds=True))
 
     function.__name__ = function.__qualname__ = op
     return function

@@ -1,12 +1,13 @@
 """Making tensors, and copying them to another dtype or place."""
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import DType, as_dtype, bool_, float32, int64
+from paddle_ref.core.dtype import DType, as_dtype, bool_, float32, int64, promote
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
@@ -42,7 +43,7 @@ def upload(array: np.ndarray, place: Place) -> Tensor:
 def numbers_of(op: str, data: Any) -> np.ndarray:
     """A new array, in the dtype that NumPy chooses."""
     try:
-        array = np.array(data, order="C")
+        array = np.array(_with_arrays(data) if tensors_in(data) else data, order="C")
     except ValueError:
         raise InvalidArgument(f"{op}: the rows of the data differ in length.") from None
     if array.dtype.kind in "OSU":
@@ -50,9 +51,34 @@ def numbers_of(op: str, data: Any) -> np.ndarray:
     return array
 
 
+def tensors_in(data: Any) -> list[Tensor]:
+    """The tensors in nested lists and tuples."""
+    if not isinstance(data, list | tuple):
+        return [data] if isinstance(data, Tensor) else []
+    if set(map(type, data)) <= {bool, int, float}:  # a long list of numbers is the usual case
+        return []
+    return [tensor for member in data for tensor in tensors_in(member)]
+
+
+def _with_arrays(data: Any) -> np.ndarray:
+    """Lists that hold tensors, in the dtype of those. A number can only raise its kind."""
+    dtype = functools.reduce(promote, (tensor.dtype for tensor in tensors_in(data)))
+
+    def listed(member: Any) -> Any:
+        if isinstance(member, list | tuple):
+            return [listed(each) for each in member]
+        return member.tolist() if isinstance(member, Tensor) else member
+
+    array = np.array(listed(data))
+    if array.dtype.kind == "f" and dtype.kind != "float" and array.size:
+        dtype = dtype_or_default(None)
+    is_kept = dtype.kind == "float" or np.array_equal(array.astype(dtype.numpy), array)
+    return array.astype(dtype.numpy) if is_kept and array.dtype.kind in "bif" else array
+
+
 def _as_array(data: Any, dtype: Any) -> np.ndarray:
     array, is_numpys = numbers_of("to_tensor", data), isinstance(data, np.ndarray | np.generic)
-    if dtype is None and array.dtype == np.float64 and not is_numpys:
+    if dtype is None and array.dtype == np.float64 and not (is_numpys or tensors_in(data)):
         dtype = dtype_or_default(None)
     with np.errstate(all="ignore"):
         return array.astype(as_dtype(array.dtype if dtype is None else dtype).numpy, copy=False)
@@ -80,6 +106,7 @@ def empty(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
 def full_like(x: Tensor, fill_value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
     shape, value = shape_of("full_like", x), checks.number("full_like", "fill_value", fill_value)
     dtype = x.dtype if dtype is None else as_dtype(dtype)
+    value = checks.storable("full_like", value, dtype)
     return create("full", dtype, x.place, shape=shape, value=value)
 
 

@@ -81,6 +81,8 @@ def getitem(x: Tensor, index: Any) -> Tensor:
 
 def setitem(x: Tensor, index: Any, value: Any) -> None:
     basic, arrays = _parse(x, index)
+    if isinstance(value, int | np.integer):
+        checks.storable("index assignment", value, x.dtype)
     value = (
         as_type(value, x.dtype) if isinstance(value, Tensor) else to_tensor(value, x.dtype, x.place)
     )
