@@ -44,7 +44,7 @@ def run(
     if refused:  # it depends on this call's values, so the new choice is not cached
         choice = select(choice.op, inputs, attrs, current_hint.get(), choice.home, refused)
         outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
-    if LISTENERS:
+    if LISTENERS and (choice.fallback or not current_hint.get().inner):
         key, fallback, end = choice.key, choice.fallback, perf_counter()
         announce(KernelEvent(name, key, fallback, inputs, attrs, outputs, start, end, choice))
     return outputs

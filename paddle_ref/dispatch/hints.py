@@ -13,6 +13,7 @@ from paddle_ref.dispatch.registry import LIBRARIES
 class Hint(NamedTuple):
     force_cpu: bool = False
     library: str | None = None
+    inner: bool = False  # Paddle does this step inside another kernel, so it is no launch of its own
 
 
 NO_HINT = Hint()
@@ -26,8 +27,19 @@ def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> It
     hint = Hint(
         outer.force_cpu if force_cpu is None else bool(force_cpu),
         outer.library if library is None else checked_library(library),
+        outer.inner,
     )
     token = current_hint.set(hint)
+    try:
+        yield
+    finally:
+        current_hint.reset(token)
+
+
+@contextmanager
+def inner_steps(inner: bool = True) -> Iterator[None]:
+    """The ops inside, and later their gradients, are parts of some other kernel of Paddle's."""
+    token = current_hint.set(current_hint.get()._replace(inner=inner))
     try:
         yield
     finally:
