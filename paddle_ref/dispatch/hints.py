@@ -13,7 +13,9 @@ from paddle_ref.dispatch.registry import LIBRARIES
 class Hint(NamedTuple):
     force_cpu: bool = False
     library: str | None = None
-    inner: bool = False  # Paddle does this step inside another kernel, so it is no launch of its own
+    inner: bool = (
+        False  # Paddle does this step inside another kernel, so it is no launch of its own
+    )
 
 
 NO_HINT = Hint()

@@ -2,11 +2,26 @@
 
 Both of Paddle's file formats are read into this one form. Ops and attributes have the names of
 Paddle 3, and each value is written once.
+
+A branch or a loop is one node with blocks. The ops of a block may read any value that was written
+before that node, without listing it. Names are unique in the whole graph, and ``Graph.types`` has
+those of the blocks too. ``c`` is a bool tensor of one element::
+
+    # y = abs(x) if c else x
+    then, otherwise = Block((), (Node("abs", ("x",), ("a",)),), ("a",)), Block((), (), ("x",))
+    Node("if", ("c",), ("y",), blocks=(then, otherwise))
+
+    # The body starts from x. It gives the next condition, and then its own next inputs.
+    steps = Node("add", ("v", "v"), ("w",)), Node("less_than", ("w", "limit"), ("again",))
+    Node("while", ("c", "x"), ("y",), blocks=(Block(("v",), steps, ("again", "w")),))
+
+    # The run stops unless all of c is true. The error shows the message and the other inputs.
+    Node("assert", ("c", "size"), (), {"message": "model.py:7: the batch must be even"})
 """
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -46,6 +61,7 @@ class Node:
     outputs: tuple[str | None, ...]
     attrs: Mapping[str, Any] = field(default_factory=dict)
     source: str = ""  # where it came from, such as the layer's name
+    blocks: tuple["Block", ...] = ()
 
     @functools.cached_property
     def computed(self) -> list[str]:
@@ -57,6 +73,32 @@ class Node:
         """Every value that must exist before this op can run."""
         yield from filter(None, self.inputs)
         yield from self.computed
+        for block in self.blocks:
+            yield from block.captured
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One side of a branch, or the body of a loop."""
+
+    inputs: tuple[str, ...]
+    nodes: tuple[Node, ...]
+    outputs: tuple[str, ...]
+
+    @functools.cached_property
+    def captured(self) -> tuple[str, ...]:
+        """The values from outside that it reads."""
+        own = {*self.inputs, *(value for node in self.nodes for value in node.outputs)}
+        read = [*(value for node in self.nodes for value in node.reads()), *self.outputs]
+        return tuple(value for value in dict.fromkeys(read) if value not in own)
+
+
+def walk(nodes: Iterable[Node]) -> Iterator[Node]:
+    """These ops and those inside them. The ops of a block come before the op that it belongs to."""
+    for node in nodes:
+        for block in node.blocks:
+            yield from walk(block.nodes)
+        yield node
 
 
 @dataclass(frozen=True, eq=False)
