@@ -25,6 +25,7 @@ class Model(NamedTuple):
 
 class EmulatedBackend(Backend):
     emulated = True
+    _refuses_by_list = True
     visible_variable: str
     selected_variable: str
     black_list_variable: str

@@ -12,6 +12,7 @@ DEFAULTS: dict[str, bool | None] = {
     "FLAGS_enable_api_kernel_fallback": True,
     "FLAGS_rnn_use_batch": None,
     "FLAGS_use_mkl_packed": None,
+    "FLAGS_use_stride_kernel": True,
 }
 
 # These only tune real Paddle's speed or memory use. Scripts set them, so we accept them.

@@ -61,6 +61,7 @@ class Backend:
     name = "cpu"
     emulated = False
     own_random_stream = False  # a seed gives other numbers here than in the specification
+    _refuses_by_list = False  # it could run what it refuses, but the card it stands for could not
 
     def cards(self) -> Sequence[Card]:
         """The visible cards. A card's position is its logical id."""

@@ -13,7 +13,7 @@ from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS, titled
-from paddle_ref.dispatch.hints import Hint, checked_library
+from paddle_ref.dispatch.hints import NO_HINT, Hint, checked_library
 from paddle_ref.dispatch.key import KernelKey, actual_key
 from paddle_ref.dispatch.registry import LIBRARIES, Kernel, Op
 
@@ -57,7 +57,7 @@ def select(
     expected = expected_key(op, inputs, attrs, place, libraries[0])
     rejected: list[Rejection] = []
     for key in candidates(expected, libraries, layout_order(op, expected.layout)):
-        found = refused if refused and key.place != CPU else find_kernel(op, key)
+        found = refused if refused and key.place != CPU else find_kernel(op, key, hint)
         if isinstance(found, Kernel):
             break
         rejected.append(Rejection(key, found))
@@ -114,10 +114,11 @@ def candidates(
                 yield KernelKey(place, expected.dtype, layout, library)
 
 
-def find_kernel(op: Op, key: KernelKey) -> Kernel | str:
+def find_kernel(op: Op, key: KernelKey, hint: Hint = NO_HINT) -> Kernel | str:
     """The kernel for exactly this key, or the reason why there is none."""
     backend = BACKENDS[key.place.device]
-    if refusal := backend.refusal(op.name, key.dtype):
+    skips_list = hint.inner and backend._refuses_by_list
+    if not skips_list and (refusal := backend.refusal(op.name, key.dtype)):
         return refusal
     kernels = [kernel for kernel in backend.kernels(op.name) if kernel.library == key.library]
     if not kernels:

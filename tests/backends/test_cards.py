@@ -6,6 +6,7 @@ from support import events, fallbacks
 
 import paddle_ref as paddle
 from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.dispatch.hints import inner_steps
 
 
 @pytest.mark.parametrize("kind", ["xpu", "mlu"])
@@ -137,3 +138,10 @@ def test_kl3_runs_the_gradient_of_rnn_but_not_rnn(monkeypatch):
     with events() as calls:
         np.testing.assert_allclose(gradient(), expected, atol=1e-6)
     assert fallbacks(calls) == ["rnn"]
+
+
+def test_a_step_inside_another_kernel_needs_no_place_in_the_list():
+    x = paddle.to_tensor([1], "int32", place="mlu")
+    with events() as calls, inner_steps():
+        assert (x + x).item() == 2
+    assert fallbacks(calls) == []
