@@ -85,6 +85,21 @@ def test_a_failing_script_shows_its_own_traceback_and_the_report_so_far(run):
 
 
 @pytest.mark.parametrize(
+    ("ending", "outcome"),
+    [
+        ("1 / 0", "failed"),
+        ("raise SystemExit(3)", "failed"),
+        ("raise KeyboardInterrupt", "was interrupted"),
+        ("raise SystemExit(0)", "finished"),
+    ],
+)
+def test_the_last_line_says_if_the_script_was_cut_short(run, ending, outcome):
+    done, _ = run(f"import paddle\npaddle.ones([2])\n{ending}", "--device", "xpu")
+    warning = f"The script {outcome}, so this report is incomplete."
+    assert done.stdout.splitlines()[-1].startswith(warning) == (outcome != "finished")
+
+
+@pytest.mark.parametrize(
     "line, name",
     [
         ("import paddle; paddle.nn.Transformer(8)", "paddle.nn.Transformer"),

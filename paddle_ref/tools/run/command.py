@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
@@ -15,6 +15,7 @@ from paddle_ref.dispatch.devices import current_place, parse_place, titled
 from paddle_ref.dispatch.events import Event, StepEvent, listen
 from paddle_ref.distributed.environment import get_rank
 from paddle_ref.eager.places import pinned
+from paddle_ref.io.relay import RelayedListener
 from paddle_ref.storing.files import replacing
 from paddle_ref.tools.run.report import Recorder, as_text
 from paddle_ref.tools.run.script import Script, StepLimit
@@ -74,17 +75,21 @@ def held_on(place: Place) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def step_limit(max_steps: int | None) -> Iterator[None]:
-    """Enter it last, so that the other listeners hear of the last step."""
-    steps = itertools.count(1)
+class _StepCounter(RelayedListener):
+    def __init__(self, max_steps: int | None) -> None:
+        self._max_steps, self._steps = max_steps, itertools.count(1)
 
-    def stop_at_limit(event: Event) -> None:
-        if isinstance(event, StepEvent) and max_steps and next(steps) >= max_steps:
+    def describe(self, event: Event) -> StepEvent | None:
+        return event if isinstance(event, StepEvent) else None
+
+    def record(self, note: StepEvent) -> None:
+        if self._max_steps and next(self._steps) >= self._max_steps:
             raise StepLimit
 
-    with listen(stop_at_limit):
-        yield
+
+def step_limit(max_steps: int | None) -> AbstractContextManager[None]:
+    """Enter it last, so that the other listeners hear of the last step."""
+    return listen(_StepCounter(max_steps))
 
 
 def for_this_worker(path: Path) -> Path:

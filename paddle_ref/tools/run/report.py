@@ -10,6 +10,7 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, TransformEvent
 from paddle_ref.inference.executor import current_node
+from paddle_ref.io.relay import RelayedListener
 from paddle_ref.tools.run.source import calling_line, describe_node
 from paddle_ref.tools.tables import counted, table
 
@@ -26,7 +27,13 @@ class Row(NamedTuple):
     model_op: str | None  # for an op of an exported model that fell back
 
 
-class Recorder:
+class Copy(NamedTuple):
+    op: str | None
+    way: str
+    nbytes: int
+
+
+class Recorder(RelayedListener):
     def __init__(self, place: Place, folder: Path) -> None:
         self.place, self.folder = place, folder
         self.rows: defaultdict[Row, Counter[str]] = defaultdict(Counter)
@@ -37,24 +44,29 @@ class Recorder:
         # A transform is announced before the op that it served, on the same thread.
         self._pending: defaultdict[tuple[int, str], Counter[str]] = defaultdict(Counter)
 
-    def __call__(self, event: Event) -> None:
+    def describe(self, event: Event) -> Row | Copy | type[Event] | None:
+        if isinstance(event, KernelEvent):
+            place, dtype, _, library = event.key
+            node = current_node.get() if event.fallback else None
+            where = calling_line(self.folder), describe_node(node) if node else None
+            return Row(event.op, dtype.name, place.name, library, event.fallback, *where)
+        if isinstance(event, TransformEvent) and event.part == "place":
+            way = "bytes_to_host" if event.target.place == CPU else "bytes_to_card"
+            return Copy(event.op, way, event.nbytes)
+        return type(event) if isinstance(event, PackEvent | StepEvent) else None
+
+    def record(self, note: Row | Copy | type[Event]) -> None:
         with self._lock:
-            if isinstance(event, KernelEvent):
-                place, dtype, _, library = event.key
-                source = calling_line(self.folder)
-                node = current_node.get() if event.fallback else None
-                where = source, describe_node(node) if node else None
-                row = Row(event.op, dtype.name, place.name, library, event.fallback, *where)
-                self.rows[row].update(self._pending.pop((threading.get_ident(), event.op), {}))
-                self.rows[row]["calls"] += 1
-            elif isinstance(event, TransformEvent) and event.part == "place":
-                way = "bytes_to_host" if event.target.place == CPU else "bytes_to_card"
-                totals = self.copies if event.op else self.transfers
-                totals.update({"count": 1, "bytes": event.nbytes, way: event.nbytes})
-                if event.op:
-                    self._pending[threading.get_ident(), event.op][way] += event.nbytes
-            self.packs += isinstance(event, PackEvent)
-            self.steps += isinstance(event, StepEvent)
+            if isinstance(note, Row):
+                self.rows[note].update(self._pending.pop((threading.get_ident(), note.op), {}))
+                self.rows[note]["calls"] += 1
+            elif isinstance(note, Copy):
+                totals = self.copies if note.op else self.transfers
+                totals.update({"count": 1, "bytes": note.nbytes, note.way: note.nbytes})
+                if note.op:
+                    self._pending[threading.get_ident(), note.op][note.way] += note.nbytes
+            self.packs += note is PackEvent
+            self.steps += note is StepEvent
 
     def report(self, outcome: str) -> dict[str, Any]:
         ways = ("bytes_to_host", "bytes_to_card")
@@ -127,7 +139,13 @@ def as_text(report: dict[str, Any]) -> str:
         for card in report["memory"]
         if card["capacity_bytes"]  # real Paddle's cpu names none
     ]
-    return "\n\n".join([*sections, "\n".join(totals), *report.get("caveats", [])])
+    sections += ["\n".join(totals), *report.get("caveats", [])]
+    if ending:
+        sections.append(
+            f"The script {report['outcome']}, so this report is incomplete. "
+            "Ops that it did not reach may still fall back."
+        )
+    return "\n\n".join(sections)
 
 
 def _kernel_table(rows: list[dict[str, Any]]) -> str:
