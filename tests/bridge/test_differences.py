@@ -38,11 +38,6 @@ EXAMPLES = {
     "clips a logit": lambda: F.log_softmax(leaf([0.0, -99.0])),
     "wholly in the padding": lambda: F.avg_pool2d(image(1, 1, 3, 3), 1, 2, 1),
     "empty batch": lambda: paddle.nn.BatchNorm2D(2)(image(0, 2, 3, 3)),
-    "leaves the size": lambda: F.interpolate(image(1, 1, 4, 4), None, 1.1, "bilinear"),
-    "axis of size 1": lambda: F.interpolate(image(1, 1, 5, 3), [1, 3], None, "bicubic"),
-    "antialias": lambda: F.interpolate(
-        image(1, 1, 5, 3), [5, 6], None, "bilinear", True, antialias=True
-    ),
     "mean pool": lambda: F.avg_pool2d(image(1, 1, 3, 3, dtype="float64"), 3),
     "sampling positions": lambda: F.interpolate(
         image(1, 1, 5, 7, dtype="float64"), [8, 3], None, "bilinear"

@@ -84,10 +84,11 @@ def _interpolate(mode: str) -> Callable[..., Step]:
         axes = [(x.shape[resize.axis], resize.size, resize.step) for resize in resizes]
         options: dict[str, Any] = {"size": sizes}
         may_align = first.method in ("linear", "cubic") and not first.half_pixel
-        if may_align and all(step == (old - 1) / max(new - 1, 1) for old, new, step in axes):
+        are_aligned = all(step in (0, (old - 1) / max(new - 1, 1)) for old, new, step in axes)
+        if (may_align or first.antialias) and are_aligned:
             options["align_corners"] = True
-        elif first.method != "area" and any(step != old / new for old, new, step in axes):
-            options = {"scale_factor": [1 / step for _, _, step in axes]}
+        elif first.method != "area" and any(step not in (0, old / new) for old, new, step in axes):
+            options = {"scale_factor": [1 / step if step else 1.5 / old for old, _, step in axes]}
         if first.antialias:
             options["antialias"] = True
         return paddle.nn.functional.interpolate(
