@@ -152,7 +152,7 @@ def test_the_state_of_another_optimizer_or_model_is_refused():
     train(paddle, model, momentum)
     with pytest.raises(ValueError, match="has no moment1"):
         build(paddle, "Adam")[1].set_state_dict(momentum.state_dict())
-    with pytest.raises(ValueError, match="do not correspond"):
+    with pytest.raises(ValueError, match="does not correspond to any"):
         paddle.optimizer.Momentum(parameters=paddle.nn.Linear(1, 1).parameters()).set_state_dict(
             momentum.state_dict()
         )

@@ -63,7 +63,8 @@ def is_ambiguous(shapes: Shapes, named: Named) -> bool:
 
 
 def _by_numbers(shapes: Shapes, named: Named) -> Named:
-    found, groups = {}, _by_kind(named)
+    found: Named = {}
+    groups = _by_kind(named)
     for kind, owners in _by_kind(shapes).items():
         names = groups[kind]
         trained = [name for name in names if not named[name].stop_gradient]

@@ -149,7 +149,7 @@ def _without_wrapping(op: str, x: Any, y: Any) -> Tensor:
 
     exact = computed_in(int64)
     result = as_type(exact, tensor.dtype)
-    fits = (as_type(result, int64) == exact) & (abs(computed_in(float64)) < 2.0**63)
+    fits: Any = (as_type(result, int64) == exact) & abs(computed_in(float64)).less_than(2.0**63)
     if not fits.all():  # float64 notices where even int64 has wrapped around
         raise InvalidArgument(
             f"{op}: {number} is outside the range of {tensor.dtype.name}, and so is the result. "
