@@ -34,6 +34,7 @@ from paddle_ref.eager.ops.arithmetic import (
     clip,
     cos,
     divide,
+    dot,
     exp,
     floor,
     floor_divide,
@@ -48,6 +49,7 @@ from paddle_ref.eager.ops.arithmetic import (
     multiply,
     neg,
     pow,
+    reciprocal,
     remainder,
     rsqrt,
     scale,
@@ -73,14 +75,6 @@ from paddle_ref.eager.ops.comparison import (
     logical_or,
     not_equal,
 )
-from paddle_ref.eager.ops.composite import (
-    dot,
-    masked_fill,
-    masked_select,
-    reciprocal,
-    repeat_interleave,
-    take_along_axis,
-)
 from paddle_ref.eager.ops.creation import (
     arange,
     cast,
@@ -99,8 +93,6 @@ from paddle_ref.eager.ops.creation import (
     zeros,
     zeros_like,
 )
-from paddle_ref.eager.ops.indexing import gather, index_select, nonzero
-from paddle_ref.eager.ops.indexing import slice_ as slice
 from paddle_ref.eager.ops.inplace import assign
 from paddle_ref.eager.ops.manipulation import (
     chunk,
@@ -116,7 +108,15 @@ from paddle_ref.eager.ops.manipulation import (
     unsqueeze,
 )
 from paddle_ref.eager.ops.random import normal, rand, randint, randn, randperm, seed, uniform
-from paddle_ref.eager.ops.rearranging import expand, expand_as, flip, tile, tril, triu
+from paddle_ref.eager.ops.rearranging import (
+    expand,
+    expand_as,
+    flip,
+    repeat_interleave,
+    tile,
+    tril,
+    triu,
+)
 from paddle_ref.eager.ops.reduction import (
     all,
     any,
@@ -131,6 +131,15 @@ from paddle_ref.eager.ops.reduction import (
     sum,
     var,
 )
+from paddle_ref.eager.ops.selecting import (
+    gather,
+    index_select,
+    masked_fill,
+    masked_select,
+    nonzero,
+    take_along_axis,
+)
+from paddle_ref.eager.ops.selecting import slice_ as slice
 from paddle_ref.eager.ops.sorting import argsort, sort, topk
 from paddle_ref.eager.parameter import ParamAttr
 from paddle_ref.eager.places import CPUPlace, CUDAPlace, CustomPlace, XPUPlace

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.core.errors import missing_names as _missing_names
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops import inplace
 from paddle_ref.eager.ops.creation import full_like
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.indexing import first_outside
 
 

@@ -10,10 +10,11 @@ from typing import IO, Any
 
 import numpy as np
 
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.dtype import bfloat16
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.eager.ops.creation import is_tensor, to_tensor
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.storing import tensor_file
 from paddle_ref.storing.files import replacing
 from paddle_ref.storing.unpickling import unpickled

@@ -1,8 +1,6 @@
 """``paddle.text``: decoding the best sequence of tags."""
 
-from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.errors import missing_names as _missing_names
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer
@@ -18,17 +16,8 @@ def viterbi_decode(
     name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The best score, and the best path of tags, of each sequence."""
-    op = "viterbi_decode"
-    batch, _, tags = checks.require_rank(op, "potentials", potentials, ["batch", "steps", "tags"])
-    checks.require_shape(op, "transition_params", transition_params, (tags, tags))
-    checks.require_shape(op, "lengths", lengths, (batch,))
-    checks.require_integers(op, "lengths", lengths)
-    checks.same_dtype(op, [potentials, transition_params])
-    if tags < 1 + include_bos_eos_tag:
-        raise InvalidArgument(f"{op}: {tags} tags are too few.")
-    scores, paths = apply(
-        op, potentials, transition_params, lengths, include_bos_eos_tag=bool(include_bos_eos_tag)
-    )
+    inputs = (potentials, transition_params, lengths)
+    scores, paths = apply("viterbi_decode", *inputs, include_bos_eos_tag=include_bos_eos_tag)
     return scores, paths
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from paddle_ref.amp.overflow import WATCH
 from paddle_ref.backends.kernel_lists import phi_names
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.amp import Policy, current_policy
 from paddle_ref.dispatch.devices import BACKENDS, current_place, titled
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.inplace import rebind
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer

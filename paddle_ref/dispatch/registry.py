@@ -22,6 +22,9 @@ class Op:
     as_is: tuple[str, ...] = ()  # labels, indices, masks: they keep their dtype and get no gradient
     wide: tuple[str, ...] = ()  # statistics and their weights: they stay float32 beside float16
     is_view: bool = False  # the result shares the first input's storage
+    listed: bool = False  # it gives a list of results, of any length
+    auto_cast: bool = True  # mixed precision may change the dtype of its inputs
+    shape: Callable[..., Any] | None = None  # its shape rule, if it has one
 
     def input_name(self, position: int) -> str:
         return self.inputs[min(position, len(self.inputs) - 1)]

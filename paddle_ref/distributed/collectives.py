@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.dtype import HALVES, DType, bool_, float32, int32
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.distributed import mpi
 from paddle_ref.distributed.environment import Group, get_world_size
 from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.ops.inplace import set_value
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 class ReduceOp(enum.IntEnum):

@@ -1,61 +1,122 @@
-"""The bridge from tensors to dispatch, which every op crosses."""
+"""The one way from tensors to kernels, for eager functions and the predictor alike."""
 
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paddle_ref.core.dtype import HALVES, DType, float32
+from paddle_ref.core import checks
+from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.amp import Policy, amp_dtype, current_policy
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.dispatch.execute import run, write_back
-from paddle_ref.dispatch.registry import OPS, Op
+from paddle_ref.dispatch.hints import current_hint, inner_steps
+from paddle_ref.dispatch.registry import OPS
 from paddle_ref.dispatch.transforms import unblocked
 from paddle_ref.eager.autograd import record
 from paddle_ref.eager.grad_mode import recording
-from paddle_ref.eager.tensor import Tensor, refuse_non_tensor
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.define import GRADIENTS
+from paddle_ref.kernels.lowering import Call, Operand, lower
+
+Inputs = Sequence[Tensor | None]
 
 
-def apply(name: str, *inputs: Tensor | None, **attrs: Any) -> Any:
-    """Run an op, and record it if an input wants a gradient. Several results come as a list."""
+def apply(name: str, /, *inputs: Tensor | None, **attrs: Any) -> Any:
+    """Run an op, given by phi's name and attributes. Several results come as a list."""
     if policy := current_policy.get():
-        inputs = _auto_cast(policy, OPS[name], inputs)
-    dense, in_graph = [], False
-    for tensor in inputs:
+        inputs = _auto_cast(policy, name, inputs)
+    return _call(name, inputs, attrs)
+
+
+def apply_inner(name: str, /, *inputs: Tensor | None, **attrs: Any) -> Any:
+    """The same, for a step that Paddle takes without launching a kernel."""
+    with inner_steps():
+        return apply(name, *inputs, **attrs)
+
+
+def create(name: str, place: Place | None = None, /, **attrs: Any) -> Tensor:
+    """Run an op that has no inputs, by default on the current device."""
+    return apply(name, place=place, **attrs)
+
+
+def _call(name: str, inputs: Inputs, attrs: dict[str, Any]) -> Any:
+    types: tuple[Any, ...] = ()
+    for tensor in inputs:  # plain loops: a comprehension costs as much as a tiny kernel
         if isinstance(tensor, Tensor):
-            dense.append(tensor._dense)
-            in_graph = in_graph or tensor._vertex is not None
-        elif tensor is None:
-            dense.append(None)  # type: ignore[arg-type]
+            types += ((tensor._dense.data.shape, tensor._dense.dtype),)
         else:
-            refuse_non_tensor(name, tensor)
-    results = run(name, dense, attrs).copy()
+            types += (None if tensor is None else checks.tensor(name, tensor),)
+    place = attrs.pop("place", None) if attrs else None
+    answer = _lowered(name, types, attrs) if attrs else _lowered_once(name, types)
+    if type(answer) is Call:
+        return _evaluated(answer, name, inputs)
+    kernel_attrs, chosen, layout, images, only_on, kernel = answer
+    if chosen is not None:
+        place = only_on or (inputs[0].place if inputs and inputs[0] is not None else None)
+        inputs = [_evaluated(part, name, inputs) for part in chosen]
+    if layout is not Layout.ANY:
+        return _launch_on_images(name, inputs, kernel_attrs, layout, images)
+    return launch(kernel or name, inputs, kernel_attrs, place)
+
+
+def _lowered(name: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
+    return lower(name, [each and Operand(*each, i) for i, each in enumerate(types)], attrs)
+
+
+@functools.lru_cache(maxsize=1024)
+def _lowered_once(name: str, types: tuple[Any, ...]) -> Any:
+    """Without attributes, the shapes and dtypes decide. That spares a tiny op most of its time."""
+    return _lowered(name, types, {})
+
+
+def _evaluated(part: Call | Operand | None, name: str, inputs: Inputs) -> Any:
+    """An input of the op ``name``, or the result of a call that its lowering asks for."""
+    if not isinstance(part, Call):
+        return None if part is None else inputs[part.position]
+    arguments = [t for each in part.inputs for t in checks.listed(_evaluated(each, name, inputs))]
+    with inner_steps(part.op != name or current_hint.get().inner):
+        return _call(part.op, arguments, dict(part.attrs))
+
+
+def launch(name: str, inputs: Inputs, attrs: Mapping[str, Any], place: Place | None = None) -> Any:
+    """Run a kernel with its own attributes, and record it if an input wants a gradient."""
+    dense: list[Any] = []
+    in_graph = False
+    for tensor in inputs:
+        dense.append(None if tensor is None else tensor._dense)
+        in_graph = in_graph or (tensor is not None and tensor._vertex is not None)
+    results = run(name, dense, attrs, None if dense else place or current_place()).copy()
     for position, result in enumerate(results):
         results[position] = result and Tensor(result)
     if in_graph and recording.get() and name in GRADIENTS:
         record(OPS[name], inputs, attrs, results)
-    return results[0] if len(results) == 1 else results
+    return results[0] if len(results) == 1 and not OPS[name].listed else results
 
 
-def apply_to_image(name: str, layout: Layout, x: Tensor, *rest: Any, **attrs: Any) -> Any:
+def _launch_on_images(
+    name: str, inputs: Inputs, attrs: Mapping[str, Any], layout: Layout, images: Sequence[int]
+) -> Any:
     """Only here are an image's axes named. The tensors that users hold never carry a layout."""
-    out = apply(name, as_image(x, layout), *rest, **attrs)
+    named = [_as_image(x, layout) if i in images else x for i, x in enumerate(inputs)]
+    out = launch(name, named, attrs)
     first = out[0] if isinstance(out, list) else out
     if first._dense.layout != Layout.BLOCKED:  # which only a predictor's own values are
         first._dense = first._dense.read_as(Layout.ANY)
     return out
 
 
-def as_image(x: Tensor, layout: Layout) -> Tensor:
-    if (x._dense.layout, layout) == (Layout.BLOCKED, Layout.NCHW):
+def _as_image(x: Tensor | None, layout: Layout) -> Tensor | None:
+    if x is None or (x._dense.layout, layout) == (Layout.BLOCKED, Layout.NCHW):
         return x
     return Tensor(unblocked(x._dense).read_as(layout), x._vertex)
 
 
-def _auto_cast(policy: Policy, op: Op, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+def _auto_cast(policy: Policy, name: str, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
     """The casts are ops like any other, so gradients flow back through them."""
-    if op.is_view or op.name in ("cast", "assign", "set_value_with_tensor", "index_put"):
+    if not inputs or not (op := OPS[name]).auto_cast:
         return inputs
     dense = [tensor._dense if isinstance(tensor, Tensor) else None for tensor in inputs]
     dtype, cast = amp_dtype(policy, op, dense), list(inputs)
@@ -64,13 +125,7 @@ def _auto_cast(policy: Policy, op: Op, inputs: tuple[Any, ...]) -> tuple[Any, ..
             continue
         if data.dtype in (*HALVES, float32) and not op.keeps_dtype(position):
             cast[position] = apply("cast", inputs[position], dtype=dtype)
-            cast[position]._dense.layout = data.layout
     return tuple(cast)
-
-
-def create(name: str, dtype: DType, place: Place | None = None, **attrs: Any) -> Tensor:
-    """Run an op that has no inputs, by default on the current device."""
-    return Tensor(run(name, [], {**attrs, "dtype": dtype}, place or current_place())[0])
 
 
 def overwrite(op: str, x: Tensor, result: Tensor) -> Tensor:
@@ -89,7 +144,8 @@ def overwrite(op: str, x: Tensor, result: Tensor) -> Tensor:
         node = result._vertex.node
         for position, saved in enumerate(node.arguments):
             if getattr(saved, "storage", None) is x._dense.storage:  # about to be overwritten
-                node.arguments[position] = run("assign", [saved], {})[0]
+                with inner_steps():
+                    node.arguments[position] = run("assign", [saved], {})[0]
                 node.in_place_counts[position] = 0
         x._vertex = result._vertex
         x._vertex.place = x.place

@@ -13,12 +13,13 @@ from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.errors import BrokenGraph
 from paddle_ref.core.layout import Layout
 from paddle_ref.dispatch.execute import run
-from paddle_ref.dispatch.hints import Hint, current_hint
+from paddle_ref.dispatch.hints import Hint, current_hint, inner_steps
 from paddle_ref.dispatch.key import KernelKey
 from paddle_ref.dispatch.registry import Op
-from paddle_ref.dispatch.transforms import transform
+from paddle_ref.dispatch.transforms import copy_to, transform
 from paddle_ref.eager.tensor import Tensor, Vertex
 from paddle_ref.kernels.define import GRADIENTS
+from paddle_ref.kernels.lowering import Attrs, Operand, lower
 
 _clock = itertools.count()
 # A listener may note here where an op was called, to find that again when its gradient runs.
@@ -37,6 +38,7 @@ class Node:
     sources: list[Vertex | None]  # where each of the gradient kernel's results goes
     layout: Layout
     hint: Hint
+    blanks: list[Operand] | None = None  # for a list of results: the zeros that unused ones send
     results: list[weakref.ref[Vertex] | None] = field(default_factory=list)  # for create_graph
     time: int = field(default_factory=_clock.__next__)
     origin: Any = field(default_factory=last_origin.get)
@@ -62,15 +64,18 @@ def record(
             is_list = op.variadic and name == op.inputs[-1]
             known[f"{name}_shape"] = [t.shape for t in group] if is_list else group[0].shape
             known[f"{name}_dtype"] = group[0].dtype
-    for position, (name, result) in enumerate(zip(op.outputs, results, strict=True)):
+    for position, (name, result) in enumerate(zip(op.outputs, results, strict=not op.listed)):
         groups[name] = [None if result is None else result._dense]
-        groups[f"{name}_grad"] = [position]
+        groups[f"{name}_grad"] = list(range(len(results))) if op.listed else [position]
 
     gradient = GRADIENTS[op.name]
     arguments = [argument for name in gradient.inputs for argument in groups[name]]
     layout, hint = results[0]._dense.layout, current_hint.get()
     counts = _in_place_counts(arguments)
-    node = Node(op, arguments, counts, gradient.attrs(known), sources, layout, hint)
+    own_attrs = Attrs(gradient.attrs(known)).of(getattr(attrs, "call", None))
+    node = Node(op, arguments, counts, own_attrs, sources, layout, hint)
+    if op.listed:
+        node.blanks = [Operand(result._dense.shape, result.dtype) for result in results]
     for position, result in enumerate(results):
         if result is not None and result.dtype.kind == "float":
             result._vertex = Vertex(result.dtype, result.place, node, position)
@@ -112,7 +117,7 @@ def backward(root: Vertex, seed: DenseTensor, retain_graph: bool) -> None:
         for hook in vertex.hooks:
             grad = hook(grad)
         if vertex.node is None or vertex.keeps_grad:
-            accumulate(vertex, grad if vertex.node is None else run("assign", [grad], {})[0])
+            accumulate(vertex, grad if vertex.node is None else copy_to(grad, grad.place))
         finishers.update(dict.fromkeys(vertex.after_backward))
         return grad
 
@@ -124,7 +129,13 @@ def backward(root: Vertex, seed: DenseTensor, retain_graph: bool) -> None:
 def add_up(vertex: Vertex, earlier: DenseTensor | None, grad: DenseTensor) -> DenseTensor:
     """A gradient has the place and the dtype of its tensor, wherever it was computed."""
     grad = transform(grad.read_as(Layout.ANY), KernelKey(vertex.place, vertex.dtype))
-    return run("add", [earlier, grad], {})[0] if earlier else grad
+    return _sum(earlier, grad) if earlier else grad
+
+
+def _sum(a: DenseTensor, b: DenseTensor) -> DenseTensor:
+    """Paddle adds gradients without a launch on the devices that it has built in."""
+    with inner_steps(a.place.device in ("cpu", "xpu")):
+        return run("add", [a, b], {})[0]
 
 
 def saved_by(node: Node) -> list[Any]:
@@ -145,15 +156,24 @@ def differentiate(
 ) -> Iterable[tuple[Vertex | None, DenseTensor]]:
     """Run one gradient kernel, under the hint that its forward had."""
     tagged = {position: grad.read_as(node.layout) for position, grad in grads.items()}
-    inputs = [tagged.get(a) if isinstance(a, int) else a for a in saved_by(node)]
-    token, sources = current_hint.set(node.hint), node.sources
+    token, sources, gradient = current_hint.set(node.hint), node.sources, GRADIENTS[node.op.name]
     try:
-        results = run(GRADIENTS[node.op.name].op, inputs, node.attrs)
+        for position, blank in enumerate(node.blanks or ()):
+            if position not in tagged:
+                zeros = {"shape": blank.shape, "value": 0, "dtype": blank.dtype}
+                (tagged[position],) = run("full", [], zeros, next(iter(grads.values())).place)
+        inputs = [tagged.get(a) if isinstance(a, int) else a for a in saved_by(node)]
+        attrs = _lowered(gradient.op, inputs, node.attrs) if gradient.is_call else node.attrs
+        results = run(gradient.op, inputs, attrs)
     finally:
         current_hint.reset(token)
     if not retain_graph:
         node.arguments, node.sources = None, []
     return zip(sources, results, strict=True)
+
+
+def _lowered(op: str, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> Mapping[str, Any]:
+    return lower(op, [Operand(x.shape, x.dtype, i) for i, x in enumerate(inputs)], attrs).attrs
 
 
 def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
@@ -163,7 +183,7 @@ def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
         return
     held = vertex.grad._dense
     is_cleared = held.storage is vertex.zeros and held.storage.version == 0
-    vertex.grad._dense = grad if is_cleared else run("add", [held, grad], {})[0]
+    vertex.grad._dense = grad if is_cleared else _sum(held, grad)
 
 
 def _in_place_counts(arguments: Sequence[Any]) -> list[int | None]:

@@ -4,13 +4,15 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import listed, shape_of
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.errors import InvalidArgument, NotFound, Unimplemented
-from paddle_ref.eager import autograd, checks, second_order
-from paddle_ref.eager.checks import listed
+from paddle_ref.dispatch.hints import inner_steps
+from paddle_ref.eager import autograd, second_order
+from paddle_ref.eager.apply import apply_inner, launch
 from paddle_ref.eager.grad_mode import enable_grad, no_grad
-from paddle_ref.eager.ops.creation import clone, ones_like, zeros_like
-from paddle_ref.eager.tensor import Tensor, Vertex, shape_of
+from paddle_ref.eager.tensor import Tensor, Vertex
 
 
 def backward(x: Tensor, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
@@ -21,7 +23,7 @@ def backward(x: Tensor, grad_tensor: Tensor | None = None, retain_graph: bool = 
         )
     if x._vertex is not None and not x.stop_gradient:
         # The seed may end up as a leaf's `grad`, so it must not be the caller's own memory.
-        seed = ones_like(x) if grad_tensor is None else clone(grad_tensor.detach())
+        seed = _filled(x, 1) if grad_tensor is None else apply_inner("assign", grad_tensor.detach())
         autograd.backward(x._vertex, seed._dense, retain_graph)
 
 
@@ -30,7 +32,8 @@ def clear_gradient(x: Tensor, set_to_zero: bool = True) -> None:
     if vertex is None or vertex.grad is None:
         return
     if set_to_zero:
-        vertex.grad._dense = zeros_like(x)._dense
+        with inner_steps():
+            vertex.grad._dense = _filled(x, 0)._dense
         vertex.zeros = vertex.grad._dense.storage
     else:
         vertex.grad = None
@@ -99,8 +102,14 @@ def _seeds(outputs: list[Tensor], grad_outputs: Any) -> list[Tensor]:
     for out, seed in zip(outputs, given, strict=True):
         if seed is not None:
             checks.require_shape("grad", "grad_outputs", seed, out._dense.shape)
-        seeds.append(ones_like(out) if seed is None else clone(seed))
+        seeds.append(_filled(out, 1) if seed is None else apply_inner("assign", seed))
     return seeds
+
+
+def _filled(like: Tensor, value: int) -> Tensor:
+    return launch(
+        "full", [], {"shape": like._dense.shape, "value": value, "dtype": like.dtype}, like.place
+    )
 
 
 def _leading_to(goals: Any, outputs: list[Tensor], barred: set[Any]) -> set[Vertex]:

@@ -7,41 +7,40 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import as_dtype, bool_
-from paddle_ref.core.errors import Unimplemented
+from paddle_ref.core.checks import shape_of
+from paddle_ref.core.dense import DenseTensor
+from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.eager import gradients
 from paddle_ref.eager.keywords import with_keywords
 from paddle_ref.eager.ops import (
     arithmetic,
     comparison,
-    composite,
     creation,
     indexing,
     inplace,
     manipulation,
-    random,
     rearranging,
     reduction,
+    selecting,
     sorting,
 )
 from paddle_ref.eager.parameter import Parameter, name_of_copy
 from paddle_ref.eager.promotion import is_number
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 METHODS = {
     arithmetic: "abs add clip cos divide exp floor_divide log matmul maximum minimum multiply neg "
     "pow remainder scale sigmoid sin sqrt square subtract tanh where "
-    "bmm ceil floor isfinite isinf isnan rsqrt sign",
+    "bmm ceil floor isfinite isinf isnan rsqrt sign dot reciprocal",
     comparison: "allclose equal equal_all greater_equal greater_than less_equal less_than "
     "logical_and logical_not logical_or not_equal",
-    composite: "dot masked_fill masked_select reciprocal repeat_interleave take_along_axis",
     creation: "cast clone numel to",
     gradients: "backward clear_gradient",
-    indexing: "gather index_select nonzero",
+    selecting: "gather index_select masked_fill masked_select nonzero take_along_axis",
     inplace: "copy_ fill_ set_value zero_",
-    manipulation: "chunk flatten reshape split squeeze t transpose unbind unsqueeze",
-    rearranging: "expand expand_as flip tile tril triu",
+    manipulation: "chunk flatten reshape split squeeze t transpose unbind unsqueeze view",
+    rearranging: "expand expand_as flip repeat_interleave tile tril triu",
     sorting: "argsort sort topk",
     reduction: "all any argmax argmin cumsum logsumexp max mean min std sum var",
 }
@@ -77,15 +76,6 @@ def _equality(function: Callable[..., Tensor]) -> Callable[..., Any]:
     return compare
 
 
-def _on_masks(symbol: str, function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def operate(x: Tensor, *other: Any) -> Tensor:
-        if x.dtype is not bool_:
-            raise Unimplemented(f"{symbol} is implemented for bool tensors, not {x.dtype.name}.")
-        return function(x, *other)
-
-    return operate
-
-
 def _deepcopy(x: Tensor, memo: dict[int, Any]) -> Tensor:
     """New memory on the same device, without the history."""
     twin = object.__new__(type(x))
@@ -116,15 +106,8 @@ def _set_data(x: Tensor, values: Tensor) -> None:
     inplace.rebind(x, values.detach())
 
 
-def _filled_by(draw: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def fill(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return inplace.copy_(x, draw(x.shape, *args, **kwargs, dtype=x.dtype))
-
-    return fill
-
-
-def _uniform(shape: Any, min: float = 0.0, max: float = 1.0, *, dtype: Any) -> Tensor:
-    return random.uniform(shape, dtype, min, max)
+def _dense_of(data: Any) -> DenseTensor:
+    return creation.to_tensor(data, "float32" if isinstance(data, list | tuple) else None)._dense
 
 
 def _cuda(x: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
@@ -154,10 +137,10 @@ _members: dict[str, Any] = {
     "__le__": comparison.less_equal,
     "__gt__": comparison.greater_than,
     "__ge__": comparison.greater_equal,
-    "__and__": _on_masks("&", comparison.logical_and),
-    "__or__": _on_masks("|", comparison.logical_or),
-    "__xor__": _on_masks("^", comparison.not_equal),
-    "__invert__": _on_masks("~", comparison.logical_not),
+    "__and__": comparison.bitwise_and,
+    "__or__": comparison.bitwise_or,
+    "__xor__": comparison.bitwise_xor,
+    "__invert__": comparison.bitwise_not,
     "__getitem__": indexing.getitem,
     "__setitem__": indexing.setitem,
     "__deepcopy__": _deepcopy,
@@ -168,8 +151,8 @@ _members: dict[str, Any] = {
     "cpu": lambda x: creation.moved(x, CPU),
     "cuda": _cuda,
     "data": property(Tensor.detach, _set_data),
-    "normal_": _filled_by(random.gaussian),
-    "uniform_": _filled_by(_uniform),
+    "normal_": inplace.normal_,
+    "uniform_": inplace.uniform_,
     "broadcast_to": _ops["expand"],
     "contiguous": lambda x: x,  # kernels take any strides
     "gradient": lambda x: None if x.grad is None else x.grad.numpy(),
@@ -177,13 +160,13 @@ _members: dict[str, Any] = {
     "mT": property(manipulation.matrix_transpose),
     "ndimension": Tensor.dim,
     "permute": lambda x, *dims: manipulation.transpose(x, dims if len(dims) > 1 else dims[0]),
-    "view": _ops["reshape"],
+    "_dense_of": staticmethod(_dense_of),
     **{name: partialmethod(creation.as_type, as_dtype(dtype)) for name, dtype in CASTS.items()},
     "mm": _ops["matmul"],
     "mod": _ops["remainder"],
     "register_hook": lambda x, hook: gradients.GradientHook(x, hook),
-    "slice": indexing.slice_,
-    "T": property(lambda x: manipulation.transpose(x, list(reversed(range(x.ndim))))),
+    "slice": selecting.slice_,
+    "T": property(manipulation.reversed_axes),
 }
 for _name, _member in _members.items():
     setattr(Tensor, _name, _member)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import DType, bool_, holds, int64, promote
 from paddle_ref.core.errors import InvalidType, NotATensor
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import create
 from paddle_ref.eager.ops.creation import as_type, to_tensor
 from paddle_ref.eager.settings import dtype_or_default
-from paddle_ref.eager.tensor import Tensor, refuse_non_tensor
+from paddle_ref.eager.tensor import Tensor
 
 _KINDS = ("bool", "int", "float")
 
@@ -34,14 +34,12 @@ def is_outside(number: Any, tensor: Any) -> bool:
 
 
 def operands(op: str, x: Any, y: Any, mixes_kinds: bool = False) -> tuple[Tensor, Tensor]:
-    """Two tensors that broadcast. If both are floats, dispatch widens the narrower one."""
+    """Two tensors. If both are floats, dispatch widens the narrower one."""
     if not isinstance(x, Tensor):
         y, x = _beside(op, y, x)
     elif not isinstance(y, Tensor):
         x, y = _beside(op, x, y)
     a, b = x._dense, y._dense
-    if a.data.shape != b.data.shape:
-        checks.broadcast(op, a.shape, b.shape)
     if a.dtype is b.dtype:
         return x, y
     if not a.shape or not b.shape:
@@ -57,15 +55,14 @@ def operands(op: str, x: Any, y: Any, mixes_kinds: bool = False) -> tuple[Tensor
 
 def _beside(op: str, tensor: Any, other: Any) -> tuple[Tensor, Tensor]:
     """Make a tensor of a number or an array, on the device of the other operand."""
-    if not isinstance(tensor, Tensor):
-        refuse_non_tensor(op, tensor)
+    checks.tensor(op, tensor)
     if isinstance(other, np.ndarray):
         return tensor, to_tensor(other, place=tensor.place)
     if not is_number(other):
         raise NotATensor(f"{op}: cannot combine a Tensor with {type(other).__name__}.")
     dtype = with_number(tensor.dtype, other)
     value = checks.storable(op, other, dtype)
-    return as_type(tensor, dtype), create("full", dtype, tensor.place, shape=(), value=value)
+    return as_type(tensor, dtype), create("full", tensor.place, shape=(), value=value, dtype=dtype)
 
 
 def _with_0d(x: Tensor, y: Tensor) -> DType:

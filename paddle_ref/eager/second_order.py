@@ -10,7 +10,7 @@ from typing import Any
 
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.layout import Layout
-from paddle_ref.eager.apply import apply, apply_to_image
+from paddle_ref.eager.apply import _launch_on_images, apply, launch
 from paddle_ref.eager.autograd import Node, saved_by
 from paddle_ref.eager.ops.arithmetic import matmul
 from paddle_ref.eager.ops.creation import full_like
@@ -43,12 +43,12 @@ def _matmul(x: Any, y: Any, out_grad: Any, wanted: Any) -> tuple[Tensor, Tensor]
 
 def _slice(out_grad: Any, x_shape: Any, index: Any) -> Tensor:
     zeros = full_like(out_grad.sum(), 0).expand(x_shape)
-    return apply("set_value_with_tensor", zeros, out_grad, index=index)
+    return launch("set_value_with_tensor", [zeros, out_grad], {"index": index})
 
 
 def _conv2d(x: Any, weight: Any, out_grad: Any, wanted: Any, **window: Any) -> tuple[Any, None]:
     attrs = {"size": tuple(x.shape[2:]), "window": Window(**window)}
-    return apply_to_image("conv2d_transpose", Layout.NCHW, out_grad, weight, **attrs), None
+    return _launch_on_images("conv2d_transpose", [out_grad, weight], attrs, Layout.NCHW, [0]), None
 
 
 def _through_statistics(x: Any, grad: Any, axes: Any, epsilon: float) -> tuple[Any, Any]:
@@ -139,8 +139,8 @@ RULES: dict[str, Callable[..., Any]] = {
 
 def differentiate(node: Node, grads: Mapping[int, Tensor]) -> Iterable[tuple[Vertex | None, Any]]:
     op, gradient = node.op, GRADIENTS[node.op.name]
-    if gradient.op == op.name:  # an op that is its own gradient needs no rule
-        return zip(node.sources, [apply(op.name, grads[0], **node.attrs)], strict=True)
+    if gradient.is_call and not op.listed:  # an op that is its own gradient needs no rule
+        return zip(node.sources, [apply(gradient.op, grads[0], **node.attrs)], strict=True)
     if op.name not in RULES or node.layout == Layout.NHWC:
         raise Unimplemented(f"create_graph=True is not implemented for {op.name}.")
     vertices = dict(zip(op.inputs, node.sources, strict=False))

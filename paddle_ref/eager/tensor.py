@@ -4,10 +4,11 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
+from paddle_ref.core.checks import Shaped, shape_of
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.errors import InvalidArgument, Mismatch, NotATensor, missing_api
@@ -49,7 +50,7 @@ class Size(list[int]):
         return math.prod(self)
 
 
-class Tensor:
+class Tensor(Shaped):
     """An n-dimensional array on one device. ``methods.py`` adds the ops and operators."""
 
     __slots__ = ("__dict__", "__weakref__", "_dense", "_vertex")
@@ -60,12 +61,11 @@ class Tensor:
     __mul__: Callable[..., "Tensor"]
     __truediv__: Callable[..., "Tensor"]
     __getitem__: Callable[..., "Tensor"]
+    _dense_of: Callable[[Any], DenseTensor]
 
     def __init__(self, data: Any, _vertex: Vertex | None = None) -> None:
         if type(data) is not DenseTensor:
-            from paddle_ref.eager.ops.creation import to_tensor
-
-            data = to_tensor(data, "float32" if isinstance(data, list | tuple) else None)._dense
+            data = self._dense_of(data)
         self._dense: DenseTensor = data
         self._vertex = _vertex
 
@@ -199,14 +199,3 @@ class Tensor:
 
     def __getattr__(self, name: str) -> Any:
         raise missing_api("Tensor", name, dir(type(self)))
-
-
-def shape_of(op: str, x: Any) -> tuple[int, ...]:
-    """The shape of an argument that has to be a tensor."""
-    if not isinstance(x, Tensor):
-        refuse_non_tensor(op, x)
-    return x._dense.data.shape
-
-
-def refuse_non_tensor(op: str, x: Any) -> NoReturn:
-    raise NotATensor(f"{op}: expected a Tensor, got {type(x).__name__}. Use to_tensor first.")

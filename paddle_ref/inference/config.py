@@ -10,13 +10,13 @@ from typing import Any
 from paddle_ref.backends.kernel_lists import phi_names
 from paddle_ref.core.errors import InvalidType, missing_api, suggestion
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.inference.calls import CALLS
 from paddle_ref.inference.device_choice import DeviceChoice, require_float32
 from paddle_ref.inference.enums import PrecisionType
 from paddle_ref.inference.formats.files import AnyPath
 from paddle_ref.inference.model_files import ModelFiles
 from paddle_ref.inference.pass_builder import PassBuilder
 from paddle_ref.inference.speed_hints import SpeedHints
+from paddle_ref.kernels.lowering import CALLS
 
 LITE_PASS = "lite_subgraph_pass"
 

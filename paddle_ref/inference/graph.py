@@ -27,8 +27,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-RANDOM_OPS = ("uniform", "gaussian", "randint", "randperm")  # each run gives other results
-
 
 class Type(NamedTuple):
     """What the file says about a value. A size of -1 is known only when the model runs."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import Error, InvalidArgument, InvalidType, Unimplemented
 from paddle_ref.core.place import Place
-from paddle_ref.eager import checks, tensor
+from paddle_ref.eager import tensor
 from paddle_ref.eager.ops.creation import moved, upload
 from paddle_ref.inference.enums import DataType
 from paddle_ref.inference.graph import Type

@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument, InvalidType
-from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.formats import find_model, load_model
 from paddle_ref.inference.formats.files import (
     WEIGHTS_SUFFIX,
@@ -16,6 +15,7 @@ from paddle_ref.inference.formats.files import (
     missing,
 )
 from paddle_ref.inference.graph import Graph
+from paddle_ref.inference.support import require_supported
 
 
 class ModelFiles:

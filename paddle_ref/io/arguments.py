@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import Mismatch
-from paddle_ref.eager import checks
 
 
 def at_least(least: int, owner: str, name: str, value: Any) -> int:

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, Mismatch, OutOfRange, Unimplemented
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.random import randperm
 
 Sample = TypeVar("Sample")

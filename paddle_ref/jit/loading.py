@@ -7,11 +7,11 @@ from paddle_ref.core.errors import InvalidArgument, Unimplemented
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import find_model, load_model
 from paddle_ref.inference.graph import Graph
 from paddle_ref.inference.handles import checked_input
+from paddle_ref.inference.support import require_supported
 from paddle_ref.nn.layer import Layer
 
 

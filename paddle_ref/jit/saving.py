@@ -10,11 +10,11 @@ import numpy as np
 
 from paddle_ref.core.errors import Error, InvalidArgument, InvalidType, Unimplemented
 from paddle_ref.eager.ops.creation import to_tensor
-from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import read_program
 from paddle_ref.inference.formats.writer import program_text, write_weights
 from paddle_ref.inference.graph import RANDOM_OPS, Graph
+from paddle_ref.inference.support import require_supported
 from paddle_ref.jit.merging import require_alike
 from paddle_ref.jit.probing import probe
 from paddle_ref.jit.running import Runner, in_eval_mode

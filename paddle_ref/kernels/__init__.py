@@ -1,4 +1,4 @@
-"""The specification: every op in plain NumPy, each gradient beside its forward.
+"""The specification: every op in plain NumPy, with its gradient and all else that we know of it.
 
 A kernel is pure: arrays in, new arrays out. Importing a module registers its kernels.
 """
@@ -9,22 +9,24 @@ from paddle_ref.kernels import (
     comparison,
     conv,
     creation,
-    dropout,
-    exported,
     fused,
     gates,
     indexing,
     interpolation,
     joining,
     loss,
+    masks,
     matmul,
+    measures,
     normalization,
     optimizers,
     padding,
     pooling,
+    random,
     rearranging,
     reduction,
     rnn,
+    slicing,
     sorting,
     transforms,
     views,

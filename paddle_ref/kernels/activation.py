@@ -1,12 +1,27 @@
 """Functions of one tensor."""
 
+from typing import Any
+
 import numpy as np
 
-from paddle_ref.core.dtype import NUMBERS
-from paddle_ref.kernels.define import GRADIENTS, Array, gradient, kernel
+from paddle_ref.core import checks
+from paddle_ref.core.dtype import (
+    NUMBERS,
+)
+from paddle_ref.kernels.define import (
+    Array,
+    gradient,
+    gradient_is,
+    kernel,
+)
+from paddle_ref.kernels.errors import CHOOSING, SATURATING, SUMS
+from paddle_ref.kernels.lowering import Call, Operand, lowers
+from paddle_ref.kernels.shapes import (
+    like_first,
+)
 
 
-@kernel()
+@kernel(shape=like_first, error=[SATURATING])
 def tanh(x: Array) -> Array:
     return np.tanh(x)
 
@@ -17,7 +32,7 @@ def tanh_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * (1 - out * out)
 
 
-@kernel()
+@kernel(shape=like_first, error=[SATURATING])
 def sigmoid(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
 
@@ -27,7 +42,7 @@ def sigmoid_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * out * (1 - out)
 
 
-@kernel()
+@kernel(shape=like_first)
 def relu(x: Array) -> Array:
     return np.maximum(x, 0)
 
@@ -37,7 +52,7 @@ def relu_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * (out > 0)
 
 
-@kernel()
+@kernel(shape=like_first)
 def exp(x: Array) -> Array:
     return np.exp(x)
 
@@ -47,7 +62,7 @@ def exp_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * out
 
 
-@kernel()
+@kernel(shape=like_first, error=[SATURATING])
 def log(x: Array) -> Array:
     return np.log(x)
 
@@ -57,7 +72,7 @@ def log_grad(x: Array, out_grad: Array) -> Array:
     return out_grad / x
 
 
-@kernel()
+@kernel(shape=like_first)
 def sqrt(x: Array) -> Array:
     return np.sqrt(x)
 
@@ -67,7 +82,7 @@ def sqrt_grad(out: Array, out_grad: Array) -> Array:
     return out_grad / (2 * out)
 
 
-@kernel()
+@kernel(shape=like_first)
 def rsqrt(x: Array) -> Array:
     return 1 / np.sqrt(x)
 
@@ -77,7 +92,7 @@ def rsqrt_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * -0.5 * out**3
 
 
-@kernel(NUMBERS)
+@kernel(NUMBERS, shape=like_first, error=[CHOOSING])
 def floor(x: Array) -> Array:
     return np.floor(x).astype(x.dtype)
 
@@ -87,15 +102,35 @@ def floor_grad(out_grad: Array) -> Array:
     return np.zeros_like(out_grad)
 
 
-@kernel(NUMBERS)
+@kernel(shape=like_first, error=[CHOOSING])
+def ceil(x: Array) -> Array:
+    return np.ceil(x)
+
+
+@gradient(ceil)
+def ceil_grad(out_grad: Array) -> Array:
+    return np.zeros_like(out_grad)
+
+
+@kernel(shape=like_first)
+def reciprocal(x: Array) -> Array:
+    return 1 / x
+
+
+@gradient(reciprocal)
+def reciprocal_grad(out: Array, out_grad: Array) -> Array:
+    return -out_grad * out * out
+
+
+@kernel(NUMBERS, shape=like_first, error=[CHOOSING])
 def sign(x: Array) -> Array:
     return np.sign(x)
 
 
-GRADIENTS["sign"] = GRADIENTS["floor"]  # both are flat wherever they have a slope
+gradient_is(sign, "scale", lambda known: {"scale": 0})
 
 
-@kernel(NUMBERS)
+@kernel(NUMBERS, shape=like_first)
 def square(x: Array) -> Array:
     return x * x
 
@@ -105,7 +140,7 @@ def square_grad(x: Array, out_grad: Array) -> Array:
     return out_grad * 2 * x
 
 
-@kernel(NUMBERS)
+@kernel(NUMBERS, shape=like_first)
 def abs_(x: Array) -> Array:
     return np.abs(x)
 
@@ -115,7 +150,7 @@ def abs_grad(x: Array, out_grad: Array) -> Array:
     return out_grad * np.sign(x)
 
 
-@kernel()
+@kernel(shape=like_first)
 def sin(x: Array) -> Array:
     return np.sin(x)
 
@@ -125,7 +160,7 @@ def sin_grad(x: Array, out_grad: Array) -> Array:
     return out_grad * np.cos(x)
 
 
-@kernel()
+@kernel(shape=like_first)
 def cos(x: Array) -> Array:
     return np.cos(x)
 
@@ -135,19 +170,19 @@ def cos_grad(x: Array, out_grad: Array) -> Array:
     return -out_grad * np.sin(x)
 
 
-@kernel()
+@kernel(shape=like_first, error=[SATURATING])
 def log_softmax(x: Array, *, axis: int) -> Array:
     # Shifting changes nothing, except that exp can no longer overflow.
     shifted = x - x.max(axis, keepdims=True, initial=-np.inf)
     return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 
-@gradient(log_softmax)
+@gradient(log_softmax, error=[SUMS])
 def log_softmax_grad(out: Array, out_grad: Array, *, axis: int) -> Array:
     return out_grad - np.exp(out) * out_grad.sum(axis, keepdims=True)
 
 
-@kernel()
+@kernel(shape=like_first, error=[SUMS])
 def softmax(x: Array, *, axis: int) -> Array:
     return np.exp(log_softmax(x, axis=axis))
 
@@ -155,3 +190,13 @@ def softmax(x: Array, *, axis: int) -> Array:
 @gradient(softmax)
 def softmax_grad(out: Array, out_grad: Array, *, axis: int) -> Array:
     return out * (out_grad - (out * out_grad).sum(axis, keepdims=True))
+
+
+@lowers(softmax, log_softmax)
+def _along_axis(op: str, x: Operand, *, axis: int = -1) -> Any:
+    axis = checks.axis_of(op, axis, x.ndim)
+    return (
+        {"axis": axis}
+        if x.ndim
+        else Call("squeeze", Call(op, Call("flatten", x, start_axis=0, stop_axis=0)))
+    )

@@ -1,6 +1,7 @@
 """The decorators that turn a NumPy function into an op.
 
-A function's signature is the op's: tensors are positional, attributes are keyword-only.
+A function's signature is the kernel's: tensors are positional, attributes are keyword-only. It is
+the op's as well, unless a lowering says otherwise.
 """
 
 import dataclasses
@@ -8,7 +9,7 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +17,10 @@ from numpy.typing import NDArray
 from paddle_ref.core.dtype import FLOATS, HALVES, DType
 from paddle_ref.core.layout import Layout
 from paddle_ref.dispatch.registry import KERNELS, OPS, Op, register_kernel
+from paddle_ref.kernels.errors import ERROR_CLASSES
+from paddle_ref.kernels.lowering import CALLS, Function, Shape, name_of
 
 Array = NDArray[Any]
-Shape = tuple[int, ...]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Gradient(NamedTuple):
@@ -28,6 +29,7 @@ class Gradient(NamedTuple):
     op: str
     inputs: tuple[str, ...]
     attrs: Callable[[Mapping[str, Any]], dict[str, Any]]
+    is_call: bool = False  # it is an ordinary op, and these are phi's attributes
 
 
 GRADIENTS: dict[str, Gradient] = {}
@@ -42,11 +44,20 @@ def kernel(
     layout: Layout = Layout.ANY,
     view: bool = False,
     only_moves: bool = False,
+    listed: bool = False,
+    auto_cast: bool = True,
+    in_files: bool = True,
+    shape: Callable[..., Any] | None = None,
+    error: Sequence[set[str]] = (),
 ) -> Callable[[Function], Function]:
-    """Define an op, with this function as its ``plain`` kernel on the CPU."""
+    """Define an op, with this function as its ``plain`` kernel on the CPU.
+
+    ``shape`` is its shape rule, and ``error`` its classes of rounding error. A kernel that takes
+    other arguments than phi's, and has no lowering, is not ``in_files``.
+    """
 
     def define(function: Function) -> Function:
-        name = function.__name__.removesuffix("_")  # `sum_` is `sum`, without hiding the built-in
+        name = name_of(function)
         parameters = inspect.signature(function).parameters.values()
         OPS[name] = Op(
             name,
@@ -57,7 +68,14 @@ def kernel(
             as_is=as_is,
             wide=wide,
             is_view=view,
+            listed=listed,
+            auto_cast=auto_cast and not view,
+            shape=shape,
         )
+        if in_files:
+            CALLS[name] = function
+        for error_class in error:
+            error_class.add(name)
         narrow = [] if view or only_moves else [dtype for dtype in dtypes if dtype in HALVES]
         register_kernel(name, function, dtypes=set(dtypes) - set(narrow), layout=layout)
         for dtype in narrow:
@@ -69,14 +87,17 @@ def kernel(
     return define
 
 
-def gradient(forward: Callable[..., Any], *, view: bool = False) -> Callable[[Function], Function]:
+def gradient(
+    forward: Callable[..., Any] | str, *, view: bool = False, error: Sequence[set[str]] = ()
+) -> Callable[[Function], Function]:
     """Define the gradient of ``forward``. Its parameters' names say what backward has to keep.
 
     They may name an input, an output, an output's gradient (``out_grad``), an attribute, an
     input's shape (``x_shape``), or ``wanted``, which says which gradients anyone will read. It
-    returns one gradient for each input that is not ``as_is``.
+    returns one gradient for each input that is not ``as_is``. It has the error classes of
+    ``forward``, and those in ``error``.
     """
-    op = OPS[forward.__name__.removesuffix("_")]
+    op = OPS[name_of(forward)]
     kernels = KERNELS[op.name]
     dtypes = [dtype for dtype in FLOATS if any(dtype in k.dtypes for k in kernels)]
     results = tuple(f"{name}_grad" for name in op.inputs if name not in op.as_is)
@@ -84,7 +105,8 @@ def gradient(forward: Callable[..., Any], *, view: bool = False) -> Callable[[Fu
     def define(function: Function) -> Function:
         wide = (*op.wide, *(f"{name}_grad" for name in op.wide))
         options = {"as_is": op.as_is, "wide": wide, "outputs": results, "layout": kernels[0].layout}
-        kernel(dtypes, view=view, **options)(function)  # type: ignore[arg-type]
+        classes = [*error, *(each for each in ERROR_CLASSES if op.name in each)]
+        kernel(dtypes, view=view, in_files=False, error=classes, **options)(function)  # type: ignore[arg-type]
         backward = OPS[function.__name__]
         GRADIENTS[op.name] = Gradient(
             backward.name, backward.inputs, lambda known: {a: known[a] for a in backward.attrs}
@@ -94,17 +116,25 @@ def gradient(forward: Callable[..., Any], *, view: bool = False) -> Callable[[Fu
     return define
 
 
-def alias(name: str, op: str) -> None:
+def alias(name: str, op: str, in_files: bool = True) -> None:
     """The same computation under another of Paddle's names, which the cards list separately."""
-    for new, old in ((name, op), (f"{name}_grad", f"{op}_grad")):
+    names = {name: op} | ({f"{name}_grad": f"{op}_grad"} if op in GRADIENTS else {})
+    for new, old in names.items():
         OPS[new] = dataclasses.replace(OPS[old], name=new)
         KERNELS[new] = [dataclasses.replace(each, op=new) for each in KERNELS[old]]
-    GRADIENTS[name] = GRADIENTS[op]._replace(op=f"{name}_grad")
+        for error_class in ERROR_CLASSES:
+            error_class.update([new] if old in error_class else [])
+    if op in GRADIENTS:
+        GRADIENTS[name] = GRADIENTS[op]._replace(op=f"{name}_grad")
+    if in_files:
+        CALLS[name] = CALLS[op]
 
 
-def own_gradient(op: str, attrs: Callable[[Mapping[str, Any]], dict[str, Any]]) -> None:
-    """Say that an op's gradient is the op itself, run on ``out_grad`` with other attributes."""
-    GRADIENTS[op] = Gradient(op, ("out_grad",), attrs)
+def gradient_is(
+    forward: Callable[..., Any], op: str, attrs: Callable[[Mapping[str, Any]], dict[str, Any]]
+) -> None:
+    """Say that the gradient of ``forward`` is a call of ``op`` on ``out_grad``."""
+    GRADIENTS[name_of(forward)] = Gradient(op, ("out_grad",), attrs, is_call=True)
 
 
 def widened(op: Op, function: Callable[..., Any], dtype: DType) -> Callable[..., Any]:

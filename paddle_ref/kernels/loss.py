@@ -1,14 +1,27 @@
-"""Cross-entropy, fused with the softmax before it, whose slope then cancels."""
+"""Losses and labels. Cross-entropy is fused with the softmax before it, whose slope cancels."""
+
+from typing import Any, Literal
 
 import numpy as np
 
-from paddle_ref.core.errors import OutOfRange
+from paddle_ref.core import checks
+from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.kernels.activation import log_softmax
-from paddle_ref.kernels.define import Array, gradient, kernel
+from paddle_ref.kernels.define import (
+    Array,
+    gradient,
+    kernel,
+)
+from paddle_ref.kernels.errors import SATURATING
 from paddle_ref.kernels.indexing import first_outside
+from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
+from paddle_ref.kernels.shapes import (
+    like_first,
+    with_sizes,
+)
 
 
-@kernel(as_is=("label",), outputs=("softmax", "loss"))
+@kernel(as_is=("label",), outputs=("softmax", "loss"), error=[SATURATING])
 def cross_entropy_with_softmax(
     logits: Array, label: Array, *, soft_label: bool, ignore_index: int, axis: int
 ) -> tuple[Array, Array]:
@@ -23,6 +36,28 @@ def cross_entropy_with_softmax(
         )
     picked = np.take_along_axis(log_p, label * counted, axis)
     return np.exp(log_p), np.where(counted, -picked, 0)
+
+
+@lowers(
+    cross_entropy_with_softmax,
+    shape=lambda x, label, axis, **_: [x.shape, with_sizes(x.shape, axis, 1)],
+)
+def _cross_entropy_with_softmax(
+    op: str,
+    logits: Operand,
+    label: Operand,
+    *,
+    soft_label: bool = False,
+    use_softmax: Literal[True] = True,
+    ignore_index: int = -100,
+    axis: int = -1,
+) -> Any:
+    axis, shape = checks.axis_of(op, axis, logits.ndim), logits.shape
+    if not soft_label:
+        checks.require_integers(op, "label", label)
+        shape = (*shape[:axis], 1, *shape[axis + 1 :])
+    checks.require_shape(op, "label", label, shape)
+    return {"soft_label": soft_label, "ignore_index": ignore_index, "axis": axis}
 
 
 @gradient(cross_entropy_with_softmax)
@@ -42,3 +77,37 @@ def cross_entropy_with_softmax_grad(
     one_hot = np.zeros_like(softmax)
     np.put_along_axis(one_hot, label * counted, 1, axis)
     return np.where(counted, loss_grad * (softmax - one_hot), 0)
+
+
+@kernel(as_is=("prior",), shape=like_first)
+def label_smooth(label: Array, prior: Array | None, *, epsilon: float) -> Array:
+    share = 1 / label.shape[-1] if prior is None else prior.astype(label.dtype)
+    return (1 - epsilon) * label + epsilon * share
+
+
+@lowers(label_smooth)
+def _label_smooth(op: str, label: Operand, prior: Operand | None = None, *, epsilon: float) -> Any:
+    if not label.ndim or not 0 <= epsilon <= 1:
+        raise InvalidArgument(f"{op}: label needs an axis, and epsilon must be from 0 to 1.")
+    if prior and prior.size != label.shape[-1]:
+        raise InvalidArgument(f"{op}: the prior does not suit the shape {list(label.shape)}.")
+    return Launch({"epsilon": epsilon}, [label, prior and Call("reshape", prior, shape=[-1])])
+
+
+@gradient(label_smooth)
+def label_smooth_grad(out_grad: Array, *, epsilon: float) -> Array:
+    return (1 - epsilon) * out_grad
+
+
+@kernel(as_is=("indices", "label"), wide=("accuracy",), outputs=("accuracy", "correct", "total"))
+def accuracy(scores: Array, indices: Array, label: Array) -> tuple[Array, Array, Array]:
+    """``indices`` has each sample's best classes. Their ``scores`` only decide the dtype."""
+    correct, total = (indices == label).any(1).sum(), len(label)
+    share = np.array(correct / max(total, 1), np.float32)
+    return share, np.array(correct, np.int32), np.array(total, np.int32)
+
+
+@lowers(accuracy, shape=lambda *operands: [(), (), ()])
+def _accuracy(op: str, scores: Operand, indices: Operand, label: Operand) -> Any:
+    batch, _ = checks.require_rank(op, "indices", indices, ["batch", "k"])
+    return Launch({}, [scores, indices, Call("reshape", label, shape=[batch, 1])])

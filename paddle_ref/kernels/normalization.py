@@ -1,10 +1,23 @@
 """Normalization: over the batch for each channel, or over the features for each sample."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from paddle_ref.kernels.define import Array, Shape, gradient, kernel, unbroadcast
+from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.kernels.define import (
+    Array,
+    Shape,
+    gradient,
+    kernel,
+    unbroadcast,
+)
+from paddle_ref.kernels.errors import SUMS
+from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
+from paddle_ref.kernels.shapes import (
+    like_first,
+)
 
 _STATISTICS = ("batch_mean", "batch_variance", "new_mean", "new_variance")
 
@@ -13,6 +26,8 @@ _STATISTICS = ("batch_mean", "batch_variance", "new_mean", "new_variance")
     as_is=("mean", "variance"),
     wide=("weight", "bias", *_STATISTICS),
     outputs=("out", *_STATISTICS),
+    shape=like_first,
+    error=[SUMS],
 )
 def batch_norm(
     x: Array,
@@ -39,6 +54,37 @@ def batch_norm(
     new_mean = momentum * mean + (1 - momentum) * used_mean
     new_variance = momentum * variance + (1 - momentum) * used_variance
     return out.reshape(x.shape), used_mean, used_variance, new_mean, new_variance
+
+
+@lowers(batch_norm)
+def _batch_norm(
+    op: str,
+    x: Operand,
+    mean: Operand,
+    variance: Operand,
+    scale: Operand | None = None,
+    bias: Operand | None = None,
+    *,
+    is_test: bool = True,
+    momentum: float = 0.9,
+    epsilon: float = 1e-5,
+    data_format: str = "NCHW",
+    use_global_stats: bool = False,
+    trainable_statistics: bool = False,
+) -> Any:
+    if x.ndim < 2:
+        raise InvalidArgument(f"{op}: x needs a batch and a channel axis, but is {list(x.shape)}.")
+    axis = 1 if data_format.startswith("NC") else x.ndim - 1
+    for name, each in {"weight": scale, "bias": bias, "mean": mean, "variance": variance}.items():
+        if each and each.shape != (x.shape[axis],):
+            raise InvalidArgument(
+                f"{op}: x of shape {list(x.shape)} has {x.shape[axis]} channels in {data_format}, "
+                f"but {name} has the shape {list(each.shape)}."
+            )
+    training = not use_global_stats and (trainable_statistics or not is_test)
+    attrs = {"axis": axis, "training": training, "momentum": momentum, "epsilon": epsilon}
+    affine = scale or Call("full_like", mean, value=1), bias or Call("full_like", mean, value=0)
+    return Launch(attrs, [x, *affine, mean, variance])
 
 
 @gradient(batch_norm)
@@ -79,7 +125,7 @@ def _mean_product(a: Array, b: Array) -> Array:
     return (np.vecdot(a, b).mean(axis=0, dtype=np.float64) / a.shape[2]).astype(a.dtype)
 
 
-@kernel(wide=("weight", "bias"))
+@kernel(wide=("weight", "bias"), shape=like_first, error=[SUMS])
 def layer_norm(
     x: Array, weight: Array | None, bias: Array | None, *, axes: Shape, epsilon: float
 ) -> Array:
@@ -88,6 +134,27 @@ def layer_norm(
     out *= 1 if weight is None else weight.reshape(features)
     out += 0 if bias is None else bias.reshape(features)
     return out
+
+
+@lowers(layer_norm)
+def _layer_norm(
+    op: str,
+    x: Operand,
+    scale: Operand | None = None,
+    bias: Operand | None = None,
+    *,
+    epsilon: float = 1e-5,
+    begin_norm_axis: int = 1,
+) -> Any:
+    if not (features := x.shape[begin_norm_axis:]):
+        raise InvalidArgument(f"{op}: the shape {list(x.shape)} has no axis {begin_norm_axis}.")
+    for each in (scale, bias):
+        if each and each.size != math.prod(features):
+            raise InvalidArgument(
+                f"{op}: a weight of shape {list(each.shape)} is not {list(features)}."
+            )
+    axes = tuple(range(x.ndim - len(features), x.ndim))
+    return Launch({"axes": axes, "epsilon": epsilon}, [x, scale, bias])
 
 
 @gradient(layer_norm)

@@ -4,15 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.kernels.define import Array, kernel
+from paddle_ref.kernels.define import (
+    Array,
+    kernel,
+)
+from paddle_ref.kernels.errors import SUMS, UPDATES
+from paddle_ref.kernels.shapes import (
+    scalar,
+)
 
 
-@kernel(outputs=("param",))
+@kernel(outputs=("param",), in_files=False, error=[UPDATES])
 def sgd(param: Array, grad: Array, *, learning_rate: float) -> Array:
     return param - learning_rate * grad
 
 
-@kernel(outputs=("param", "velocity"))
+@kernel(outputs=("param", "velocity"), in_files=False, error=[UPDATES])
 def momentum(
     param: Array,
     grad: Array,
@@ -30,7 +37,7 @@ def momentum(
 _ADAM_STATE = ("param", "moment1", "moment2", "beta1_pow", "beta2_pow", "moment2_max")
 
 
-@kernel(outputs=_ADAM_STATE)
+@kernel(outputs=_ADAM_STATE, in_files=False, error=[UPDATES])
 def adam(
     param: Array,
     grad: Array,
@@ -54,7 +61,7 @@ def adam(
     return param, moment1, moment2, beta1_pow * beta1, beta2_pow * beta2, moment2_max
 
 
-@kernel(outputs=_ADAM_STATE)
+@kernel(outputs=_ADAM_STATE, in_files=False, error=[UPDATES])
 def adamw(
     param: Array, grad: Array, *state: Array, decay: float, learning_rate: float, **attrs: Any
 ) -> tuple[Array | None, ...]:
@@ -63,11 +70,11 @@ def adamw(
     return adam(shrunk, grad, *state, learning_rate=learning_rate, **attrs)
 
 
-@kernel()
+@kernel(shape=scalar, error=[SUMS])
 def squared_l2_norm(x: Array) -> Array:
     return np.square(x).sum()
 
 
-@kernel(outputs=("out", "found_inf"))
+@kernel(outputs=("out", "found_inf"), in_files=False)
 def check_finite_and_unscale(x: Array, *, scale: float) -> tuple[Array, Array]:
     return x / scale, np.asarray(not np.isfinite(x).all())

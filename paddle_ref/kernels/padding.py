@@ -1,9 +1,23 @@
 """Padding: a constant around a tensor, or its own elements mirrored, repeated or wrapped."""
 
+from typing import Any, Literal
+
 import numpy as np
 
-from paddle_ref.core.dtype import ALL_DTYPES
-from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel
+from paddle_ref.core.dtype import (
+    ALL_DTYPES,
+)
+from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.kernels.define import (
+    Array,
+    Shape,
+    alias,
+    gradient,
+    kernel,
+)
+from paddle_ref.kernels.errors import SUMS
+from paddle_ref.kernels.interpolation import spatial_axes
+from paddle_ref.kernels.lowering import Call, Ints, Launch, Operand, lowers
 
 _NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -15,7 +29,7 @@ def pad(x: Array, *, margins: tuple[Shape, ...], mode: str, value: float) -> Arr
     return x[_sources(x.shape, margins, mode)]
 
 
-@gradient(pad)
+@gradient(pad, error=[SUMS])
 def pad_grad(out_grad: Array, *, x_shape: Shape, margins: tuple[Shape, ...], mode: str) -> Array:
     if mode == "constant":
         inner = [slice(a, a + size) for size, (a, _) in zip(x_shape, margins, strict=True)]
@@ -26,6 +40,54 @@ def pad_grad(out_grad: Array, *, x_shape: Shape, margins: tuple[Shape, ...], mod
 
 
 alias("pad3d", "pad")
+
+
+def _margins(x: Operand, paddings: Ints, data_format: str | None = None) -> list[Shape]:
+    """Two numbers for each axis, or with a ``data_format`` for each spatial one, the last first."""
+    pairs: list[Shape] = list(zip(paddings[::2], paddings[1::2], strict=False))
+    axes = spatial_axes(x.ndim, data_format)[::-1] if data_format else range(x.ndim)
+    if len(paddings) != 2 * len(axes):
+        raise InvalidArgument(f"pad: {list(paddings)} does not suit the shape {list(x.shape)}.")
+    by_axis = dict(zip(axes, pairs, strict=True))
+    return [by_axis.get(axis, (0, 0)) for axis in range(x.ndim)]
+
+
+def _padded_shape(x: Operand, *, paddings: Ints, data_format: str | None = None, **_: Any) -> Shape:
+    pairs = zip(x.shape, _margins(x, paddings, data_format), strict=True)
+    return tuple(size + sum(margin) if any(margin) else size for size, margin in pairs)
+
+
+@lowers(pad, shape=_padded_shape)
+def _pad(op: str, x: Operand, *, paddings: Ints, pad_value: float = 0.0) -> Any:
+    return _padding(x, _margins(x, paddings), "constant", pad_value)
+
+
+@lowers("pad3d", shape=_padded_shape)
+def _pad3d(
+    op: str,
+    x: Operand,
+    *,
+    paddings: Ints,
+    mode: Literal["constant", "reflect", "replicate", "circular"] = "constant",
+    pad_value: float = 0.0,
+    data_format: str = "NCDHW",
+) -> Any:
+    return _padding(x, _margins(x, paddings, data_format), mode, pad_value)
+
+
+def _padding(x: Operand, margins: list[Shape], mode: str, value: float) -> Launch:
+    """A negative margin cuts."""
+    starts = [max(-before, 0) for before, _ in margins]
+    ends = [max(size + min(after, 0), 0) for size, (_, after) in zip(x.shape, margins, strict=True)]
+    added = tuple((max(before, 0), max(after, 0)) for before, after in margins)
+    for start, end, margin in zip(starts, ends, added, strict=True):
+        least = max(margin) + 1 if mode == "reflect" else 1
+        if mode != "constant" and any(margin) and (size := max(end - start, 0)) < least:
+            raise InvalidArgument(f"pad: an axis of size {size} is too short to {mode} {margin}.")
+    cut = Call("slice", x, axes=range(x.ndim), starts=starts, ends=ends)
+    return Launch(
+        {"margins": added, "mode": mode, "value": value}, [x if added == tuple(margins) else cut]
+    )
 
 
 def _sources(shape: Shape, margins: tuple[Shape, ...], mode: str) -> tuple[Array, ...]:

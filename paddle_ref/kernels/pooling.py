@@ -2,14 +2,32 @@
 
 import functools
 import itertools
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from paddle_ref.core.errors import InvalidArgument, Unimplemented
 from paddle_ref.core.layout import Layout
-from paddle_ref.kernels.define import Array, Shape, gradient, kernel
+from paddle_ref.kernels.define import (
+    Array,
+    Shape,
+    gradient,
+    kernel,
+)
+from paddle_ref.kernels.errors import CHOOSING, SUMS
 from paddle_ref.kernels.interpolation import Taps, area_taps, resample, resample_grad
-from paddle_ref.kernels.windows import Padding, add_windows, padded, windows_of
+from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers
+from paddle_ref.kernels.windows import (
+    Algorithm,
+    Padding,
+    add_windows,
+    image_of,
+    image_shape,
+    margins_of,
+    padded,
+    pair,
+    windows_of,
+)
 
 
 class Pool(NamedTuple):
@@ -37,7 +55,7 @@ def pool2d(x: Array, *, pool: Pool) -> Array:
     return sum(_taps(x, pool, 0)) / _counts(x, pool)
 
 
-@gradient(pool2d)
+@gradient(pool2d, error=[SUMS, CHOOSING])
 def pool2d_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     if pool.kind == "adaptive":
         return resample_grad(out_grad, _adaptive_taps(x, pool), x.shape)
@@ -53,7 +71,7 @@ def pool2d_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     return add_windows(grads, x.shape[2:], pool.stride, pool.margins)
 
 
-@kernel(outputs=("out", "mask"), layout=Layout.NCHW)
+@kernel(outputs=("out", "mask"), layout=Layout.NCHW, error=[CHOOSING])
 def max_pool2d_with_index(x: Array, *, pool: Pool) -> tuple[Array, Array]:
     """``mask`` says where in its image each maximum is, counted row by row."""
     numbers = np.arange(x.shape[2] * x.shape[3], dtype=np.int32).reshape(1, 1, *x.shape[2:])
@@ -62,9 +80,96 @@ def max_pool2d_with_index(x: Array, *, pool: Pool) -> tuple[Array, Array]:
     return pool2d(x, pool=pool), mask
 
 
-@gradient(max_pool2d_with_index)
+@gradient(max_pool2d_with_index, error=[SUMS])
 def max_pool2d_with_index_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     return pool2d_grad(x, out, out_grad, pool=pool)
+
+
+def _pooled_shape(x: Operand, *, data_format: str = "NCHW", **options: Any) -> Shape:
+    layout, channels, image = image_of("pool2d", x.shape, data_format)
+    pool = _pool("pool2d", image, **options)
+    axes = zip(image, pool.window, pool.stride, pool.margins, strict=True)
+    sizes = [(size + sum(pad) - taps) // step + 1 for size, taps, step, pad in axes]
+    return image_shape(
+        layout, x.shape[0], channels, pool.window if pool.kind == "adaptive" else sizes
+    )
+
+
+@lowers(pool2d, shape=_pooled_shape)
+def _pool2d(
+    op: str,
+    x: Operand,
+    *,
+    kernel_size: Ints,
+    pooling_type: Literal["max", "avg"],
+    strides: Ints = (1, 1),
+    paddings: Ints = (0, 0),
+    padding_algorithm: Algorithm = "EXPLICIT",
+    ceil_mode: bool = False,
+    exclusive: bool = True,
+    global_pooling: bool = False,
+    adaptive: bool = False,
+    data_format: str = "NCHW",
+) -> Any:
+    op = f"{'adaptive_' if adaptive else ''}{pooling_type}_pool2d"
+    layout, _, image = image_of(op, x.shape, data_format)
+    options = (global_pooling, adaptive, ceil_mode, pooling_type, padding_algorithm, exclusive)
+    return Launch(
+        {"pool": _pool(op, image, kernel_size, strides, paddings, *options)}, layout=layout
+    )
+
+
+@lowers(max_pool2d_with_index, shape=lambda x, **options: [_pooled_shape(x, **options)] * 2)
+def _max_pool2d_with_index(
+    op: str,
+    x: Operand,
+    *,
+    kernel_size: Ints,
+    strides: Ints = (1, 1),
+    paddings: Ints = (0, 0),
+    global_pooling: bool = False,
+    adaptive: bool = False,
+    ceil_mode: bool = False,
+) -> Any:
+    layout, _, image = image_of(op, x.shape, "NCHW")
+    pool = _pool(op, image, kernel_size, strides, paddings, global_pooling, adaptive, ceil_mode)
+    return Launch({"pool": pool}, layout=layout)
+
+
+def _pool(
+    op: str,
+    image: Shape,
+    kernel_size: Ints,
+    strides: Ints,
+    paddings: Ints,
+    global_pooling: bool,
+    adaptive: bool,
+    ceil_mode: bool,
+    pooling_type: str = "max",
+    padding_algorithm: str = "EXPLICIT",
+    exclusive: bool = True,
+) -> Pool:
+    if global_pooling or adaptive:
+        result = (1, 1) if global_pooling else pair(op, "output_size", kernel_size)
+        if pooling_type == "avg":
+            return Pool("adaptive", result)
+        if image[0] % result[0] or image[1] % result[1]:
+            raise Unimplemented(
+                f"{op}: an adaptive maximum needs a size that divides {list(image)}."
+            )
+        window = image[0] // result[0], image[1] // result[1]
+        return Pool("max", window, window)  # windows that tile the image are ordinary ones
+    window, stride = pair(op, "kernel_size", kernel_size), pair(op, "stride", strides)
+    margins, overhang = margins_of(op, paddings, padding_algorithm, image, window, stride), []
+    for size, taps, step, (before, after) in zip(image, window, stride, margins, strict=True):
+        spare = before + size + after - taps
+        extra = -spare % step if (ceil_mode and padding_algorithm != "SAME") or spare < 0 else 0
+        if spare + extra < 0:
+            raise InvalidArgument(
+                f"{op}: a {list(window)} window does not fit a {list(image)} image."
+            )
+        overhang.append(extra)
+    return Pool(pooling_type, window, stride, margins, tuple(overhang), exclusive)
 
 
 def _adaptive_taps(x: Array, pool: Pool) -> dict[int, Taps]:

@@ -4,6 +4,7 @@ from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.layout import Layout, blocked_shape
 from paddle_ref.dispatch.execute import run
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.dispatch.transforms import register_transform
 
 
@@ -12,11 +13,13 @@ def change_dtype(tensor: DenseTensor, dtype: DType) -> DenseTensor:
     return result.read_as(tensor.layout)
 
 
+@inner_steps()
 def change_layout(tensor: DenseTensor, layout: Layout) -> DenseTensor:
     order = tuple(tensor.layout.index(axis) for axis in layout)
     return _reordered(tensor, order).read_as(layout)
 
 
+@inner_steps()
 def to_blocks(tensor: DenseTensor, layout: Layout) -> DenseTensor:
     image = tensor if tensor.layout == Layout.NCHW else change_layout(tensor, Layout.NCHW)
     batch, blocks, height, width, block = blocked_shape(image.shape)
@@ -30,6 +33,7 @@ def to_blocks(tensor: DenseTensor, layout: Layout) -> DenseTensor:
     return _reshaped(by_pixel, image.shape).read_as(layout)
 
 
+@inner_steps()
 def from_blocks(tensor: DenseTensor, layout: Layout) -> DenseTensor:
     in_blocks = _reshaped(tensor, blocked_shape(tensor.shape))
     image = _reshaped(_reordered(in_blocks, (0, 1, 4, 2, 3)), tensor.shape).read_as(Layout.NCHW)

@@ -1,11 +1,24 @@
 """Viterbi decoding: the best path through per-step tag scores. No card has this kernel."""
 
+from typing import Any
+
 import numpy as np
 
-from paddle_ref.core.dtype import float32, float64
+from paddle_ref.core import checks
+from paddle_ref.core.dtype import (
+    float32,
+    float64,
+)
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import Array, kernel
+from paddle_ref.kernels.define import (
+    Array,
+    kernel,
+)
 from paddle_ref.kernels.indexing import first_outside
+from paddle_ref.kernels.lowering import Operand, lowers
+from paddle_ref.kernels.shapes import (
+    UNKNOWN,
+)
 
 
 @kernel([float32, float64], as_is=("lengths",), outputs=("scores", "paths"))
@@ -33,3 +46,23 @@ def viterbi_decode(
             path.append(previous[path[-1]])
         scores[row], paths[row, : lengths[row]] = best.max(), path[::-1]
     return scores, paths
+
+
+# The paths are as long as the longest sequence.
+@lowers(viterbi_decode, shape=lambda x, *_, **__: [x.shape[:1], (x.shape[0], UNKNOWN)])
+def _viterbi_decode(
+    op: str,
+    potentials: Operand,
+    transitions: Operand,
+    lengths: Operand,
+    *,
+    include_bos_eos_tag: bool = True,
+) -> Any:
+    batch, _, tags = checks.require_rank(op, "potentials", potentials, ["batch", "steps", "tags"])
+    checks.require_shape(op, "transition_params", transitions, (tags, tags))
+    checks.require_shape(op, "lengths", lengths, (batch,))
+    checks.require_integers(op, "lengths", lengths)
+    checks.same_dtype(op, [potentials, transitions])
+    if tags < 1 + include_bos_eos_tag:
+        raise InvalidArgument(f"{op}: {tags} tags are too few.")
+    return {"include_bos_eos_tag": include_bos_eos_tag}

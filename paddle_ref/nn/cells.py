@@ -3,9 +3,8 @@
 import math
 from typing import Any
 
-from paddle_ref.core.dtype import as_dtype
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import create
 from paddle_ref.eager.ops.arithmetic import matmul, relu, sigmoid, tanh
 from paddle_ref.eager.parameter import ParamAttr
@@ -35,9 +34,7 @@ class RNNCellBase(Layer):
         sizes = [batch_ref.shape[batch_dim_idx], *(size for size in shape if size != -1)]
         is_float = batch_ref.dtype.kind == "float"
         dtype = dtype or (batch_ref.dtype if is_float else self._dtype)
-        return create(
-            "full", as_dtype(dtype), batch_ref.place, shape=tuple(sizes), value=init_value
-        )
+        return create("full", batch_ref.place, shape=sizes, value=init_value, dtype=dtype)
 
 
 class _GatedCell(RNNCellBase):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paddle_ref.eager import checks
+from paddle_ref.core import checks
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.manipulation import flatten
 from paddle_ref.eager.tensor import Tensor

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.kernels.windows import pair
 from paddle_ref.nn.functional.conv import conv2d, conv2d_transpose
 from paddle_ref.nn.functional.resizing import pad
-from paddle_ref.nn.functional.windows import pair
 from paddle_ref.nn.initializer import Normal
 from paddle_ref.nn.layer import Layer
 

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.errors import InvalidType
 from paddle_ref.core.errors import missing_names as _missing_names
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops import creation, random
 from paddle_ref.eager.parameter import ParamAttr, Parameter, unique_name
 from paddle_ref.eager.settings import dtype_or_default

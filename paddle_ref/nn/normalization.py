@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.arithmetic import activated
 from paddle_ref.eager.parameter import ParamAttr
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.functional.normalization import batch_norm, layer_norm
 from paddle_ref.nn.initializer import Constant
 from paddle_ref.nn.layer import Layer

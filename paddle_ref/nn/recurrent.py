@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from paddle_ref.core import flags
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.grad_mode import is_grad_enabled
 from paddle_ref.eager.ops.manipulation import stack
-from paddle_ref.eager.ops.random import next_seed
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.kernels.rnn.stack import Spec
 from paddle_ref.nn import functional
 from paddle_ref.nn.cells import WEIGHT_NAMES, GRUCell, LSTMCell, SimpleRNNCell, h_and_c
 from paddle_ref.nn.containers import LayerList
@@ -40,7 +37,7 @@ class _Recurrent(LayerList):
         self.mode, self.input_size, self.time_major = mode, input_size, time_major
         self.num_layers, self.dropout = checks.positive(op, "num_layers", num_layers), dropout
         self.num_directions = 1 if direction == "forward" else 2
-        self._weight_shapes: dict[str, tuple[int, ...]] = {}
+        self._weight_names: list[str] = []
         for layer in range(num_layers):
             cells = [make_cell(input_size) for _ in range(self.num_directions)]
             if len(cells) == 1:
@@ -53,7 +50,8 @@ class _Recurrent(LayerList):
                 for name in WEIGHT_NAMES:
                     flat_name, weight = f"{name}_l{layer}{suffix}", getattr(cell, name)
                     setattr(self, flat_name, weight)
-                    self._weight_shapes[flat_name] = tuple(weight.shape)
+                    self._weight_names.append(flat_name)
+        self._weight_names.sort(key=lambda name: name.startswith("bias"))
 
     def forward(
         self, inputs: Tensor, initial_states: Any = None, sequence_length: Tensor | None = None
@@ -62,20 +60,15 @@ class _Recurrent(LayerList):
         h0, c0 = self._checked_states(inputs, initial_states, sequence_length)
         if self.proj_size:
             return self._step_by_step(inputs, h0, c0, sequence_length)
-        weights = self._checked_weights()
+        weights = self._weights()
         tensors = [tensor for tensor in (inputs, h0, c0, *weights) if tensor is not None]
-        checks.same_dtype(type(self).__name__, tensors)
         dropout = self.dropout if self.training and self.num_layers > 1 else 0.0
-        spec = Spec(
-            self.mode,
-            self.num_directions,
-            use_batch=flags.get("FLAGS_rnn_use_batch") is not False,
-            for_backward=is_grad_enabled() and not all(t.stop_gradient for t in tensors),
-            dropout=dropout,
-            seed=next_seed() if dropout else 0,
-        )
+        has_backward = is_grad_enabled() and not all(t.stop_gradient for t in tensors)
+        attrs = {"mode": self.mode, "input_size": self.input_size, "hidden_size": self.hidden_size}
+        attrs |= {"num_layers": self.num_layers, "is_bidirec": self.num_directions == 2}
+        attrs |= {"dropout_prob": dropout, "is_test": not (dropout or has_backward)}
         x = inputs if self.time_major else apply("transpose", inputs, perm=(1, 0, 2))
-        out, h, c, _ = apply("rnn", x, h0, c0, sequence_length, *weights, spec=spec)
+        out, h, c, _ = apply("rnn", x, h0, c0, sequence_length, *weights, **attrs)
         out = out if self.time_major else apply("transpose", out, perm=(1, 0, 2))
         return out, h if c is None else (h, c)
 
@@ -104,13 +97,9 @@ class _Recurrent(LayerList):
             checks.require_shape(op, "the state c", c0, (sweeps, batch, self.hidden_size))
         return h0, c0
 
-    def _checked_weights(self) -> list[Tensor]:
-        """A weight can be replaced, and native code must never meet one of another shape."""
-        weights = [self._parameters[name] for name in self._weight_shapes]
-        for weight, (name, shape) in zip(weights, self._weight_shapes.items(), strict=True):
-            if weight is None or weight._dense.data.shape != shape:
-                checks.require_shape(type(self).__name__, name, weight, shape)
-        return weights
+    def _weights(self) -> list[Tensor]:
+        """In Paddle's order: the weights of every sweep, and then the biases."""
+        return [checks.tensor(name, self._parameters[name]) for name in self._weight_names]
 
     def _step_by_step(self, x: Tensor, h0: Any, c0: Any, lengths: Any) -> tuple[Tensor, Any]:
         """The ``rnn`` op has no projection, so with ``proj_size`` the cells run, as in Paddle."""

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.arithmetic import where
 from paddle_ref.eager.ops.manipulation import concat, stack
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import float32, promote
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.optimizer.base import Optimizer, update, with_decay

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import InvalidArgument, InvalidType, NotFound
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.events import StepEvent, announce
 from paddle_ref.dispatch.execute import run, write_back
-from paddle_ref.eager import checks
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.creation import zeros_like
 from paddle_ref.eager.tensor import Tensor

@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, InvalidType
-from paddle_ref.eager import checks
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.regularizer import L2Decay
 

@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, Unimplemented
 from paddle_ref.core.errors import missing_names as _missing_names
-from paddle_ref.eager import checks
 
 __all__ = ["CosineAnnealingDecay", "LRScheduler", "LinearWarmup", "PiecewiseDecay", "StepDecay"]
 

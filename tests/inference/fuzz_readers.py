@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 
 from paddle_ref.core.errors import Error, Unimplemented
-from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.formats import find_model, host_nodes, load_model, read_shape_ranges
 from paddle_ref.inference.formats.messages import new_message
+from paddle_ref.inference.support import require_supported
 
 NUMBERS = [0, 1, -1, 2, 7, 99, -(2**31), 2**31 - 1]
 VALUES = [*NUMBERS, 2**40, 10**30, 0.5, float("nan"), None, True, "", "x", "\x1b", [], [[]], {}]

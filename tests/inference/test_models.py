@@ -13,9 +13,10 @@ import paddle_ref as paddle
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.inference.calls import CALLS, require_supported
 from paddle_ref.inference.executor import current_node
 from paddle_ref.inference.formats import find_model, host_nodes, load_model, read_program
+from paddle_ref.inference.support import require_supported
+from paddle_ref.kernels.lowering import CALLS
 
 TOLERANCE = 2e-4
 PADDLE_2 = Path(__file__).with_name("paddle2")

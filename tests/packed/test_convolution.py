@@ -1,5 +1,6 @@
 """The packed convolution and FC against the specification, and the blocked layout between them."""
 
+import functools
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,15 +12,14 @@ from support import assert_close, events, python
 
 import paddle_ref as paddle
 from paddle_ref import plugin
-from paddle_ref.inference.calls.fused import (
-    fc,
-    fused_conv2d,
-    fused_conv2d_transpose,
-    squeeze_excitation_block,
-)
+from paddle_ref.eager.apply import apply
 from paddle_ref.kernels.fused import ACTIVATIONS, Activation
 
 F = paddle.nn.functional
+fc, fused_conv2d, fused_conv2d_transpose, squeeze_excitation_block = (
+    functools.partial(apply, op)
+    for op in ("fc", "fused_conv2d", "fused_conv2d_transpose", "squeeze_excitation_block")
+)
 CHANNELS = st.sampled_from([1, 3, 8, 17, 64, 72, 128])
 PAIRS = {top: st.tuples(st.integers(1, top), st.integers(1, top)) for top in (2, 3, 5, 17)}
 EPILOGUES = st.builds(
@@ -137,8 +137,9 @@ def test_callers_that_share_the_helpers_each_get_their_own_result(monkeypatch):
 
 def test_python_exits_cleanly_while_a_helper_lingers():
     code = (
-        "import paddle_ref as p; from paddle_ref.inference.calls.fused import fused_conv2d;"
-        "x = fused_conv2d(p.ones([1, 64, 40, 40]), p.ones([64, 64, 3, 3])); print(x.numpy().min())"
+        "import paddle_ref as p; from paddle_ref.eager.apply import apply;"
+        "x = apply('fused_conv2d', p.ones([1, 64, 40, 40]), p.ones([64, 64, 3, 3]));"
+        "print(x.numpy().min())"
     )
     done = python("-c", code, OMP_NUM_THREADS="2")
     assert (done.returncode, done.stdout, done.stderr) == (0, "576.0\n", "")

@@ -1,15 +1,19 @@
 """Element-wise arithmetic, and the matrix product."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
-from paddle_ref.core.dtype import DType, bool_, float64, holds, int64, promote
+import numpy as np
+
+from paddle_ref.core import checks
+from paddle_ref.core.dtype import DType, float64, int64, promote
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.creation import as_type, to_tensor
-from paddle_ref.eager.ops.indexing import nonzero
-from paddle_ref.eager.ops.manipulation import matrix_transpose
+from paddle_ref.eager.ops.rearranging import broadcast_together
+from paddle_ref.eager.ops.selecting import nonzero
 from paddle_ref.eager.promotion import (
     as_float,
     is_number,
@@ -18,7 +22,7 @@ from paddle_ref.eager.promotion import (
     unwrapped,
     with_number,
 )
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 _FINAL_ACTIVATIONS = (
     "relu",
@@ -59,9 +63,9 @@ def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None
     if rounding_mode is not None:
         if checks.one_of("divide", "rounding_mode", rounding_mode, ["floor", "trunc"]) == "floor":
             return floor_divide(x, y)
-        x, y = operands("divide", x, y)
-        whole = floor(abs(x / y)) if x.dtype.kind == "float" else floor_divide(abs(x), abs(y))
-        return whole * sign(x) * sign(y)
+        return _binary("trunc_divide", x, y)
+    if isinstance(x, Tensor) and _is_scalar(y):
+        return apply("div_scale", as_float(x), scale=y)
     if is_number(x) or is_number(y):  # first to floats, where any number fits
         x, y = (as_float(each) if isinstance(each, Tensor) else each for each in (x, y))
     return apply("divide", *map(as_float, operands("divide", *unwrapped(x, y))))
@@ -80,8 +84,7 @@ def remainder(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
     if isinstance(x, Tensor) and is_number(y) and not is_outside(y, x):
-        exponent = checks.number("pow", "y", y)
-        return apply("pow", as_type(x, with_number(x.dtype, y)), exponent=exponent)
+        return apply("pow", as_type(x, with_number(x.dtype, y)), y=y)
     return _binary("elementwise_pow", x, y)
 
 
@@ -94,7 +97,7 @@ def minimum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 
 def ceil(x: Tensor, name: str | None = None) -> Tensor:
-    return subtract(0, floor(neg(x)))
+    return apply("ceil" if checks.tensor("ceil", x).dtype.kind == "float" else "floor", x)
 
 
 def neg(x: Tensor, name: str | None = None) -> Tensor:
@@ -109,12 +112,10 @@ def scale(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    shape_of("scale", x)
-    factor, bias = checks.number("scale", "scale", scale), checks.number("scale", "bias", bias)
-    for number in (factor, bias):  # negating is no mistake, even in uint8
-        checks.storable("scale", 1 if number == -1 else number, x.dtype)
-    bias = bias if bias_after_scale else bias * factor
-    return activated(apply("scale", x, factor=factor, bias=bias), act)
+    for number in filter(is_number, (scale, bias)):  # negating is no mistake, even in uint8
+        checks.storable("scale", 1 if number == -1 else number, checks.tensor("scale", x).dtype)
+    out = apply("scale", x, scale=scale, bias=bias, bias_after_scale=bias_after_scale)
+    return activated(out, act)
 
 
 def activated(x: Tensor, act: str | None) -> Tensor:
@@ -122,20 +123,24 @@ def activated(x: Tensor, act: str | None) -> Tensor:
     if act is None:
         return x
     op = checks.one_of("act", "activation", act.replace("hard_", "hard"), _FINAL_ACTIVATIONS)
-    if op == "softmax":
-        return apply(op, x, axis=x.ndim - 1)
-    return apply(op, x, slope=0.02) if op == "leaky_relu" else apply(op, x)
+    return apply(op, x)
+
+
+def _is_scalar(value: Any) -> bool:
+    """What Paddle passes to a kernel as an attribute. Of other numbers it makes tensors."""
+    return type(value) in (int, float, np.int64, np.float64)
 
 
 def _is_tensor_and_number(x: Any, number: Any) -> bool:
     """As in Paddle, a tensor and a number need only the ``scale`` kernel."""
-    return isinstance(x, Tensor) and type(number) in (int, float) and not is_outside(number, x)
+    return isinstance(x, Tensor) and _is_scalar(number) and not is_outside(number, x)
 
 
 def _binary(op: str, x: Any, y: Any) -> Tensor:
     if type(x) is not type(y) and (is_outside(y, x) or is_outside(x, y)):
         return _without_wrapping(op, x, y)
-    x, y = operands(op, x, y)
+    if not (type(x) is type(y) is Tensor and x._dense.dtype is y._dense.dtype):
+        x, y = operands(op, x, y)
     return apply(op, x, y)
 
 
@@ -160,35 +165,30 @@ def _without_wrapping(op: str, x: Any, y: Any) -> Tensor:
 
 def _scale(x: Tensor, factor: float, bias: float) -> Tensor:
     x = as_type(x, with_number(x.dtype, factor + bias))
-    return apply("scale", x, factor=factor, bias=bias)
+    return apply("scale", x, scale=factor, bias=bias)
 
 
 def clip(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -> Tensor:
-    shape_of("clip", x)
-    low, high = (b if b is None else checks.number("clip", "a bound", b) for b in (min, max))
-    if low is not None and high is not None and low > high:
-        raise InvalidArgument(f"clip: min, {low}, must not be above max, {high}.")
-    x = as_type(x, with_number(x.dtype, (low or 0) + (high or 0)))
-    # A bound beyond the range of an integer dtype either never applies, or cannot be stored.
-    low = None if low is None or (low < 0 and not holds(x.dtype, low)) else low
-    high = None if high is None or (high > 0 and not holds(x.dtype, high)) else high
-    low, high = (b if b is None else checks.storable("clip", b, x.dtype) for b in (low, high))
-    return apply("clip", x, low=low, high=high)
+    for bound in (min, max):
+        is_float = isinstance(bound, Tensor | np.ndarray) and "float" in bound.dtype.name
+        if bound is not None:
+            x = as_type(x, with_number(checks.tensor("clip", x).dtype, 0.0 if is_float else bound))
+    low, high = -math.inf if min is None else min, math.inf if max is None else max
+    return apply("clip", x, min=low, max=high)
 
 
 def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = None) -> Any:
-    shape = shape_of("where", condition)
+    checks.tensor("where", condition)
     if x is None and y is None:
         return nonzero(condition, as_tuple=True)
     if x is None or y is None:
         raise InvalidArgument("where: give both x and y, or neither.")
-    if condition.dtype is not bool_:
-        raise InvalidArgument(f"where: the condition must be bool, not {condition.dtype.name}.")
+    checks.require_mask("where", "the condition", condition)
     if is_number(x) and is_number(y):
         x = to_tensor(x, place=condition.place)
-    x, y = operands("where", x, y)
-    checks.broadcast("where", shape, x._dense.shape, y._dense.shape)
-    return apply("where", condition, x, y)
+    with inner_steps():
+        x, y = operands("where", x, y)
+    return apply("where", *broadcast_together("where", condition, x, y))
 
 
 def matmul(
@@ -198,20 +198,8 @@ def matmul(
     transpose_y: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    if not shape_of("matmul", x) or not shape_of("matmul", y):
-        raise InvalidArgument("matmul: a 0-d tensor is neither a vector nor a matrix.")
-    x = matrix_transpose(x) if transpose_x and x.ndim > 1 else x
-    y = matrix_transpose(y) if transpose_y and y.ndim > 1 else y
-    left, right = x._dense.shape, y._dense.shape
-    columns, rows = left[-1], right[-2:][0]
-    if columns != rows:
-        raise InvalidArgument(
-            f"matmul: x of shape {x.shape} has {columns} columns, "
-            f"but y of shape {y.shape} has {rows} rows."
-        )
-    if len(left) > 2 and len(right) > 2:
-        checks.broadcast("matmul", left[:-2], right[:-2])
-    checks.same_dtype("matmul", [x, y])
+    if transpose_x or transpose_y:
+        return apply("matmul", x, y, transpose_x=transpose_x, transpose_y=transpose_y)
     return apply("matmul", x, y)
 
 
@@ -220,17 +208,16 @@ def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
 
 
 def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    batch, _, depth = checks.require_rank("bmm", "x", x, ["batch", "rows", "columns"])
-    *_, width = checks.require_rank("bmm", "y", y, ["batch", "rows", "columns"])
-    checks.require_shape("bmm", "y", y, (batch, depth, width))
-    checks.same_dtype("bmm", [x, y])
     return apply("bmm", x, y)
+
+
+def dot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    return apply("dot", *operands("dot", checks.tensor("dot", x), checks.tensor("dot", y)))
 
 
 def _unary(op: str, floats_only: bool) -> Callable[..., Tensor]:
     def function(x: Tensor, name: str | None = None) -> Tensor:
-        shape_of(op, x)
-        return apply(op, as_float(x) if floats_only else x)
+        return apply(op, as_float(checks.tensor(op, x)) if floats_only else x)
 
     function.__name__ = function.__qualname__ = op
     return function
@@ -252,3 +239,4 @@ sigmoid = _unary("sigmoid", floats_only=True)
 sin = _unary("sin", floats_only=True)
 sqrt = _unary("sqrt", floats_only=True)
 tanh = _unary("tanh", floats_only=True)
+reciprocal = _unary("reciprocal", floats_only=True)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.promotion import is_outside, operands, unwrapped
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 def _infinity(number: int) -> float:
@@ -33,16 +32,20 @@ greater_than = _binary("greater_than")
 greater_equal = _binary("greater_equal")
 logical_and = _binary("logical_and")
 logical_or = _binary("logical_or")
+bitwise_and = _binary("bitwise_and")
+bitwise_or = _binary("bitwise_or")
+bitwise_xor = _binary("bitwise_xor")
+
+
+def bitwise_not(x: Tensor, name: str | None = None) -> Tensor:
+    return apply("bitwise_not", x)
 
 
 def logical_not(x: Tensor, name: str | None = None) -> Tensor:
-    shape_of("logical_not", x)
     return apply("logical_not", x)
 
 
 def equal_all(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    shape_of("equal_all", x)
-    shape_of("equal_all", y)
     return apply("equal_all", x, y)
 
 
@@ -54,6 +57,4 @@ def allclose(
     equal_nan: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    if shape_of("allclose", x) != shape_of("allclose", y):
-        raise InvalidArgument(f"allclose: the shapes {x.shape} and {y.shape} differ.")
     return apply("allclose", x, y, rtol=rtol, atol=atol, equal_nan=equal_nan)

@@ -1,23 +1,32 @@
 """Making tensors, and copying them to another dtype or place."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
 
+from paddle_ref.core import checks
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import DType, as_dtype, bool_, float32, int64, promote
+from paddle_ref.core.dtype import (
+    DType,
+    as_dtype,
+    bool_,
+    float32,
+    float64,
+    holds,
+    int32,
+    int64,
+    promote,
+)
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.key import KernelKey
 from paddle_ref.dispatch.transforms import transform
-from paddle_ref.eager import checks
-from paddle_ref.eager.apply import apply, create
+from paddle_ref.eager.apply import apply, apply_inner, create
 from paddle_ref.eager.places import place_for
 from paddle_ref.eager.settings import dtype_or_default
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 def to_tensor(
@@ -25,7 +34,7 @@ def to_tensor(
 ) -> Tensor:
     """Copy numbers, lists, an array or a tensor. Python floats get the default dtype."""
     if isinstance(data, Tensor):
-        tensor = moved(apply("assign", data.detach()), place_for(place))
+        tensor = moved(apply_inner("assign", data.detach()), place_for(place))
         tensor = tensor if dtype is None else cast(tensor, dtype)
     else:
         tensor = upload(_as_array(data, dtype), place_for(place))
@@ -85,29 +94,33 @@ def _as_array(data: Any, dtype: Any) -> np.ndarray:
 
 
 def full(shape: Any, fill_value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    value = checks.number("full", "fill_value", fill_value)
-    dtype = bool_ if dtype is None and isinstance(value, bool) else dtype_or_default(dtype)
-    return create("full", dtype, shape=checks.new_shape("full", shape), value=value)
+    is_bool = isinstance(fill_value, bool) or "bool" in str(getattr(fill_value, "dtype", ""))
+    dtype = bool_ if dtype is None and is_bool else dtype_or_default(dtype)
+    return create("full", shape=shape, value=fill_value, dtype=dtype)
 
 
 def zeros(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    return full(checks.new_shape("zeros", shape), 0, dtype)
+    return full(_checked_sizes("zeros", shape), 0, dtype)
 
 
 def ones(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    return full(checks.new_shape("ones", shape), 1, dtype)
+    return full(_checked_sizes("ones", shape), 1, dtype)
+
+
+def _checked_sizes(op: str, shape: Any) -> Any:
+    """An error names the function that was called. Sizes that are computed are checked later."""
+    checks.new_shape(op, [size for size in checks.listed(shape) if type(size) in (int, float)])
+    return shape
 
 
 def empty(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
     """Paddle leaves the values undefined; here they are zero."""
-    return zeros(shape, dtype)
+    return create("empty", shape=shape, dtype=dtype_or_default(dtype))
 
 
 def full_like(x: Tensor, fill_value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    shape, value = shape_of("full_like", x), checks.number("full_like", "fill_value", fill_value)
-    dtype = x.dtype if dtype is None else as_dtype(dtype)
-    value = checks.storable("full_like", value, dtype)
-    return create("full", dtype, x.place, shape=shape, value=value)
+    dtype = checks.tensor("full_like", x).dtype if dtype is None else dtype
+    return apply("full_like", x, value=fill_value, dtype=dtype)
 
 
 def zeros_like(x: Tensor, dtype: Any = None, name: str | None = None) -> Tensor:
@@ -122,39 +135,41 @@ def arange(
     start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, name: str | None = None
 ) -> Tensor:
     bounds = (0, start, step) if end is None else (start, end, step)
-    start, end, step = (checks.number("arange", "each bound", bound) for bound in bounds)
-    if step == 0 or not all(map(math.isfinite, (start, end, step))):
-        raise InvalidArgument(f"arange: cannot count from {start} to {end} in steps of {step}.")
-    is_whole = not any(isinstance(bound, float) for bound in (start, end, step))
+    is_whole = not any("float" in str(getattr(each, "dtype", type(each))) for each in bounds)
     dtype = int64 if dtype is None and is_whole else dtype_or_default(dtype)
-    counted_in: Any = int if dtype.kind == "int" and int(step) else float
-    if dtype is float32:
-        counted_in = np.float32
-    first, last, stride = map(counted_in, (start, end, step))  # as Paddle rounds the bounds
-    shape = checks.new_shape("arange", max(math.ceil((last - first) / stride), 0))
-    return create("arange", dtype, start=start, step=step, shape=shape)
+    start, end, step = (_bound(each, dtype) for each in bounds)
+    return create("arange", start=start, end=end, step=step, dtype=dtype)
 
 
 def linspace(start: Any, stop: Any, num: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    start, stop = (checks.number("linspace", "each bound", bound) for bound in (start, stop))
-    shape = checks.new_shape("linspace", checks.integer("linspace", "num", num))
-    return create("linspace", dtype_or_default(dtype), start=start, stop=stop, shape=shape)
+    dtype = dtype_or_default(dtype)
+    start, stop, number = _bound(start, dtype), _bound(stop, dtype), _bound(num, int32)
+    return create("linspace", start=start, stop=stop, number=number, dtype=dtype)
+
+
+def _bound(number: Any, dtype: DType) -> Any:
+    """Paddle makes a host tensor of each bound. We do too, where that loses nothing."""
+    is_kept = type(number) in (int, float) and dtype in (float32, float64)
+    is_kept |= type(number) is int and dtype.kind == "int" and holds(dtype, number)
+    return create("full", CPU, shape=[1], value=number, dtype=dtype) if is_kept else number
 
 
 def eye(
     num_rows: Any, num_columns: Any = None, dtype: Any = None, name: str | None = None
 ) -> Tensor:
-    shape = checks.new_shape("eye", [num_rows, num_rows if num_columns is None else num_columns])
-    return create("eye", dtype_or_default(dtype), shape=shape)
+    rows, columns = _checked_sizes(
+        "eye", [num_rows, num_rows if num_columns is None else num_columns]
+    )
+    return create("eye", num_rows=rows, num_columns=columns, dtype=dtype_or_default(dtype))
 
 
 def shape(input: Tensor) -> Tensor:
     """As in Paddle, it stays on the host."""
-    return to_tensor(shape_of("shape", input), int64, CPU)
+    return apply("shape64", input)
 
 
 def numel(x: Tensor, name: str | None = None) -> Tensor:
-    return to_tensor(math.prod(shape_of("numel", x)), int64, CPU)
+    return apply("numel", x)
 
 
 def is_tensor(x: Any) -> bool:
@@ -163,13 +178,11 @@ def is_tensor(x: Any) -> bool:
 
 def clone(x: Tensor, name: str | None = None) -> Tensor:
     """A copy, through which gradients flow."""
-    shape_of("clone", x)
     return apply("assign", x)
 
 
 def cast(x: Tensor, dtype: Any) -> Tensor:
-    shape_of("cast", x)
-    return apply("cast", x, dtype=as_dtype(dtype))
+    return apply("cast", x, dtype=dtype)
 
 
 def as_type(x: Tensor, dtype: DType) -> Tensor:
@@ -184,7 +197,7 @@ def moved(x: Tensor, place: Place) -> Tensor:
     result = Tensor(transform(x._dense, KernelKey(place, x.dtype)))
     # An identity view gives the copy a node of its own, whose source is still the original.
     carrier = Tensor(result._dense, x._vertex)
-    return result if x.stop_gradient else apply("reshape", carrier, shape=x._dense.shape)
+    return result if x.stop_gradient else apply_inner("transpose", carrier, perm=range(x.ndim))
 
 
 def to(

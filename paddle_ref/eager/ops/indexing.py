@@ -1,191 +1,266 @@
 """``x[index]`` and ``x[index] = value``.
 
 Integers, slices and ``None`` make a view. Arrays in the index then pick from it, by NumPy's rules.
+Which kernels do that depends on whether strided kernels are in use.
 """
 
-import operator
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import int64
+from paddle_ref.core import checks, flags
+from paddle_ref.core.dtype import bool_, int64
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
-from paddle_ref.eager import checks
-from paddle_ref.eager.apply import apply, overwrite
-from paddle_ref.eager.ops.creation import as_type, to_tensor, upload
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.apply import apply, apply_inner, overwrite
+from paddle_ref.eager.ops.creation import as_type, to_tensor
+from paddle_ref.eager.ops.rearranging import broadcast_together
+from paddle_ref.eager.ops.selecting import filled_where, nonzero
+from paddle_ref.eager.promotion import is_number
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.kernels.slicing import fitted_shape, part_shape
+
+END = 2**63 - 1  # a bound beyond every axis
 
 
-class _Index(NamedTuple):
-    basic: tuple[Any, ...]  # makes the view
-    arrays: dict[int, Any]  # for some of the view's axes, the positions to take
+@dataclass
+class _Index:
+    """An index in Paddle's terms. An integer is a slice of one element on a decreased axis."""
+
+    axes: list[int] = field(default_factory=list)
+    starts: list[Any] = field(default_factory=list)
+    ends: list[Any] = field(default_factory=list)
+    steps: list[Any] = field(default_factory=list)
+    decrease_axes: list[int] = field(default_factory=list)
+    none_axes: list[int] = field(default_factory=list)  # counted with the decreased axes
+    basic: list[Any] = field(default_factory=list)  # the same, as NumPy writes it
+    arrays: dict[int, Tensor] = field(default_factory=dict)  # by the first axis of the view
+
+    def add_range(self, axis: int, start: Any, end: Any, step: Any) -> None:
+        for values, value in zip(
+            (self.axes, self.starts, self.ends, self.steps), (axis, start, end, step), strict=True
+        ):
+            values.append(value)
+
+    def bounds(self) -> dict[str, Any]:
+        return {"axes": self.axes, "starts": self.starts, "ends": self.ends}
+
+    def attrs(self) -> dict[str, Any]:
+        dropped_and_new = {"decrease_axes": self.decrease_axes, "none_axes": self.none_axes}
+        return self.bounds() | {"steps": self.steps} | dropped_and_new
 
 
-def gather(x: Tensor, index: Any, axis: Any = None, name: str | None = None) -> Tensor:
-    if isinstance(index, int) and isinstance(axis, Tensor):  # the form `gather(x, dim, index)`
-        return x.take_along_axis(axis, index, broadcast=False)
-    if not shape_of("gather", x):
-        raise InvalidArgument("gather: a 0-d tensor has no axis to gather along.")
-    checks.require_integers("gather", "index", index)
-    if index.shape[1:] == [1]:
-        index = index.squeeze(1)
-    if index.ndim > 1:
-        raise InvalidArgument(f"gather: index must have one axis, but its shape is {index.shape}.")
-    return apply("gather", x, index, axis=checks.axis_of("gather", axis or 0, x.ndim))
-
-
-def index_select(x: Tensor, index: Tensor, axis: int = 0, name: str | None = None) -> Tensor:
-    checks.require_integers("index_select", "index", index)
-    checks.require_rank("index_select", "index", index, ["count"])
-    if not shape_of("index_select", x):
-        raise InvalidArgument("index_select: a 0-d tensor has no axis to select along.")
-    return apply("index_select", x, index, axis=checks.axis_of("index_select", axis, x.ndim))
-
-
-def slice_(input: Tensor, axes: Any, starts: Any, ends: Any) -> Tensor:
-    index: list[Any] = [slice(None)] * len(shape_of("slice", input))
-    axes, starts, ends = (checks.integers("slice", "each list", v) for v in (axes, starts, ends))
-    if not len(axes) == len(starts) == len(ends):
-        raise InvalidArgument("slice: axes, starts and ends must have the same length.")
-    for axis, start, end in zip(axes, starts, ends, strict=True):
-        index[checks.axis_of("slice", axis, input.ndim)] = slice(start, end)
-    return getitem(input, tuple(index))
-
-
-def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
-    """The result's shape depends on the values, so the host reads them."""
-    shape_of("nonzero", x)
-    coordinates = _on_device(np.argwhere(x.numpy()), x)
-    return tuple(coordinates.unbind(1)) if as_tuple else coordinates
+def uses_strides() -> bool:
+    return bool(flags.get("FLAGS_use_stride_kernel"))
 
 
 def getitem(x: Tensor, index: Any) -> Tensor:
-    basic, arrays = _parse(x, index)
-    is_whole = all(isinstance(part, slice) and part == slice(None) for part in basic)
-    view = x if arrays and is_whole else apply("slice", x, index=basic)
-    if not arrays:
-        return view
-    if len(arrays) == 1:
-        ((axis, positions),) = arrays.items()
-        return apply("gather", view, _on_device(positions, x), axis=axis)
-    axes = list(arrays)
-    rest = [axis for axis in range(view.ndim) if axis not in arrays]
-    picked = apply("gather_nd", view.transpose([*axes, *rest]), _coordinates(arrays, x))
-    if axes[-1] - axes[0] >= len(axes):
-        return picked
-    # The indexed axes were neighbours, so the new axes take their place instead of the front.
-    new, before = picked.ndim - len(rest), axes[0]
-    order = [*range(new, new + before), *range(new), *range(new + before, picked.ndim)]
-    return picked.transpose(order)
+    parsed = _parse(x, index)
+    view = _view(x, parsed)
+    if not parsed.arrays:
+        return apply_inner("transpose", x, perm=range(x.ndim)) if view is x else view
+    if (mask := _lone_mask(parsed)) is not None and mask.ndim == view.ndim:
+        return apply("masked_select", view, mask)
+    if mask is not None and not uses_strides():
+        coordinates = nonzero(mask)
+        return apply("gather" if mask.ndim == 1 else "gather_nd", view, coordinates)
+    axes, positions = _positions(parsed)
+    if uses_strides():
+        return apply("index_elementwise_get", view, *positions, axes=axes)
+    coordinates = apply("stack", *positions, axis=-1) if axes[1:] else positions[0].unsqueeze(-1)
+    picked = apply("gather_nd", _reordered(view, _to_front(axes, view.ndim)), coordinates)
+    return _reordered(picked, _result_order(axes, positions[0].ndim, picked.ndim))
 
 
 def setitem(x: Tensor, index: Any, value: Any) -> None:
-    basic, arrays = _parse(x, index)
+    parsed = _parse(x, index)
     if isinstance(value, int | np.integer):
         checks.storable("index assignment", value, x.dtype)
-    value = (
-        as_type(value, x.dtype) if isinstance(value, Tensor) else to_tensor(value, x.dtype, x.place)
-    )
-    if arrays:
-        result = _put(x, basic, arrays, value)
+    if not is_number(value):
+        is_tensor = isinstance(value, Tensor)
+        value = as_type(value, x.dtype) if is_tensor else to_tensor(value, x.dtype, x.place)
+    if parsed.arrays:
+        result = _put(x, parsed, value)
+    elif is_number(value):
+        result = apply("set_value", x, values=[value], shape=[1], **parsed.attrs())
     else:
-        target = np.broadcast_to(0, x.shape)[basic].shape
-        result = apply("set_value_with_tensor", x, _fitted(value, target), index=basic)
+        result = apply("set_value_with_tensor", x, value, **parsed.attrs())
     overwrite("index assignment", x, result)
 
 
-def _put(x: Tensor, basic: tuple[Any, ...], arrays: dict[int, Any], value: Tensor) -> Tensor:
-    """Number the elements of ``x``, index the numbers, and write to the elements that they name."""
-    numbers = getitem(upload(np.arange(x.size).reshape(x.shape), x.place), basic)
-    index = tuple(arrays.get(axis, slice(None)) for axis in range(numbers.ndim))
-    chosen = getitem(numbers, index)
-    value = _fitted(value, chosen._dense.shape)
-    return apply("index_put", x.flatten(), chosen.unsqueeze(-1), value).reshape(x.shape)
+def _view(x: Tensor, index: _Index) -> Tensor:
+    if not all(type(step) is int and step == 1 for step in index.steps):
+        for axis in index.decrease_axes:
+            checks.index_in(index.starts[index.axes.index(axis)], axis, x.shape[axis])
+        x = apply("strided_slice", x, **index.bounds(), strides=index.steps)
+        x = x.squeeze(index.decrease_axes) if index.decrease_axes else x
+    elif index.axes:
+        x = apply("slice", x, **index.bounds(), decrease_axis=index.decrease_axes)
+    kept = [part for part in index.basic if part is None or isinstance(part, slice)]
+    new_axes = [axis for axis, part in enumerate(kept) if part is None]
+    return x.unsqueeze(new_axes) if new_axes else x
 
 
-def _fitted(value: Tensor, target: tuple[int, ...]) -> Tensor:
-    """``value``, checked to broadcast to ``target``. Leading axes of size 1 do not count."""
-    while value.ndim > len(target) and value.shape[0] == 1:
-        value = value.squeeze(0)
-    sizes = zip(reversed(value.shape), reversed(target), strict=False)
-    if value.ndim > len(target) or any(size not in (1, wanted) for size, wanted in sizes):
-        raise InvalidArgument(
-            f"index assignment: a value of shape {value.shape} does not fit {list(target)}."
-        )
-    return value
+def _put(x: Tensor, index: _Index, value: Any) -> Tensor:
+    is_whole = not index.axes and not index.none_axes
+    mask = _lone_mask(index)
+    if is_whole and mask is not None and (is_number(value) or value.ndim == 0):
+        trailing = [-1] * (x.ndim - mask.ndim)
+        return filled_where(x, mask.unsqueeze(trailing) if trailing else mask, value)
+    axes, positions = _positions(index)
+    if uses_strides():
+        return _put_by_strides(x, index, axes, positions, value)
+    view = _view(x, index)
+    if is_number(value):
+        value = apply("full", place=x.place, shape=(), value=value, dtype=x.dtype)
+    ndim = view.ndim - len(axes) + positions[0].ndim
+    if (order := _result_order(axes, positions[0].ndim, ndim)) != sorted(order) and value.ndim:
+        value = value.squeeze(range(value.ndim - ndim)) if value.ndim > ndim else value
+        value = value.unsqueeze([0] * (ndim - value.ndim)) if value.ndim < ndim else value
+        value = _reordered(value, _undoing(order))
+    front = _to_front(axes, view.ndim)
+    view = _reordered(
+        apply("index_put", _reordered(view, front), *positions, value), _undoing(front)
+    )
+    return view if is_whole else apply("set_value_with_tensor", x, view, **index.attrs())
+
+
+def _put_by_strides(
+    x: Tensor, index: _Index, axes: tuple[int, ...], positions: list[Tensor], value: Any
+) -> Tensor:
+    view = tuple(map(_plain, index.basic))
+    for axis in index.decrease_axes:
+        checks.index_in(int(index.starts[index.axes.index(axis)]), axis, x.shape[axis])
+    if is_number(value):
+        number = checks.number("index assignment", "the value", value)
+        return apply("index_elementwise_put", x, *positions, value=number, view=view, axes=axes)
+    rest = [size for axis, size in enumerate(part_shape(tuple(x.shape), view)) if axis not in axes]
+    at_front = [*positions[0].shape, *rest]
+    order = _result_order(axes, positions[0].ndim, len(at_front))
+    shape = fitted_shape(tuple(value.shape), tuple(at_front[axis] for axis in order))
+    value = value if value.ndim == len(shape) else apply_inner("reshape", value, shape=shape)
+    return apply("index_elementwise_put_with_tensor", x, value, *positions, view=view, axes=axes)
+
+
+def _plain(part: Any) -> Any:
+    if not isinstance(part, slice):
+        return part if part is None else int(part)
+    bounds = (part.start, part.stop, part.step)
+    return slice(*(b if b is None else checks.integer("slice", "a bound", b) for b in bounds))
+
+
+def _lone_mask(index: _Index) -> Tensor | None:
+    """The only array of the index, if it is a mask of the view's leading axes."""
+    mask = index.arrays.get(0) if len(index.arrays) == 1 else None
+    return mask if mask is not None and mask.dtype is bool_ else None
+
+
+def _positions(index: _Index) -> tuple[tuple[int, ...], list[Tensor]]:
+    """The axes of the view that arrays index, and for each the positions, all of one shape."""
+    by_axis: dict[int, Tensor] = {}
+    for axis, array in index.arrays.items():
+        columns = nonzero(array, as_tuple=True) if array.dtype is bool_ else [as_type(array, int64)]
+        by_axis.update(enumerate(columns, axis))
+    return tuple(by_axis), broadcast_together("index", *by_axis.values())
+
+
+def _to_front(axes: tuple[int, ...], ndim: int) -> list[int]:
+    return [*axes, *(axis for axis in range(ndim) if axis not in axes)]
+
+
+def _result_order(axes: tuple[int, ...], new: int, ndim: int) -> list[int]:
+    """The ``new`` axes come first, or in the place of the indexed ones if those are neighbours."""
+    before = axes[0] if axes[-1] - axes[0] < len(axes) else 0
+    return [*range(new, new + before), *range(new), *range(new + before, ndim)]
+
+
+def _undoing(order: list[int]) -> list[int]:
+    return np.argsort(order).tolist()
+
+
+def _reordered(x: Tensor, order: list[int]) -> Tensor:
+    return x if order == sorted(order) else apply("transpose", x, perm=order)
 
 
 def _parse(x: Tensor, index: Any) -> _Index:
-    parts = [_normalized(part) for part in (index if isinstance(index, tuple) else (index,))]
+    parts = [_normalized(part, x) for part in (index if isinstance(index, tuple) else (index,))]
     used = sum(map(_axes_used, parts))
     if used > x.ndim or sum(part is ... for part in parts) > 1:
         raise OutOfRange(f"Too many indices for a tensor of shape {x.shape}.")
-
-    basic: list[Any] = []
-    arrays: dict[int, Any] = {}
-    axis = 0
+    parsed, axis = _Index(), 0
     for part in parts:
-        if part is ...:
-            basic += [slice(None)] * (x.ndim - used)
-            axis += x.ndim - used
-            continue
-        sizes = x.shape[axis : axis + _axes_used(part)]
-        if isinstance(part, int) and not -sizes[0] <= part < sizes[0]:
-            raise OutOfRange(f"Index {part} is outside axis {axis}, which has size {sizes[0]}.")
-        if isinstance(part, int | slice | None):
-            basic.append(part)
+        count = x.ndim - used if part is ... else _axes_used(part)
+        if _is_array(part):
+            _add_array(parsed, part, x.shape[axis : axis + count])
+        elif part is None:
+            parsed.none_axes.append(len(parsed.basic))
+            parsed.basic.append(None)
+        elif part is ...:
+            parsed.basic += [slice(None)] * count
+        elif isinstance(part, slice):
+            _add_slice(parsed, part, axis)
         else:
-            for positions in _positions(part, sizes):
-                arrays[sum(not isinstance(each, int) for each in basic)] = positions
-                basic.append(slice(None) if sizes else None)
-        axis += len(sizes)
-    return _Index(tuple(basic), arrays)
+            parsed.add_range(axis, part, _after(part), 1)
+            parsed.decrease_axes.append(axis)
+            parsed.basic.append(part)
+        axis += count
+    return parsed
 
 
-def _normalized(part: Any) -> Any:
-    """An integer, slice, ``None``, ellipsis, host mask, or array or tensor of integers."""
-    if part is None or part is ...:
+def _add_array(index: _Index, array: Tensor, sizes: list[int]) -> None:
+    if array.dtype is bool_ and array.shape != sizes:
+        raise OutOfRange(f"A mask of shape {array.shape} cannot index axes of sizes {sizes}.")
+    index.arrays[len(index.basic) - len(index.decrease_axes)] = (
+        array if sizes else array.reshape([1])
+    )
+    if not sizes:  # a lone True or False stands for a new axis
+        index.none_axes.append(len(index.basic))
+    index.basic += [slice(None)] * len(sizes) or [None]
+
+
+def _add_slice(index: _Index, part: slice, axis: int) -> None:
+    index.basic.append(part)
+    if part.start is None and part.stop is None and part.step is None:
+        return
+    step = 1 if part.step is None else checks.integer("slice", "a bound", part.step)
+    if step == 0:
+        raise InvalidArgument("slice: the step must not be zero.")
+    first, last = (0, END) if step > 0 else (END, -END)
+    start, end = (
+        first if part.start is None else part.start,
+        last if part.stop is None else part.stop,
+    )
+    index.add_range(axis, start, end, step)
+
+
+def _after(position: Any) -> Any:
+    """Where the slice of one element ends."""
+    if isinstance(position, int | np.integer):
+        return int(position) + 1 or END
+    return apply_inner("scale", position, bias=1) if isinstance(position, Tensor) else position + 1
+
+
+def _normalized(part: Any, x: Tensor) -> Any:
+    """An integer, slice, ``None``, ellipsis, or tensor of integers or bools."""
+    if part is None or part is ... or isinstance(part, slice):
         return part
-    if isinstance(part, slice):
-        bounds = (part.start, part.stop, part.step)
-        part = slice(*(b if b is None else checks.integer("slice", "a bound", b) for b in bounds))
-        if part.step == 0:
-            raise InvalidArgument("slice: the step must not be zero.")
-        return part
-    if isinstance(part, int | np.integer) and not isinstance(part, bool):
-        return operator.index(part)
-    if isinstance(part, Tensor) and part.dtype.kind == "int":
-        return part if part.ndim else int(part)
-    array = np.asarray(part)  # a mask decides the result's shape, so the host has to read it
-    if array.size == 0 and array.dtype != bool:
-        return array.astype(np.int64)
-    if array.dtype.kind not in "biu":
-        raise InvalidArgument(f"An index must hold integers or bools, but it is {array.dtype}.")
-    return array
+    if not isinstance(part, Tensor):
+        if hasattr(type(part), "__index__") and not isinstance(part, bool | np.bool_ | np.ndarray):
+            return part
+        array = np.asarray(part)
+        if array.dtype.kind not in "biu" and array.size:
+            raise InvalidArgument(f"An index must hold integers or bools, but it is {array.dtype}.")
+        return to_tensor(array, bool_ if array.dtype == bool else int64, x.place)
+    if part.dtype.kind == "float":
+        raise InvalidArgument(f"An index must hold integers or bools, but it is {part.dtype.name}.")
+    return part
+
+
+def _is_array(part: Any) -> bool:
+    return isinstance(part, Tensor) and (part.ndim > 0 or part.dtype is bool_)
 
 
 def _axes_used(part: Any) -> int:
-    if isinstance(part, np.ndarray) and part.dtype == bool:
+    if isinstance(part, Tensor) and part.dtype is bool_:
         return part.ndim
     return 0 if part is None or part is ... else 1
-
-
-def _positions(part: Any, sizes: list[int]) -> tuple[Any, ...]:
-    if not isinstance(part, np.ndarray) or part.dtype != bool:
-        return (part,)
-    if list(part.shape) != sizes:
-        raise OutOfRange(f"A mask of shape {list(part.shape)} cannot index axes of sizes {sizes}.")
-    return np.nonzero(np.atleast_1d(part))
-
-
-def _on_device(positions: Any, x: Tensor) -> Tensor:
-    return positions if isinstance(positions, Tensor) else to_tensor(positions, "int64", x.place)
-
-
-def _coordinates(arrays: dict[int, Any], x: Tensor) -> Tensor:
-    shape = checks.broadcast("index", *(tuple(each.shape) for each in arrays.values()))
-    if not any(isinstance(each, Tensor) for each in arrays.values()):
-        return _on_device(np.stack(np.broadcast_arrays(*arrays.values()), axis=-1), x)
-    # Tensors are joined by ops, which spares a copy to the host and which export can follow.
-    tensors = [as_type(_on_device(each, x), int64) for each in arrays.values()]
-    return apply("stack", *(apply("expand", t, shape=shape) for t in tensors), axis=len(shape))

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.dtype import float32, float64
 from paddle_ref.core.errors import Mismatch
 from paddle_ref.dispatch.execute import write_back
-from paddle_ref.eager.apply import overwrite
-from paddle_ref.eager.ops.creation import as_type, clone, full_like, numbers_of, to_tensor
-from paddle_ref.eager.ops.indexing import setitem
-from paddle_ref.eager.tensor import Tensor, Vertex, shape_of
+from paddle_ref.eager.apply import apply, overwrite
+from paddle_ref.eager.ops.creation import as_type, clone, numbers_of, to_tensor
+from paddle_ref.eager.tensor import Tensor, Vertex
 
 
 def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -81,11 +82,18 @@ def rebind(x: Tensor, values: Tensor) -> None:
 
 
 def fill_(x: Tensor, value: float) -> Tensor:
-    if x.is_leaf:
-        set_value(x, full_like(x, value))
-    else:
-        setitem(x, ..., value)
-    return x
+    value = value if isinstance(value, Tensor) else checks.storable("fill_", value, x.dtype)
+    if not x.is_leaf:
+        return overwrite("fill_", x, apply("fill", x, value=value))
+    return copy_(x, apply("fill", x.detach(), value=value))
+
+
+def uniform_(x: Tensor, min: float = 0.0, max: float = 1.0) -> Tensor:
+    return copy_(x, apply("uniform_inplace", x, min=min, max=max))
+
+
+def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
+    return copy_(x, apply("gaussian_inplace", x, mean=mean, std=std))
 
 
 def zero_(x: Tensor) -> Tensor:

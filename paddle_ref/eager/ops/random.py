@@ -1,25 +1,17 @@
-"""Random tensors. Each call draws one seed, which makes its kernel a pure function."""
+"""Random tensors. One seed makes them all repeatable."""
 
-import random
 from typing import Any
 
-from paddle_ref.core.dtype import as_dtype
-from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
+from paddle_ref.core import checks
 from paddle_ref.eager.apply import create
 from paddle_ref.eager.settings import dtype_or_default
 from paddle_ref.eager.tensor import Tensor
-
-_seeds = random.Random()
+from paddle_ref.kernels.seeds import SEEDS
 
 
 def seed(seed: int) -> None:
     """Make all later random ops repeatable, with the same values on every device."""
-    _seeds.seed(checks.integer("seed", "seed", seed))
-
-
-def next_seed() -> int:
-    return _seeds.getrandbits(63)
+    SEEDS.seed(checks.integer("seed", "seed", seed))
 
 
 def uniform(
@@ -30,11 +22,9 @@ def uniform(
     seed: int = 0,
     name: str | None = None,
 ) -> Tensor:
-    low, high = checks.number("uniform", "min", min), checks.number("uniform", "max", max)
-    if not low <= high:
-        raise InvalidArgument(f"uniform: min, {low}, must not be above max, {high}.")
-    shape, seed = checks.new_shape("uniform", shape), abs(seed) or next_seed()
-    return create("uniform", dtype_or_default(dtype), shape=shape, low=low, high=high, seed=seed)
+    return create(
+        "uniform", shape=shape, min=min, max=max, seed=seed, dtype=dtype_or_default(dtype)
+    )
 
 
 def rand(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
@@ -42,11 +32,7 @@ def rand(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
 
 
 def gaussian(shape: Any, mean: float = 0.0, std: float = 1.0, dtype: Any = None) -> Tensor:
-    mean, std = checks.number("normal", "mean", mean), checks.number("normal", "std", std)
-    if not std >= 0:
-        raise InvalidArgument(f"normal: std must not be negative, but it is {std}.")
-    shape, dtype = checks.new_shape("normal", shape), dtype_or_default(dtype)
-    return create("gaussian", dtype, shape=shape, mean=mean, std=std, seed=next_seed())
+    return create("gaussian", shape=shape, mean=mean, std=std, dtype=dtype_or_default(dtype))
 
 
 def randn(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
@@ -68,13 +54,9 @@ def randint(
     dtype: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    low, high = checks.integers("randint", "each bound", (0, low) if high is None else (low, high))
-    if low >= high:
-        raise InvalidArgument(f"randint: low, {low}, must be below high, {high}.")
-    shape, dtype = checks.new_shape("randint", shape), as_dtype(dtype or "int64")
-    return create("randint", dtype, shape=shape, low=low, high=high, seed=next_seed())
+    low, high = (0, low) if high is None else (low, high)
+    return create("randint", shape=shape, low=low, high=high, dtype=dtype or "int64")
 
 
 def randperm(n: int, dtype: Any = "int64", name: str | None = None) -> Tensor:
-    shape = checks.new_shape("randperm", checks.integer("randperm", "n", n))
-    return create("randperm", as_dtype(dtype), shape=shape, seed=next_seed())
+    return create("randperm", n=n, dtype=dtype)

@@ -2,50 +2,50 @@
 
 from typing import Any
 
-from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
+import numpy as np
+
+from paddle_ref.core import checks
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.tensor import Tensor
 
 
 def expand(x: Tensor, shape: Any, *more: int, name: str | None = None) -> Tensor:
     """In ``shape``, -1 keeps that axis as it is."""
-    return apply("expand", x, shape=expanded_shape(x, (shape, *more) if more else shape))
-
-
-def expanded_shape(x: Tensor, shape: Any) -> checks.Shape:
-    asked = checks.integers("expand", "shape", shape)
-    old = (1,) * (len(asked) - len(shape_of("expand", x))) + x._dense.shape
-    new = tuple(size if wanted == -1 else wanted for size, wanted in zip(old, asked, strict=False))
-    if len(new) != len(old) or any(a not in (1, b) for a, b in zip(old, new, strict=True)):
-        raise InvalidArgument(f"expand: the shape {x.shape} cannot grow to {list(asked)}.")
-    return checks.new_shape("expand", new)
+    return apply("expand", x, shape=(shape, *more) if more else shape)
 
 
 def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    return expand(x, shape_of("expand_as", y))
+    return apply("expand_as", x, checks.tensor("expand_as", y).detach())
+
+
+def broadcast_together(op: str, *tensors: Tensor) -> list[Tensor]:
+    """For the kernels of Paddle's that do not broadcast by themselves."""
+    shape = checks.broadcast(op, *(checks.shape_of(op, x) for x in tensors))
+    return [x if x.shape == shape else expand(x, shape) for x in tensors]
 
 
 def tile(x: Tensor, repeat_times: Any, name: str | None = None) -> Tensor:
-    times = checks.new_shape("tile", repeat_times)
-    return apply("tile", x, times=(1,) * (len(shape_of("tile", x)) - len(times)) + times)
+    return apply("tile", x, repeat_times=repeat_times)
+
+
+def repeat_interleave(x: Tensor, repeats: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    op = "repeat_interleave"
+    x, axis = (checks.tensor(op, x).flatten(), 0) if axis is None else (x, axis)
+    if isinstance(repeats, list | tuple | np.ndarray):
+        repeats = to_tensor(checks.new_shape(op, repeats), "int64", checks.tensor(op, x).place)
+    if isinstance(repeats, Tensor):
+        return apply(f"{op}_with_tensor_index", x, repeats, axis=axis)
+    return apply(op, x, repeats=repeats, axis=axis)
 
 
 def flip(x: Tensor, axis: Any, name: str | None = None) -> Tensor:
-    ndim = len(shape_of("flip", x))
-    is_none = not checks.integers("flip", "axis", axis)
-    return apply("flip", x, axes=() if is_none else checks.axes_of("flip", axis, ndim))
+    return apply("flip", x, axis=axis)
 
 
 def tril(x: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
-    return _triangle("tril", x, diagonal)
+    return apply("tril", x, diagonal=diagonal)
 
 
 def triu(x: Tensor, diagonal: int = 0, name: str | None = None) -> Tensor:
-    return _triangle("triu", x, diagonal)
-
-
-def _triangle(op: str, x: Tensor, diagonal: int) -> Tensor:
-    if len(shape_of(op, x)) < 2:
-        raise InvalidArgument(f"{op}: x needs at least two axes, but its shape is {x.shape}.")
-    return apply(op, x, diagonal=checks.integer(op, "diagonal", diagonal))
+    return apply("triu", x, diagonal=diagonal)

@@ -3,13 +3,12 @@
 import math
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import as_dtype
-from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.creation import as_type, cast
 from paddle_ref.eager.promotion import as_float
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 def sum(
@@ -17,10 +16,7 @@ def sum(
 ) -> Tensor:
     if isinstance(dtype, bool):  # as in `x.sum(1, True)`
         dtype, keepdim = None, dtype
-    if dtype is None:
-        return _reduce("sum", x, axis, keepdim)
-    shape_of("sum", x)
-    return as_type(_reduce("sum", as_type(x, as_dtype(dtype)), axis, keepdim), as_dtype(dtype))
+    return apply("sum", x, axis=() if axis is None else axis, keepdim=keepdim, dtype=dtype)
 
 
 def mean(
@@ -62,17 +58,13 @@ def std(
 def logsumexp(
     x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
-    shape_of("logsumexp", x)
-    return _reduce("logsumexp", as_float(x), axis, keepdim)
+    return _reduce("logsumexp", as_float(checks.tensor("logsumexp", x)), axis, keepdim)
 
 
 def cumsum(x: Tensor, axis: Any = None, dtype: Any = None, name: str | None = None) -> Tensor:
-    ndim = len(shape_of("cumsum", x))
-    x = as_type(x, as_dtype(dtype or (x.dtype if x.dtype.kind == "float" else "int64")))
-    if axis is None:
-        return apply("cumsum", x.flatten(), axis=0)
-    axis = checks.axis_of("cumsum", axis, ndim)
-    return apply("cumsum", x, axis=axis) if ndim else x.clone()
+    is_float = checks.tensor("cumsum", x).dtype.kind == "float"
+    x = as_type(x, as_dtype(dtype or (x.dtype if is_float else "int64")))
+    return apply("cumsum", x, axis=-1 if axis is None else axis, flatten=axis is None)
 
 
 def max(x: Tensor, axis: Any = None, keepdim: bool = False, name: str | None = None) -> Tensor:
@@ -112,19 +104,9 @@ def argmin(
 
 
 def _reduce(op: str, x: Tensor, axis: Any, keepdim: bool) -> Tensor:
-    axes = checks.axes_of(op, axis, len(shape_of(op, x)))
-    if op in ("max", "min"):
-        _require_elements(op, x, axes)
-    return apply(op, x, axes=axes, keepdim=bool(keepdim))
+    return apply(op, x, axis=() if axis is None else axis, keepdim=keepdim)
 
 
 def _position(op: str, x: Tensor, axis: Any, keepdim: bool, dtype: Any) -> Tensor:
-    ndim = len(shape_of(op, x))
-    axis = None if axis is None else checks.axis_of(op, axis, ndim)
-    _require_elements(op, x, checks.axes_of(op, axis, ndim))
-    return apply(op, x, axis=axis if ndim else None, keepdim=bool(keepdim), dtype=as_dtype(dtype))
-
-
-def _require_elements(op: str, x: Tensor, axes: tuple[int, ...]) -> None:
-    if 0 in [x.shape[axis] for axis in axes]:
-        raise InvalidArgument(f"{op}: a tensor of shape {x.shape} has no element to choose.")
+    along = {"axis": 0 if axis is None else axis, "flatten": axis is None}
+    return apply(op, x, **along, keepdims=keepdim, dtype=dtype)

@@ -2,10 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 class Ranked(NamedTuple):
@@ -21,7 +19,7 @@ def topk(
     sorted: bool = True,
     name: str | None = None,
 ) -> Ranked:
-    return _ranked("topk", x, checks.integer("topk", "k", k), -1 if axis is None else axis, largest)
+    return Ranked(*apply("topk", x, k=k, axis=-1 if axis is None else axis, largest=largest))
 
 
 def sort(
@@ -31,7 +29,7 @@ def sort(
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    return _ranked("argsort", x, None, axis, descending).values
+    return apply("argsort", x, axis=axis, descending=descending)[0]
 
 
 def argsort(
@@ -41,16 +39,4 @@ def argsort(
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    return _ranked("argsort", x, None, axis, descending).indices
-
-
-def _ranked(op: str, x: Tensor, k: int | None, axis: int, largest: bool) -> Ranked:
-    shape = shape_of(op, x)
-    axis = checks.axis_of(op, axis, len(shape))
-    if not shape:
-        return Ranked(*(part.squeeze() for part in _ranked(op, x.flatten(), k, 0, largest)))
-    if k is not None and not 0 <= k <= shape[axis]:
-        raise InvalidArgument(f"{op}: k is {k}, but axis {axis} has {shape[axis]} elements.")
-    return Ranked(
-        *apply(op, x, k=shape[axis] if k is None else k, axis=axis, largest=bool(largest))
-    )
+    return apply("argsort", x, axis=axis, descending=descending)[1]

@@ -65,9 +65,6 @@ class Builder:
         inputs = [self._same_as.get(value, value) for value in inputs]
         attrs = {printable(name): value for name, value in attrs.items()}
         node = Node(printable(op), tuple(inputs), tuple(outputs), attrs, printable(source))
-        if op == "sum" and "dtype" in attrs:
-            self._add_sum(node)
-            return
         kept = simplified(node)
         if kept is None:  # it hands its input on
             assert node.inputs[0]
@@ -75,23 +72,6 @@ class Builder:
         else:
             self._nodes.append(kept)
             self._writers |= dict.fromkeys(filter(None, kept.outputs), kept)
-
-    def _add_sum(self, node: Node) -> None:
-        """Paddle's ``sum`` can also convert. Here each conversion is an op, so that it is seen."""
-        attrs, (x,), (out,) = dict(node.attrs), node.inputs, node.outputs
-        wanted, given = attrs.pop("dtype"), self.types.get(x or "", UNKNOWN)
-        if wanted.lower().startswith("undefined"):
-            wanted = given.dtype if "float" in given.dtype else "int64"
-        if wanted != given.dtype and "float" in wanted + given.dtype:
-            cast = self.new_value(x or "", given._replace(dtype=wanted))
-            self.add("cast", [x], [cast], {"dtype": wanted}, node.source)
-            x = cast
-        if "float" in wanted or wanted == "int64":
-            self.add("sum", [x], [out], attrs, node.source)
-        else:
-            wide = self.new_value(out or "", self.types[out or ""]._replace(dtype="int64"))
-            self.add("sum", [x], [wide], attrs, node.source)
-            self.add("cast", [wide], [out], {"dtype": wanted}, node.source)
 
     def add_output(self, name: str, value: str) -> None:
         if not isinstance(name, str) or not isinstance(value, str):

@@ -4,13 +4,13 @@ import dataclasses
 import json
 from pathlib import Path
 
-from paddle_ref.inference.calls.support import damage_in
 from paddle_ref.inference.formats.builder import Damaged
 from paddle_ref.inference.formats.files import AnyPath, BadFile, content_of, opened
 from paddle_ref.inference.formats.legacy import read_legacy
 from paddle_ref.inference.formats.pir import read_pir
 from paddle_ref.inference.formats.weights import read_weights
 from paddle_ref.inference.graph import Graph
+from paddle_ref.inference.support import damage_in
 from paddle_ref.storing import tensor_file
 
 KIND = "program file"

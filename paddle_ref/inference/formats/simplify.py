@@ -43,6 +43,8 @@ def simplified(node: Node) -> Node | None:
             if isinstance(attrs["p"], int | float):
                 attrs = {"scale": 1 - attrs["p"], "bias": 0.0, "bias_after_scale": True}
                 return Node("scale", node.inputs[:1], node.outputs[:1], attrs, node.source)
+        case "dropout":
+            attrs["is_test"] = False
         case "share_data" if node.inputs[0]:
             return None
         case "batch_norm":

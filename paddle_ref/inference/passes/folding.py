@@ -10,12 +10,13 @@ from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import on_place
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.eager.ops.creation import upload
-from paddle_ref.inference.calls import CALLS
 from paddle_ref.inference.executor import run_node
-from paddle_ref.inference.graph import RANDOM_OPS, Computed, Graph, Node, Type
+from paddle_ref.inference.graph import Computed, Graph, Node, Type
 from paddle_ref.inference.passes.editor import rebuilt, with_computed
 from paddle_ref.inference.passes.target import Target
 from paddle_ref.inference.passes.weightless import foreseen
+from paddle_ref.kernels.lowering import CALLS
+from paddle_ref.kernels.seeds import is_random
 
 # A few bytes of a file can ask for a huge constant. So folding may make as many values as the
 # weights hold, and this many more.
@@ -29,9 +30,7 @@ def constant_folding_pass(graph: Graph, target: Target) -> Graph:
     for node in graph.nodes:
         if target.has_weights:
             node = _with_constants_as_attributes(node, constants)
-        is_constant = node.op not in RANDOM_OPS and all(
-            value in constants for value in node.reads()
-        )
+        is_constant = not is_random(node.op) and all(value in constants for value in node.reads())
         if not is_constant or node.op not in CALLS or node.attrs.get("on_host"):
             kept.append(node)  # as a weight, a constant for the host would go to the card
         elif _result_size(node, types, constants) > room:

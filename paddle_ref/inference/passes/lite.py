@@ -9,8 +9,7 @@ from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.eager.ops.creation import moved
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.calls import CALLS
-from paddle_ref.inference.executor import Executor
+from paddle_ref.inference.executor import OWN_CALLS, Executor
 from paddle_ref.inference.formats import host_nodes
 from paddle_ref.inference.graph import Graph, Node
 from paddle_ref.inference.passes.editor import rebuilt
@@ -38,7 +37,7 @@ def lite_engine(*inputs: Tensor, engine: Engine) -> list[Tensor]:
     return engine.run(inputs)
 
 
-CALLS["lite_engine"] = lite_engine
+OWN_CALLS["lite_engine"] = lite_engine
 
 
 def lite_subgraph_pass(graph: Graph, target: Target) -> Graph:

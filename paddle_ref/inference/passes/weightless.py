@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from paddle_ref.core.dtype import DTYPE_NAMED
-from paddle_ref.inference.calls.support import is_supported
 from paddle_ref.inference.graph import Graph, Node, Type
+from paddle_ref.inference.support import is_supported
 
 _MASK = "?"  # no pass knows an op whose name begins so
 LONGEST_AXIS, MOST_VALUES = 2**20, 2**40

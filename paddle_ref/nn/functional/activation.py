@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from paddle_ref.eager import checks
+from paddle_ref.core import checks
 from paddle_ref.eager.apply import apply, overwrite
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 def softmax(x: Tensor, axis: int = -1, dtype: Any = None, name: str | None = None) -> Tensor:
@@ -16,9 +16,7 @@ def log_softmax(x: Tensor, axis: int = -1, dtype: Any = None, name: str | None =
 
 
 def _along_axis(op: str, x: Tensor, axis: int, dtype: Any) -> Tensor:
-    axis = checks.axis_of(op, axis, len(shape_of(op, x)))
-    x = x if dtype is None else x.astype(dtype)
-    return apply(op, x, axis=axis) if x.ndim else apply(op, x.flatten(), axis=0).squeeze()
+    return apply(op, x if dtype is None else checks.tensor(op, x).astype(dtype), axis=axis)
 
 
 def relu6(x: Tensor, name: str | None = None) -> Tensor:
@@ -26,13 +24,13 @@ def relu6(x: Tensor, name: str | None = None) -> Tensor:
 
 
 def leaky_relu(x: Tensor, negative_slope: float = 0.01, name: str | None = None) -> Tensor:
-    return apply("leaky_relu", x, slope=float(negative_slope))
+    return apply("leaky_relu", x, negative_slope=negative_slope)
 
 
 def gelu(x: Tensor, approximate: bool | str = False, name: str | None = None) -> Tensor:
     if isinstance(approximate, str):
         approximate = checks.one_of("gelu", "approximate", approximate, ["none", "tanh"]) == "tanh"
-    return apply("gelu", x, approximate=bool(approximate))
+    return apply("gelu", x, approximate=approximate)
 
 
 def hardswish(x: Tensor, name: str | None = None) -> Tensor:
@@ -42,7 +40,7 @@ def hardswish(x: Tensor, name: str | None = None) -> Tensor:
 def hardsigmoid(
     x: Tensor, slope: float = 0.1666667, offset: float = 0.5, name: str | None = None
 ) -> Tensor:
-    return apply("hardsigmoid", x, slope=float(slope), offset=float(offset))
+    return apply("hardsigmoid", x, slope=slope, offset=offset)
 
 
 def swish(x: Tensor, name: str | None = None) -> Tensor:

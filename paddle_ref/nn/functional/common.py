@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply, overwrite
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.arithmetic import add, matmul
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.ops.indexing import setitem
-from paddle_ref.eager.ops.random import next_seed
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 
 def linear(
@@ -46,7 +46,7 @@ def embedding(
         vars(weight)["_is_sparse"] = True
     if max_norm is not None:
         _shorten_rows(weight, x.flatten(), max_norm, norm_type)
-    out = apply(op, x, weight, padding_idx=padding_idx)
+    out = apply(op, x, weight, padding_idx=-1 if padding_idx is None else padding_idx)
     if not scale_grad_by_freq:
         return out
     ids = x.numpy()
@@ -56,7 +56,7 @@ def embedding(
 
 @no_grad
 def _shorten_rows(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) -> None:
-    rows = apply("embedding", ids, weight, padding_idx=None)
+    rows = apply("embedding", ids, weight)
     norms = rows.abs().pow(norm_type).sum(1, keepdim=True).pow(1 / norm_type)
     setitem(weight, ids, (norms > max_norm).where(rows * max_norm / (norms + 1e-7), rows))
 
@@ -84,11 +84,19 @@ def dropout(
         raise InvalidArgument(f"dropout: p must be from 0 to 1, but it is {p}.")
     if p == 0:
         return x
-    if training:
-        axes = checks.axes_of("dropout", axis, len(shape))
-        shape = tuple(size if each in axes else 1 for each, size in enumerate(shape))
-        factor = 1 / (1 - p) if upscales and p < 1 else 1.0
-        out = apply("dropout", x, p=p, factor=factor, shape=shape, seed=next_seed())[0]
+    attrs = {
+        "p": p,
+        "is_test": not training,
+        "mode": modes[0] if upscales else "downgrade_in_infer",
+    }
+    if axis is None or not training:
+        out = apply("dropout", x, **attrs)[0]
     else:
-        out = x.clone() if upscales else x.scale(1 - p)
+        axes = checks.axes_of("dropout", axis, len(shape))
+        ones = (
+            x.detach().sum([each for each in range(x.ndim) if each not in axes], keepdim=True)
+            if len(axes) < x.ndim
+            else x.detach()
+        )
+        out = x * apply("dropout", apply("full_like", ones, value=1), **attrs)[0]
     return overwrite("dropout", x, out) if inplace else out

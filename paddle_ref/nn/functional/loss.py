@@ -1,10 +1,11 @@
 """Losses, and the labels that they take."""
 
+from paddle_ref.core import checks
+from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
-from paddle_ref.eager import checks
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.arithmetic import square, subtract, where
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.eager.tensor import Tensor
 
 _REDUCTIONS = ["mean", "sum", "none"]
 
@@ -97,24 +98,22 @@ def l1_loss(
 
 def one_hot(x: Tensor, num_classes: int = -1, name: str | None = None) -> Tensor:
     checks.require_integers("one_hot", "x", x)
-    classes = int(x.max()) + 1 if num_classes == -1 else num_classes
-    return apply("one_hot", x, classes=checks.positive("one_hot", "num_classes", classes))
+    return apply(
+        "one_hot",
+        x,
+        num_classes=x.max() + 1 if type(num_classes) is int and num_classes == -1 else num_classes,
+    )
 
 
 def label_smooth(
     label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
 ) -> Tensor:
-    if not shape_of("label_smooth", label) or not 0 <= epsilon <= 1:
-        raise InvalidArgument("label_smooth: label needs an axis, and epsilon must be from 0 to 1.")
-    if prior_dist is None:
-        return label.scale(1 - epsilon, epsilon / label.shape[-1])
-    return label * (1 - epsilon) + prior_dist.flatten() * epsilon
+    return apply("label_smooth", label, prior_dist, epsilon=epsilon)
 
 
 def _difference(op: str, input: Tensor, label: Tensor, reduction: str) -> Tensor:
     checks.one_of(op, "reduction", reduction, _REDUCTIONS)
-    checks.broadcast(op, shape_of(op, input), shape_of(op, label))
-    return subtract(input, label)
+    return subtract(checks.tensor(op, input), checks.tensor(op, label))
 
 
 def _reduced(loss: Tensor, reduction: str) -> Tensor:

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.layout import Layout
-from paddle_ref.eager.apply import apply_to_image
-from paddle_ref.eager.tensor import Tensor, shape_of
-from paddle_ref.kernels.pooling import Pool
-from paddle_ref.nn.functional.windows import image_of, is_same, margins_of, pair
+from paddle_ref.eager.apply import apply
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.kernels.windows import image_of, margins_of
+from paddle_ref.nn.functional.windows import padding_attrs, twice
 
 
 def max_pool2d(
@@ -21,12 +21,16 @@ def max_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Any:
-    layout, pool = _pool("max", x, kernel_size, stride, padding, ceil_mode, data_format)
+    attrs = _window_attrs("max_pool2d", kernel_size, stride, padding, ceil_mode, data_format)
     if not return_mask:
-        return apply_to_image("pool2d", layout, x, pool=pool)
-    if layout != Layout.NCHW:
+        return apply("pool2d", x, **attrs, pooling_type="max", data_format=data_format)
+    if data_format != "NCHW":
         raise InvalidArgument("max_pool2d: return_mask needs the data_format NCHW.")
-    return tuple(apply_to_image("max_pool2d_with_index", layout, x, pool=pool))
+    if rule := attrs.pop("padding_algorithm", None):  # this op takes margins only
+        image = image_of("max_pool2d", checks.shape_of("max_pool2d", x), data_format)[2]
+        margins = margins_of("max_pool2d", (), rule, image, attrs["kernel_size"], attrs["strides"])
+        attrs |= {"paddings": [*margins[0], *margins[1]], "ceil_mode": ceil_mode and rule != "SAME"}
+    return tuple(apply("max_pool2d_with_index", x, **attrs))
 
 
 def avg_pool2d(
@@ -40,13 +44,15 @@ def avg_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    layout, pool = _pool("avg", x, kernel_size, stride, padding, ceil_mode, data_format)
-    out = apply_to_image("pool2d", layout, x, pool=pool._replace(exclusive=bool(exclusive)))
+    attrs = _window_attrs("avg_pool2d", kernel_size, stride, padding, ceil_mode, data_format)
+    out = apply(
+        "pool2d", x, **attrs, pooling_type="avg", exclusive=exclusive, data_format=data_format
+    )
     if divisor_override is None:
         return out
     if not divisor_override > 0:
         raise InvalidArgument(f"avg_pool2d: divisor_override is {divisor_override}, not positive.")
-    return out * (math.prod(pool.window) / divisor_override)
+    return out * (math.prod(attrs["kernel_size"]) / divisor_override)
 
 
 def adaptive_avg_pool2d(
@@ -54,29 +60,17 @@ def adaptive_avg_pool2d(
 ) -> Tensor:
     """In ``output_size``, None keeps that axis as it is."""
     op = "adaptive_avg_pool2d"
-    layout, _, image = image_of(op, shape_of(op, x), data_format)
-    if isinstance(output_size, list | tuple) and len(output_size) == 2:
-        output_size = [
-            old if new is None else new for old, new in zip(image, output_size, strict=True)
-        ]
-    pool = Pool("adaptive", pair(op, "output_size", output_size))
-    return apply_to_image("pool2d", layout, x, pool=pool)
+    _, _, image = image_of(op, checks.shape_of(op, x), data_format)
+    sizes = twice(output_size)
+    if isinstance(sizes, list | tuple) and len(sizes) == 2:
+        sizes = [old if new is None else new for old, new in zip(image, sizes, strict=True)]
+    return apply(
+        "pool2d", x, kernel_size=sizes, pooling_type="avg", adaptive=True, data_format=data_format
+    )
 
 
-def _pool(
-    kind: str, x: Tensor, window: Any, stride: Any, padding: Any, ceil_mode: bool, data_format: str
-) -> tuple[Layout, Pool]:
-    op = f"{kind}_pool2d"
-    layout, _, image = image_of(op, shape_of(op, x), data_format)
-    window = pair(op, "kernel_size", window)
-    stride = window if stride is None else pair(op, "stride", stride)
-    margins, overhang = margins_of(op, padding, image, window, stride, layout), []
-    for size, taps, step, (before, after) in zip(image, window, stride, margins, strict=True):
-        spare = before + size + after - taps
-        extra = -spare % step if (ceil_mode and not is_same(padding)) or spare < 0 else 0
-        if spare + extra < 0:
-            raise InvalidArgument(
-                f"{op}: a {list(window)} window does not fit a {list(image)} image."
-            )
-        overhang.append(extra)
-    return layout, Pool(kind, window, stride, margins, tuple(overhang))
+def _window_attrs(
+    op: str, window: Any, stride: Any, padding: Any, ceil_mode: bool, data_format: str
+) -> dict[str, Any]:
+    attrs = {"kernel_size": twice(window), "strides": twice(window if stride is None else stride)}
+    return attrs | padding_attrs(op, padding, data_format) | {"ceil_mode": ceil_mode}

@@ -14,10 +14,10 @@ from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.hints import NO_HINT
 from paddle_ref.dispatch.registry import OPS, specified_layout
 from paddle_ref.dispatch.selection import select
-from paddle_ref.inference.calls.support import is_supported
 from paddle_ref.inference.formats.host import MEASURES, host_nodes
 from paddle_ref.inference.graph import Graph, Node
 from paddle_ref.inference.passes import optimize
+from paddle_ref.inference.support import is_supported
 from paddle_ref.tools.audit.sizes import Shapes, Sizes
 
 # The executor does these itself, so no card's list has them.

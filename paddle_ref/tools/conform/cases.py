@@ -72,7 +72,10 @@ UNUSUAL = np.array([1.0, np.nan, np.inf, -np.inf])
 CREATION = [
     api("full", [], [2, 3], 1.5),
     api("zeros", [], [2], "int32"),
+    api("empty", [], [0, 2]),
     api("ones_like", [WHOLE]),
+    api("full_like", [UNUSUAL], 3),
+    Case("fill_", lambda p, x: (x * 2).fill_(1.5) + x, [MATRIX]),
     api("arange", [], 1, 10, 3),
     api("arange", [], 0.0, 1.0, 0.25),
     api("linspace", [], -1, 2, 7),
@@ -85,7 +88,7 @@ CREATION = [
 
 ARITHMETIC = [
     *(api(op, [MATRIX]) for op in ("tanh", "exp", "square", "abs", "sin", "cos")),
-    *(api(op, [positive(3, 4)]) for op in ("log", "sqrt", "rsqrt")),
+    *(api(op, [positive(3, 4)]) for op in ("log", "sqrt", "rsqrt", "reciprocal")),
     *(api(op, [floats(3, 4, low=-9, high=9)]) for op in ("floor", "ceil", "sign")),
     *(api(f"nn.functional.{op}", [floats(5, 8, low=-8, high=8)]) for op in GATES),
     api("nn.functional.gelu", [MATRIX], True),
@@ -96,6 +99,8 @@ ARITHMETIC = [
     *(api(op, [MATRIX, ROW]) for op in ("maximum", "minimum")),
     *(api(op, [WHOLE, DIVISORS]) for op in ("add", "multiply", "floor_divide", "remainder")),
     api("divide", [MATRIX, positive(4)]),
+    api("divide", [WHOLE, DIVISORS], rounding_mode="trunc"),
+    api("divide", [WHOLE * 1.5, DIVISORS * 1.0], rounding_mode="trunc"),
     api("remainder", [floats(3, 4, high=9), positive(3, 4)]),
     api("pow", [positive(3, 4), ROW]),
     api("pow", [MATRIX], 3),
@@ -114,6 +119,7 @@ COMPARISON = [
     ),
     *(api(op, [MASK, MASK[0]]) for op in ("logical_and", "logical_or")),
     api("logical_not", [MASK]),
+    Case("& | ^ ~", lambda p, x, y: (x & y, x | y, x ^ y, ~x), [abs(WHOLE), abs(DIVISORS)]),
     *(api(op, [UNUSUAL]) for op in ("isnan", "isinf", "isfinite")),
     api("where", [MASK]),
     Case("equal_all", lambda p, x: (p.equal_all(x, x), p.equal_all(x, x + 1)), [WHOLE]),
@@ -144,6 +150,11 @@ SHAPES = [
     api("unsqueeze", [MATRIX], [0, -1]),
     api("transpose", [CUBE], [2, 0, 1]),
     api("split", [CUBE], [1, -1], 2),
+    api("split", [CUBE], 2, -1),
+    Case("view", lambda p, x: x.view([4, 6]), [CUBE]),
+    api("expand_as", [floats(3, 1), np.zeros((2, 3, 4))]),
+    api("repeat_interleave", [MATRIX], 2, 1),
+    api("repeat_interleave", [MATRIX, np.array([2, 1, 3])], 0),
     api("slice", [CUBE], [0, 2], [1, -3], [9, -1]),
     api("tile", [MATRIX], [2, 1, 3]),
     api("expand", [floats(3, 1)], [2, -1, 4]),
@@ -161,6 +172,11 @@ INDEXING = [
     Case("x[1, ::-1, None, 1:3]", lambda p, x: x[1, ::-1, None, 1:3], [CUBE]),
     Case("x[:, [0, 2], [1, 1]]", lambda p, x: x[:, [0, 2], [1, 1]], [CUBE]),
     Case("x[mask]", lambda p, x, mask: x[mask], [MATRIX, MASK]),
+    api("take_along_axis", [MATRIX, np.array([[3, 0], [1, 1], [0, 2]])], 1),
+    api("masked_fill", [MATRIX, MASK], 3.0),
+    api("nonzero", [WHOLE * 0.5]),
+    Case("x[:, 1] = 2", lambda p, x: assigned((slice(None), 1))(p, x, 2.0), [MATRIX]),
+    Case("x[[2, 0]] = 2", lambda p, x: assigned([2, 0])(p, x, 2.0), [MATRIX]),
     Case("x[1:] = row", assigned(slice(1, None)), [MATRIX, ROW]),
     Case("x[[2, 0], [1, 3]] = values", assigned(([2, 0], [1, 3])), [MATRIX, np.array([5.0, 6.0])]),
 ]
@@ -172,8 +188,15 @@ PRODUCTS = [
     api("matmul", [ROW, floats(2, 4, 3)]),
     api("matmul", [CUBE, ROW]),
     api("matmul", [ROW, ROW]),
+    api("dot", [MATRIX, MATRIX]),
     api("bmm", [CUBE, floats(2, 4, 5)]),
     api("matmul", [MATRIX, floats(2, 3)], True, True),
+    api(
+        "nn.functional.conv2d_transpose",
+        [floats(2, 3, 4, 5), floats(3, 1, 3, 2)],
+        stride=2,
+        groups=3,
+    ),
     api("nn.functional.linear", [CUBE, floats(4, 2), floats(2)]),
     api("nn.functional.conv2d", [floats(2, 3, 5, 6), floats(4, 3, 3, 2), floats(4)], 2, 1),
     api("nn.functional.conv2d", [floats(1, 4, 7, 7), floats(6, 2, 3, 3)], dilation=2, groups=2),
@@ -222,11 +245,12 @@ CASES = [
     *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *OPTIONS, *STATEFUL, *EXPORTED),
 ]
 
-# Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, and returns unwritten
-# memory for this assignment's.
+# Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, gives this value none,
+# and returns unwritten memory for this assignment's.
 BEYOND_PADDLE = [
     Case("GradScaler", unscaled, [np.array([0.5, -0.25])]),
     api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
+    api("masked_fill", [MATRIX, MASK, floats()]),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
     *(*EDGES_BEYOND_PADDLE, *OPTIONS_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
 ]
@@ -235,6 +259,8 @@ BEYOND_PADDLE = [
 RANDOM_CASES = [
     api("uniform", [], [20000], min=-3.0, max=1.0),
     api("normal", [], 2.0, 0.5, [20000]),
+    Case("uniform_", lambda p: p.empty([20000]).uniform_(-3.0, 1.0)),
+    Case("normal_", lambda p: p.empty([20000]).normal_(2.0, 0.5)),
     api("randint", [], -2, 5, [20000]),
     api("randperm", [], 20000),
     Case("dropout", lambda p: p.nn.functional.dropout(p.ones([20000]), 0.35)),

@@ -50,6 +50,7 @@ IMAGES = [
     *(on_image("interpolate", None, 1.5, mode) for mode in ("nearest", "bilinear", "bicubic")),
     *(on_image("interpolate", [9, 4], None, mode, True) for mode in ("bilinear", "bicubic")),
     on_image("interpolate", [7, 7], None, "bilinear", align_mode=1, data_format="NHWC"),
+    on_image("interpolate", [3, 2], None, "bilinear", antialias=True),
     api("nn.functional.interpolate", [LINE], [10], mode="linear"),
     api("nn.functional.interpolate", [VOLUME], scale_factor=2, mode="trilinear"),
     *(on_image("pad", [1, 2, 0, 3], m) for m in ("constant", "reflect", "replicate", "circular")),

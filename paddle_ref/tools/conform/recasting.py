@@ -5,6 +5,7 @@ import numpy as np
 from paddle_ref.core.dtype import DType, float64, int64
 from paddle_ref.core.errors import Error
 from paddle_ref.dispatch.registry import OPS
+from paddle_ref.kernels.lowering import Attrs
 from paddle_ref.tools.replay.calls import Call, is_float, specification, specified
 from paddle_ref.tools.replay.randomness import DISTRIBUTIONS
 
@@ -30,7 +31,7 @@ def recast(call: Call, dtype: DType) -> Call | None:
 
 
 def _converted(call: Call, dtype: DType) -> Call:
-    op, attrs = OPS[call.op], dict(call.attrs)
+    op, attrs = OPS[call.op], Attrs.like(call.attrs)
     if not call.inputs:
         attrs["dtype"] = dtype
     if dtype.kind == "bool" and "value" in attrs:

@@ -13,10 +13,10 @@ from paddle_ref.core.errors import InvalidArgument, printable
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.inference import handles
-from paddle_ref.inference.calls import require_supported
 from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import find_model, load_model
 from paddle_ref.inference.graph import Graph, Type
+from paddle_ref.inference.support import require_supported
 from paddle_ref.tools.run.script import Outcome
 from paddle_ref.tools.shapes import given_shapes, input_named
 

@@ -20,6 +20,7 @@ from paddle_ref.dispatch.events import KernelEvent
 from paddle_ref.dispatch.key import KernelKey
 from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel, specified_layout
 from paddle_ref.dispatch.selection import Inputs, find_kernel
+from paddle_ref.kernels.lowering import Attrs
 from paddle_ref.packed.blocked import blocks_of
 
 Arrays = Sequence[np.ndarray | None]
@@ -48,7 +49,7 @@ class Call(NamedTuple):
             else array
             for array in self.inputs
         ]
-        attrs = {**self.attrs, "dtype": dtype} if "dtype" in self.attrs else self.attrs
+        attrs = Attrs.like(self.attrs, dtype=dtype) if "dtype" in self.attrs else self.attrs
         return Call(self.op, dtype, inputs, attrs)
 
 

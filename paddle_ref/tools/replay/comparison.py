@@ -4,17 +4,10 @@ import numpy as np
 
 from paddle_ref.dispatch.backend import Arithmetic
 from paddle_ref.dispatch.registry import OPS
+from paddle_ref.kernels.errors import RESAMPLING, SATURATING, SUMS, UPDATES
 from paddle_ref.tools.replay.calls import Arrays, Call, is_float
 from paddle_ref.tools.replay.sizes import as_real, damaged, finite_part, local_size, overall_size
-from paddle_ref.tools.replay.tolerances import (
-    RESAMPLING,
-    SATURATING,
-    SUMS,
-    TINY,
-    UNIT,
-    UPDATES,
-    noise,
-)
+from paddle_ref.tools.replay.tolerances import TINY, UNIT, noise
 from paddle_ref.tools.replay.verdict import Kind, Verdict
 
 

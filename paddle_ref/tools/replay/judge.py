@@ -11,13 +11,13 @@ import numpy as np
 
 from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.dispatch.backend import Arithmetic
+from paddle_ref.kernels.errors import UPDATES
 from paddle_ref.tools.replay.calls import Arrays, Call, is_finite, specified
 from paddle_ref.tools.replay.comparison import Comparison
 from paddle_ref.tools.replay.randomness import DISTRIBUTIONS, draws_inside, implausibility
 from paddle_ref.tools.replay.sensitivity import reaches
 from paddle_ref.tools.replay.sizes import as_real, damaged
 from paddle_ref.tools.replay.ties import only_breaks_ties_otherwise
-from paddle_ref.tools.replay.tolerances import UPDATES
 from paddle_ref.tools.replay.verdict import AGREES, Kind, Verdict
 
 OVERFLOWS = "it overflows"

@@ -90,7 +90,9 @@ def _dropout(call: Call, mask: np.ndarray) -> str | None:
 
 DISTRIBUTIONS: dict[str, Callable[[Call, np.ndarray], str | None]] = {
     "uniform": _uniform,
+    "uniform_inplace": _uniform,
     "gaussian": _gaussian,
+    "gaussian_inplace": _gaussian,
     "randint": _randint,
     "randperm": _randperm,
     "dropout": _dropout,

@@ -13,9 +13,10 @@ import numpy as np
 
 from paddle_ref.core.dtype import HALVES, float32, float64
 from paddle_ref.dispatch.backend import Arithmetic
+from paddle_ref.kernels.errors import CHOOSING, SUMS, UPDATES
 from paddle_ref.tools.replay.calls import Arrays, Call, is_float, is_specified, specified
 from paddle_ref.tools.replay.sizes import as_real, finite_part
-from paddle_ref.tools.replay.tolerances import CHOOSING, SUMS, UNIT, UPDATES
+from paddle_ref.tools.replay.tolerances import UNIT
 
 DRAWS = 16  # one draw may leave an element almost still, by chance
 MARGIN = 8  # among millions of elements, some have an error far above the usual

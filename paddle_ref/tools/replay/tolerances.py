@@ -1,4 +1,4 @@
-"""How far a right kernel may be from the specification, and what is special about which op."""
+"""How far a right kernel may be from the specification."""
 
 from paddle_ref.dispatch.backend import Arithmetic
 from paddle_ref.tools.tables import table
@@ -11,42 +11,6 @@ TINY = {"float64": 2.0**-1022, "float32": 2.0**-126, "float16": 2.0**-23, "bfloa
 ROUNDED_NOISE = 4e-3  # the most that a declared arithmetic excuses without further proof
 DAMAGE = 2e-2  # a loss that the arithmetic explains is reported from here on
 RUIN = 1e-1  # or from here on, if it strikes only a few rows or channels
-
-
-def _gradients(names: str) -> frozenset[str]:
-    return frozenset(f"{name}_grad" for name in names.split())
-
-
-def _with_gradients(names: str) -> frozenset[str]:
-    return _gradients(names).union(names.split())
-
-
-UPDATES = frozenset(["sgd", "momentum", "adam", "adamw"])
-
-# These add up many terms, in an order of the device's choosing.
-SUMS = _with_gradients(
-    "matmul bmm matmul_with_flatten fc rnn conv2d depthwise_conv2d conv2d_transpose "
-    "depthwise_conv2d_transpose fused_conv2d fused_conv2d_transpose batch_norm layer_norm softmax "
-    "squeeze_excitation_block add_n sum mean mean_all cumsum squared_l2_norm"
-) | _gradients(
-    "add subtract multiply divide remainder elementwise_pow maximum minimum where expand tile pad "
-    "pad3d embedding gather index_select gather_nd index_put set_value log_softmax pool2d "
-    "max_pool2d_with_index"
-)
-
-# Their usual formulas hold a term like `1 - y`, so a tiny result has the error of a result near 1.
-SATURATING = _with_gradients(
-    "sigmoid tanh gelu silu swish hardsigmoid hardswish log_softmax logsumexp "
-    "cross_entropy_with_softmax log rnn"
-)
-
-# Their weights are fractions of pixel positions, which round more the larger the image is.
-RESAMPLING = _with_gradients("linear_interp bilinear_interp trilinear_interp bicubic_interp")
-
-# These choose by comparing their inputs. They jump at a tie, so rounding excuses nothing in them.
-CHOOSING = _with_gradients(
-    "max min maximum minimum max_pool2d_with_index topk argsort floor ceil sign"
-) | {"pool2d_grad", "clip_grad", "relu6_grad"}
 
 
 def noise(dtype: str, arithmetic: Arithmetic | None = None) -> float:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, Mismatch, unknown
-from paddle_ref.eager import checks
 from paddle_ref.eager.settings import get_default_dtype
 from paddle_ref.io import Dataset
 from paddle_ref.vision.cache import MissingFile, cached_file

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from paddle_ref import nn
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, unknown
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops.manipulation import flatten
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.vision.models.pretrained import with_weights

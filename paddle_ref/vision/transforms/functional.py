@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.errors import missing_names as _missing_names
-from paddle_ref.eager import checks
 from paddle_ref.eager.ops import creation
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn import functional

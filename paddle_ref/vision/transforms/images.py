@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidType, Mismatch
-from paddle_ref.eager import checks
 from paddle_ref.eager.tensor import Tensor
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, Mismatch, Unimplemented
-from paddle_ref.eager import checks
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.io.workers import random_generators
 from paddle_ref.vision.transforms import functional, images

@@ -7,14 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
-from paddle_ref.core.dtype import DTYPE_NAMED
+from paddle_ref.core.dtype import DTYPE_NAMED, DType
 from paddle_ref.core.errors import Unimplemented
-from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.calls.table import CALLS, Floats, Ints
+from paddle_ref.dispatch.registry import OPS
+from paddle_ref.inference.executor import OWN_CALLS
 from paddle_ref.inference.graph import Computed, Graph, Node
+from paddle_ref.kernels.define import Array
+from paddle_ref.kernels.lowering import CALLS, Floats, Ints, Operand
 from paddle_ref.storing.tensor_file import MOST_AXES
 
 MOST_ELEMENTS = 2**34  # in one result
+_NAMED = (str, DType, DType | None)  # a file gives these as text
 
 
 def require_supported(graph: Graph, name: object = "The model") -> None:
@@ -48,21 +51,28 @@ def damage_in(graph: Graph) -> str | None:
 
 @functools.cache
 def _signature(op: str) -> inspect.Signature:
-    return inspect.signature(CALLS[op])
+    return inspect.signature(CALLS.get(op) or OWN_CALLS[op])
+
+
+def _attrs(node: Node) -> dict[str, Any]:
+    return {name: value for name, value in node.attrs.items() if name != "on_host"}
 
 
 def _unsupported(graph: Graph, node: Node) -> Iterator[str]:
-    if node.op not in CALLS:
+    if node.op not in CALLS and node.op not in OWN_CALLS:
         yield node.op
         return
     signature = _signature(node.op)
-    for name, value in node.attrs.items():
+    for name, value in _attrs(node).items():
         parameter = signature.parameters.get(name)
         is_known = parameter and parameter.kind is parameter.KEYWORD_ONLY
         choices = parameter and get_origin(parameter.annotation) is Literal and parameter.annotation
-        if not is_known or (choices and value not in get_args(choices)):
+        # A predictor does not train, and with a seed we could not draw Paddle's numbers.
+        is_refused = (name == "is_test" and not value) or (name == "seed" and value)
+        if not is_known or is_refused or (choices and value not in get_args(choices)):
             yield f"{node.op} with {name!r:.60} = {value!r:.60}"
-    if signature.return_annotation is Tensor and len(node.outputs) > 1:
+    op = OPS.get(node.op)
+    if op and not op.listed and len(node.outputs) > 1 + len(set(op.outputs[1:]) - set(op.wide)):
         yield f"{node.op} with its training results"
     dtypes = [graph.types[value].dtype for value in node.outputs if value and value in graph.types]
     for dtype in {*dtypes, str(node.attrs.get("dtype", "undefined"))} - DTYPE_NAMED.keys():
@@ -73,13 +83,13 @@ def _unsupported(graph: Graph, node: Node) -> Iterator[str]:
 def _wrong_arguments(node: Node) -> str | None:
     signature = _signature(node.op)
     try:
-        arguments = signature.bind(*node.inputs, **node.attrs).arguments
+        arguments = signature.bind(*node.inputs, **_attrs(node)).arguments
     except TypeError as error:
         return f"has the wrong arguments: {error}"
     for name, value in arguments.items():
         parameter = signature.parameters[name]
         each = value if parameter.kind is parameter.VAR_POSITIONAL else [value]
-        if parameter.annotation is Tensor and None in each:
+        if parameter.annotation in (Operand, Array) and None in each:
             return f"lacks its input {name}"
         if not _has_type(value, parameter.annotation):
             return f"has {value!r:.60} as its {name}"
@@ -102,10 +112,10 @@ def _wrong_results(graph: Graph, node: Node) -> str | None:
 
 def _has_type(value: Any, wanted: Any) -> bool:
     if isinstance(value, Computed):
-        return wanted is not str
+        return wanted not in _NAMED
     if wanted in (Ints, Floats):
         is_list = isinstance(value, list | tuple)
         return is_list and all(_has_type(entry, *get_args(wanted)) for entry in value)
     if wanted in (bool, int, float):
         return isinstance(value, int | wanted)
-    return isinstance(value, str) if wanted is str else True
+    return isinstance(value, str) if wanted in _NAMED else True

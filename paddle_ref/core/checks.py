@@ -8,12 +8,30 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.dtype import DType, holds
-from paddle_ref.core.errors import InvalidArgument, NotATensor, Unimplemented, unknown
-from paddle_ref.dispatch.amp import current_policy
-from paddle_ref.eager.tensor import Tensor, shape_of
+from paddle_ref.core.errors import InvalidArgument, NotATensor, OutOfRange, Unimplemented, unknown
 
 Shape = tuple[int, ...]
 MOST_ELEMENTS = 2**59  # beyond this, a size in bytes no longer fits 63 bits
+_SEQUENCES = (list, tuple, range)
+
+
+class Shaped:
+    """A tensor, or what a lowering knows of one."""
+
+    __slots__ = ()
+    shape: Any
+    dtype: Any
+
+
+def shape_of(op: str, x: Any) -> Shape:
+    """The shape of an argument that has to be a tensor."""
+    return tuple(tensor(op, x).shape)
+
+
+def tensor(op: str, x: Any) -> Any:
+    if not isinstance(x, Shaped):
+        raise NotATensor(f"{op}: expected a Tensor, got {type(x).__name__}. Use to_tensor first.")
+    return x
 
 
 def integer(op: str, name: str, value: Any) -> int:
@@ -25,11 +43,17 @@ def integer(op: str, name: str, value: Any) -> int:
 
 def integers(op: str, name: str, values: Any) -> Shape:
     """One integer or several, each of which may be a tensor."""
-    if isinstance(values, Tensor | np.ndarray):
+    return tuple([n if type(n) is int else integer(op, name, n) for n in _entries(values)])
+
+
+def numbers(op: str, name: str, values: Any) -> tuple[Any, ...]:
+    return tuple([number(op, name, value) for value in _entries(values)])
+
+
+def _entries(values: Any) -> Sequence[Any]:
+    if hasattr(type(values), "tolist"):
         values = values.tolist()
-    if not isinstance(values, list | tuple | range):
-        values = [values]
-    return tuple(integer(op, name, value) for value in values)
+    return values if isinstance(values, _SEQUENCES) else [values]
 
 
 def listed(given: Any) -> list[Any]:
@@ -39,7 +63,9 @@ def listed(given: Any) -> list[Any]:
 
 def number(op: str, name: str, value: Any) -> Any:
     """A Python number, from one of NumPy's or from a tensor with one element."""
-    if isinstance(value, Tensor | np.ndarray | np.generic) and value.size == 1:
+    if type(value) in (int, float):
+        return value
+    if hasattr(type(value), "item") and value.size == 1:
         value = value.item()
     if not isinstance(value, int | float):
         raise NotATensor(f"{op}: {name} must be a number, but it is {value!r}.")
@@ -79,7 +105,15 @@ def axes_of(op: str, axis: Any, ndim: int) -> Shape:
     return axes if axes and ndim else tuple(range(ndim))
 
 
+def index_in(index: int, axis: int, size: int) -> int:
+    if not -size <= index < size:
+        raise OutOfRange(f"Index {index} is outside axis {axis}, which has size {size}.")
+    return index
+
+
 def broadcast(op: str, *shapes: Shape) -> Shape:
+    if shapes.count(shapes[0]) == len(shapes):
+        return shapes[0]
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
@@ -87,21 +121,25 @@ def broadcast(op: str, *shapes: Shape) -> Shape:
         raise InvalidArgument(f"{op}: the shapes {shown} cannot be broadcast together.") from None
 
 
-def same_dtype(op: str, tensors: Sequence[Tensor]) -> None:
-    names = {tensor._dense.dtype.name: None for tensor in tensors}
-    if len(names) > 1 and not (current_policy.get() and all("float" in name for name in names)):
+def same_dtype(op: str, tensors: Sequence[Shaped]) -> None:
+    names = {each.dtype.name: None for each in tensors}
+    if len(names) > 1:
         raise InvalidArgument(
             f"{op}: the inputs must have one dtype, but are {' and '.join(names)}. Use astype."
         )
 
 
-def require_integers(op: str, name: str, x: Tensor) -> None:
-    shape_of(op, x)
-    if x.dtype.kind != "int":
+def require_integers(op: str, name: str, x: Shaped) -> None:
+    if tensor(op, x).dtype.kind != "int":
         raise InvalidArgument(f"{op}: {name} must hold integers, but it is {x.dtype.name}.")
 
 
-def require_rank(op: str, name: str, x: Tensor, axes: Sequence[str]) -> Shape:
+def require_mask(op: str, name: str, x: Shaped) -> None:
+    if tensor(op, x).dtype.kind != "bool":
+        raise InvalidArgument(f"{op}: {name} must be bool, not {x.dtype.name}.")
+
+
+def require_rank(op: str, name: str, x: Shaped, axes: Sequence[str]) -> Shape:
     return with_rank(op, name, shape_of(op, x), axes)
 
 
@@ -113,10 +151,10 @@ def with_rank(op: str, name: str, shape: Shape, axes: Sequence[str]) -> Shape:
     return shape
 
 
-def require_shape(op: str, name: str, x: Tensor, shape: Shape) -> None:
+def require_shape(op: str, name: str, x: Shaped, shape: Shape) -> None:
     if shape_of(op, x) != shape:
         raise InvalidArgument(
-            f"{op}: {name} must have the shape {list(shape)}, but it has {x.shape}."
+            f"{op}: {name} must have the shape {list(shape)}, but it has {list(x.shape)}."
         )
 
 
