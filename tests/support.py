@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from paddle_ref import plugin
+from paddle_ref import io, plugin
 from paddle_ref.dispatch.registry import LIBRARIES
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -45,6 +45,19 @@ def events(kind=plugin.KernelEvent):
     seen = []
     with plugin.listen(lambda event: isinstance(event, kind) and seen.append(event)):
         yield seen
+
+
+class Calls(io.Dataset):
+    """A data set whose sample ``i`` is ``function(i)``."""
+
+    def __init__(self, function, length=100):
+        self.function, self.length = function, length
+
+    def __getitem__(self, index):
+        return self.function(index)
+
+    def __len__(self):
+        return self.length
 
 
 def fallbacks(kernel_events):

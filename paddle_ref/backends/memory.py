@@ -1,5 +1,7 @@
 """An emulated card's memory: counted, limited, and closed to the host."""
 
+import os
+import sys
 import threading
 from typing import Any, NoReturn
 
@@ -9,6 +11,12 @@ from paddle_ref.plugin import Card, OutOfMemory
 
 # Re-entrant, because the garbage collector may free a block in the middle of an allocation.
 _counters = threading.RLock()
+if sys.platform != "win32":  # a forked child would wait for ever for another thread to let go
+    os.register_at_fork(
+        before=_counters.acquire,
+        after_in_parent=_counters.release,
+        after_in_child=_counters.release,
+    )
 
 
 def require_room(card: Card, nbytes: int) -> None:

@@ -1,7 +1,7 @@
 """``DataLoader``: from a data set to batches of tensors on a device."""
 
 import contextlib
-import copy
+import functools
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -11,19 +11,23 @@ import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument, Mismatch, Unimplemented
 from paddle_ref.eager.places import place_for
+from paddle_ref.io import processes, turns
 from paddle_ref.io.arguments import at_least
 from paddle_ref.io.collate import collate, on_device
 from paddle_ref.io.datasets import IterableDataset, NoLength
+from paddle_ref.io.forking import can_fork
+from paddle_ref.io.messages import Codec
 from paddle_ref.io.samplers import BatchSampler, batched
-from paddle_ref.io.workers import END, Lane, Worker, WorkerInfo, read_ahead
+from paddle_ref.io.workers import Job, Mark, Worker, WorkerInfo, begin_epoch, dismiss, read_ahead
 
 
 class DataLoader:
     """Iterate over it, or over what calling it returns, once for each epoch.
 
-    ``num_workers`` threads each read at most ``prefetch_factor`` batches ahead. The order stays
-    that of the sampler, and an error is raised where its batch would have come. With
-    ``batch_size=None``, each sample is a batch already.
+    ``num_workers`` processes each read at most ``prefetch_factor`` batches ahead. Each has its own
+    copy of the data set, and its own random streams. The order stays that of the sampler, and an
+    error is raised where its batch would have come. With ``batch_size=None``, each sample is a
+    batch already.
 
     ``feed_list`` and ``return_list`` are for static graphs, and the options on buffers and shared
     memory are speed hints: none of them changes anything.
@@ -72,7 +76,7 @@ class DataLoader:
         self.prefetch_factor = at_least(1, "DataLoader", "prefetch_factor", prefetch_factor)
         self.timeout, self.worker_init_fn = timeout, worker_init_fn
         self._keeps_workers = persistent_workers
-        self._workers: list[Worker] = []
+        self._idle_workers: list[Worker] = []
         self.batch_sampler, self.batch_size = batch_sampler, None
         if batch_sampler is None and batch_size is not None:
             self.batch_size = at_least(1, "DataLoader", "batch_size", batch_size)
@@ -85,7 +89,7 @@ class DataLoader:
         return len(self.dataset if self.batch_sampler is None else self.batch_sampler)
 
     def __iter__(self) -> "Epoch":
-        return Epoch(self, self._from_workers() if self.num_workers else self._from_this_thread())
+        return Epoch(self, self._from_workers() if self.num_workers else self._without_workers())
 
     def __call__(self) -> "Epoch":
         return iter(self)
@@ -96,49 +100,57 @@ class DataLoader:
             return itertools.repeat(None)
         return range(len(self.dataset)) if self.batch_sampler is None else self.batch_sampler
 
-    def _reader(self, dataset: Any) -> Callable[[Any], Any]:
-        """A function from a key to its batch, or to ``END``."""
+    def _reader_maker(self) -> Callable[[Any], Callable[[Any], Any]]:
+        """Given a data set, it makes a function from a key to its batch, or to ``Mark.END``."""
         is_batched = self.batch_sampler is not None or self.batch_size is not None
         finish = self.collate_fn or (collate if is_batched else lambda sample: sample)
         if self._is_stream:
-            batches = self._stream(dataset, finish)
-            return lambda _: next(batches, END)
+            return functools.partial(_stream_reader, finish, self.batch_size, self.drop_last)
         if is_batched:
-            return lambda indices: finish([dataset[index] for index in indices])
-        return lambda index: finish(dataset[index])
+            return lambda dataset: lambda indices: finish([dataset[index] for index in indices])
+        return lambda dataset: lambda index: finish(dataset[index])
 
-    def _stream(self, dataset: Iterable[Any], finish: Callable[[Any], Any]) -> Iterator[Any]:
-        size = self.batch_size
-        yield from map(finish, dataset if size is None else batched(dataset, size, self.drop_last))
-
-    def _from_this_thread(self) -> Iterator[Any]:
-        read = self._reader(self.dataset)
+    def _without_workers(self) -> Iterator[Any]:
+        read = self._reader_maker()(self.dataset)
         for key in self._keys():
-            if (batch := read(key)) is END:
+            if (batch := read(key)) is Mark.END:
                 return
             yield batch
 
     def _from_workers(self) -> Iterator[Any]:
-        if not (self._keeps_workers and self._workers):
-            # Paddle draws this seed too, before it shuffles.
-            seed = int(np.random.randint(sys.maxsize, dtype=np.int64))
-            self._workers = [self._new_worker(number, seed) for number in range(self.num_workers)]
-        with contextlib.ExitStack() as cleanup:
-            lanes = []
-            for worker in self._workers:
-                lanes.append(Lane(worker, self._reader(worker.dataset)))
-                cleanup.callback(lanes[-1].close)
-            yield from read_ahead(lanes, self._keys(), self.prefetch_factor, self.timeout)
+        # The epoch takes them, so that a second one at the same time starts its own.
+        workers, self._idle_workers = self._idle_workers, []
+        try:
+            if not workers:
+                workers.extend(self._new_workers())
+            begin_epoch(workers, self.timeout)
+            with contextlib.suppress(GeneratorExit):  # an epoch may be dropped halfway
+                yield from read_ahead(workers, self._keys(), self.prefetch_factor, self.timeout)
+            if self._keeps_workers:
+                workers, self._idle_workers = self._idle_workers, workers
+        finally:
+            dismiss(workers)
 
-    def _new_worker(self, number: int, seed: int) -> Worker:
-        # A stream keeps a position, and worker_init_fn may give each worker a range of its own.
-        needs_copy = self._is_stream or self.worker_init_fn is not None
-        dataset = copy.copy(self.dataset) if needs_copy else self.dataset
-        return Worker(WorkerInfo(number, self.num_workers, dataset, seed), self.worker_init_fn)
+    def _new_workers(self) -> Iterator[Worker]:
+        # Paddle draws this seed too, before it shuffles.
+        seed = int(np.random.randint(sys.maxsize, dtype=np.int64))
+        codec = Codec() if can_fork(self.dataset, self.collate_fn) else None
+        for number in range(self.num_workers):
+            info = WorkerInfo(number, self.num_workers, self.dataset, seed)
+            job = Job(info, self.worker_init_fn, self._reader_maker())
+            yield processes.Process(job, codec) if codec else turns.TurnTaker(job)
+
+
+def _stream_reader(
+    finish: Callable[[Any], Any], size: int | None, drop_last: bool, stream: Iterable[Any]
+) -> Callable[[Any], Any]:
+    groups = stream if size is None else batched(stream, size, drop_last)
+    batches = (finish(group) for group in groups)
+    return lambda _: next(batches, Mark.END)
 
 
 class Epoch:
-    """One pass of a loader. Its threads end with it, also if it is dropped halfway."""
+    """One pass of a loader. Its workers end with it, also if it is dropped halfway."""
 
     def __init__(self, loader: DataLoader, batches: Iterator[Any]) -> None:
         self._loader, self._batches = loader, batches

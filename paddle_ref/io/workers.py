@@ -1,23 +1,36 @@
-"""Threads that read batches ahead. Decoding and NumPy release the interpreter's lock."""
+"""What a loader's workers do, and how their batches come out in order.
+
+A worker is a process (``processes.py``) or, where it cannot be, takes turns in ours (``turns.py``).
+"""
 
 import contextvars
-import queue
+import enum
 import random
-import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from paddle_ref.core.errors import Error
+from paddle_ref.eager.ops.random import seed as seed_ops
 
-END = object()  # what a reader returns when its stream has run out
+GRACE = 2.0  # seconds that a dismissed worker has for the batch that it is reading
 
 
 class TimedOut(Error, TimeoutError, RuntimeError):
     """A worker took longer over a batch than the loader allows."""
+
+
+def timed_out(timeout: float) -> TimedOut:
+    return TimedOut(f"DataLoader: no batch came within the timeout, {timeout} s.")
+
+
+class Mark(enum.Enum):
+    NEW_EPOCH = enum.auto()  # a request that is no key
+    END = enum.auto()  # what a reader returns when its stream has run out
 
 
 @dataclass(frozen=True)
@@ -29,9 +42,6 @@ class WorkerInfo:
 
 
 _info: contextvars.ContextVar[WorkerInfo | None] = contextvars.ContextVar("info", default=None)
-_generators: contextvars.ContextVar[tuple[Any, Any]] = contextvars.ContextVar(
-    "generators", default=(random, np.random)
-)
 
 
 def get_worker_info() -> WorkerInfo | None:
@@ -39,94 +49,102 @@ def get_worker_info() -> WorkerInfo | None:
     return _info.get()
 
 
-def random_generators() -> tuple[Any, Any]:
-    """``random`` and ``np.random``; or a worker's own pair, so that no race decides a draw."""
-    return _generators.get()
+class Answer(NamedTuple):
+    batch: Any = None
+    error: BaseException | None = None
+
+    def result(self) -> Any:
+        if self.error is not None:
+            raise self.error
+        return self.batch
 
 
-class Worker:
-    """What a worker keeps between epochs: its data set and its random generators."""
+@dataclass
+class Job:
+    """One worker's work. ``new_reader`` turns a data set into a function from keys to batches."""
 
-    def __init__(self, info: WorkerInfo, init: Callable[[int], Any] | None) -> None:
-        self.dataset = info.dataset
-        self._python = random.Random(info.seed + info.id)
-        self._numpy = np.random.RandomState(np.random.MT19937([info.seed, info.id]))
-        self._info = info
-        if init is not None:
-            contextvars.copy_context().run(self._initialize, init)
+    info: WorkerInfo
+    init: Callable[[int], Any] | None
+    new_reader: Callable[[Any], Callable[[Any], Any]]
 
-    def enter(self) -> None:
-        _info.set(self._info)
-        _generators.set((self._python, self._numpy))
+    def __post_init__(self) -> None:
+        # An empty one, so that no auto_cast or no_grad around the loop reaches the data set.
+        self._context = contextvars.Context()
+        self._read: Callable[[Any], Any]
 
-    def _initialize(self, init: Callable[[int], Any]) -> None:
-        """``init`` often sets the global seeds. They must become ours, and not the program's."""
-        self.enter()
-        python_state, numpy_state = random.getstate(), np.random.get_state()
-        random.setstate(self._python.getstate())
-        np.random.set_state(self._numpy.get_state())
-        try:
-            init(self._info.id)
-            self._python.setstate(random.getstate())
-            self._numpy.set_state(np.random.get_state())
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)
+    def answer(self, request: Any) -> Any:
+        return self._context.run(self._answer, request)
+
+    def _answer(self, request: Any) -> Any:
+        if request is not Mark.NEW_EPOCH:
+            return self._read(request)
+        if _info.get() is None:
+            _info.set(self.info)
+            _seed_all(self.info)
+            if self.init is not None:
+                self.init(self.info.id)
+        self._read = self.new_reader(self.info.dataset)
+        return None
 
 
-class Lane:
-    """A worker's thread for one epoch. It answers requests in the order in which they came."""
+def _seed_all(info: WorkerInfo) -> None:
+    """With Paddle's seeds, so that a data set draws the same numbers there and here."""
+    random.seed(info.seed + info.id)
+    seed_ops(info.seed + info.id)
+    high, low = divmod(info.seed, 2**32)
+    np.random.seed(np.random.SeedSequence([info.id, low, high, 0]).generate_state(4))
 
-    def __init__(self, worker: Worker, read: Callable[[Any], Any]) -> None:
-        self._keys: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._answers: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
-        self._closed = False
-        # A daemon, so that a data set that hangs cannot keep the program from ending.
-        threading.Thread(
-            target=self._serve, args=(worker, read), name="DataLoader", daemon=True
-        ).start()
 
-    def _serve(self, worker: Worker, read: Callable[[Any], Any]) -> None:
-        worker.enter()
-        while (key := self._keys.get()) is not END and not self._closed:
-            try:
-                self._answers.put((read(key), None))
-            except BaseException as error:
-                self._answers.put((None, error))
+class Worker(Protocol):
+    """It answers requests in the order in which they came."""
 
-    def ask(self, key: Any) -> None:
-        self._keys.put(key)
+    @property
+    def unanswered(self) -> int: ...
 
-    def answer(self, timeout: float) -> Any:
-        try:
-            batch, error = self._answers.get(timeout=timeout or None)
-        except queue.Empty:
-            raise TimedOut(f"DataLoader: no batch came within the timeout, {timeout} s.") from None
-        if error is not None:
-            raise error
-        return batch
+    def ask(self, request: Any) -> None: ...
+
+    def answer(self, timeout: float) -> Answer: ...
 
     def close(self) -> None:
-        self._closed = True
-        self._keys.put(END)
+        """Tell it to stop."""
+
+    def join(self, deadline: float) -> None:
+        """Wait until it has stopped. At this reading of ``time.monotonic``, kill or leave it."""
+
+
+def begin_epoch(workers: Sequence[Worker], timeout: float) -> None:
+    for worker in workers:
+        while worker.unanswered:  # left over from an epoch that was dropped halfway
+            worker.answer(timeout)
+        worker.ask(Mark.NEW_EPOCH)
+    for worker in workers:
+        worker.answer(timeout).result()
 
 
 def read_ahead(
-    lanes: Sequence[Lane], keys: Iterable[Any], depth: int, timeout: float
+    workers: Sequence[Worker], keys: Iterable[Any], depth: int, timeout: float
 ) -> Iterator[Any]:
-    """The batch for each key, in order. The lanes take turns, each at most ``depth`` ahead."""
-    waiting: deque[Lane] = deque()
+    """The batch for each key, in order. The workers alternate, each at most ``depth`` ahead."""
+    waiting: deque[Worker] = deque()
     remaining = iter(keys)
 
-    def ask(lane: Lane) -> None:
-        if (key := next(remaining, END)) is not END:
-            lane.ask(key)
-            waiting.append(lane)
+    def ask(worker: Worker) -> None:
+        if (key := next(remaining, Mark.END)) is not Mark.END:
+            worker.ask(key)
+            waiting.append(worker)
 
-    for lane in list(lanes) * depth:
-        ask(lane)
+    for worker in list(workers) * depth:
+        ask(worker)
     while waiting:
-        lane = waiting.popleft()
-        if (batch := lane.answer(timeout)) is not END:
-            ask(lane)
+        worker = waiting.popleft()
+        if (batch := worker.answer(timeout).result()) is not Mark.END:
+            ask(worker)
             yield batch
+
+
+def dismiss(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.close()
+    deadline = time.monotonic() + GRACE
+    while workers:
+        workers.pop().join(deadline)

@@ -282,3 +282,18 @@ def test_two_hosts_in_network_namespaces(launch, with_mpi, ending, status):
     assert done.returncode == status, done
     wrong_host = launch("--ips=10.0.0.2,10.0.0.1", "job.py", prefix=isolated)
     assert "--ips must start with this host" in wrong_host.stderr
+
+
+def test_each_rank_may_have_a_loader_with_workers(launch, with_mpi):
+    launch.write("""
+        data = paddle.io.TensorDataset([paddle.arange(8, dtype="float32")])
+        sampler = paddle.io.DistributedBatchSampler(data, batch_size=2)
+        sums = []
+        for [batch] in paddle.io.DataLoader(data, batch_sampler=sampler, num_workers=2):
+            dist.all_reduce(batch)
+            sums.append(batch.sum().item())
+        print(sums)
+    """)
+    done = launch("--mlus", "0,1", "job.py")
+    assert done.returncode == 0, done.stderr
+    assert "[6.0, 22.0]" in launch.log(0) and "[6.0, 22.0]" in launch.log(1)

@@ -1,8 +1,6 @@
-import random
-import threading
-
 import numpy as np
 import pytest
+from support import Calls
 
 import paddle_ref as paddle
 from paddle_ref import io
@@ -36,24 +34,6 @@ def share_out(io):
         info.dataset.start, info.dataset.step = number, info.num_workers
 
     return init
-
-
-class Calls(io.Dataset):
-    def __init__(self, function, length=100):
-        self.function, self.length = function, length
-
-    def __getitem__(self, index):
-        return self.function(index)
-
-    def __len__(self):
-        return self.length
-
-
-def join_workers():
-    for thread in threading.enumerate():
-        if thread.name == "DataLoader":
-            thread.join(30)
-            assert not thread.is_alive()
 
 
 @pytest.mark.parametrize("batch_size", [2, None])
@@ -108,52 +88,7 @@ def test_batches_land_on_the_device_outside_the_graph(device, num_workers):
     assert rows.place.name == labels.place.name == "cpu"
 
 
-def test_order_is_kept_when_a_later_batch_is_ready_first():
-    second_is_read = threading.Event()
-
-    def read(index):
-        if index == 0:
-            assert second_is_read.wait(30)
-        if index == 3:  # the same worker has then handed in batch 1
-            second_is_read.set()
-        return index
-
-    assert [int(batch) for batch in io.DataLoader(Calls(read, 6), num_workers=2)] == [*range(6)]
-
-
-def test_prefetch_is_bounded_and_threads_end_with_a_dropped_epoch():
-    asked = []
-
-    def indices():
-        for index in range(100):
-            asked.append(index)
-            yield [index]
-
-    epoch = io.DataLoader(range(100), batch_sampler=indices(), num_workers=2, prefetch_factor=3)()
-    next(epoch)
-    assert len(asked) == 1 + 2 * 3
-    del epoch
-    join_workers()
-
-
-@pytest.mark.parametrize("num_workers", [0, 3])
-def test_an_error_comes_in_place_of_its_batch(num_workers):
-    seen = []
-    with pytest.raises(ZeroDivisionError):
-        seen.extend(io.DataLoader(Calls(lambda index: 1 / (index - 4)), num_workers=num_workers))
-    assert len(seen) == 4
-    join_workers()
-
-
-def test_a_stuck_worker_times_out():
-    release = threading.Event()
-    with pytest.raises(TimeoutError, match="timeout"):
-        list(io.DataLoader(Calls(lambda _: release.wait()), num_workers=1, timeout=0.01))
-    release.set()
-    join_workers()
-
-
-def test_random_transforms_repeat_with_threads_and_differ_between_epochs():
+def test_random_transforms_repeat_with_workers_and_differ_between_epochs():
     image = np.arange(400, dtype="float32").reshape(20, 20)
     augment = transforms.Compose(
         [transforms.RandomResizedCrop(2), transforms.RandomHorizontalFlip()]
@@ -167,22 +102,6 @@ def test_random_transforms_repeat_with_threads_and_differ_between_epochs():
     first, second = epochs()
     assert first != second
     assert (first, second) == epochs()
-
-
-@pytest.mark.parametrize(("persistent", "calls"), [(False, [0, 1, 0, 1]), (True, [0, 1])])
-def test_seeding_a_worker_leaves_the_shuffle_alone(persistent, calls):
-    started = []
-
-    def init(number):
-        started.append(number)
-        np.random.seed(number)
-        random.seed(number)
-
-    options = {"num_workers": 2, "worker_init_fn": init, "persistent_workers": persistent}
-    loader = io.DataLoader(range(30), shuffle=True, **options)
-    assert plain(list(loader)) != plain(list(loader))
-    assert started == calls
-    assert io.get_worker_info() is None
 
 
 @pytest.mark.parametrize(

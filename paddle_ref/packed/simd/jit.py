@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -25,6 +26,12 @@ _STRIDED = types.float32[:, :]
 # Compiled code allocates nothing, so it can do without Numba's reference counts (`_nrt`).
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _compiling = threading.RLock()
+if sys.platform != "win32":  # a forked child would wait for ever for another thread to let go
+    os.register_at_fork(
+        before=_compiling.acquire,
+        after_in_parent=_compiling.release,
+        after_in_child=_compiling.release,
+    )
 
 # A helper, whose code becomes part of each caller.
 inlined = register_jitable(**_OPTIONS, forceinline=True)

@@ -1,6 +1,7 @@
 """The transforms as objects. Random ones draw as Paddle's do, from ``random`` and ``np.random``."""
 
 import math
+import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 from paddle_ref.core.errors import InvalidArgument, Mismatch, Unimplemented
 from paddle_ref.eager import checks
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.io.workers import random_generators
 from paddle_ref.vision.transforms import functional, images
 
 Keys = Sequence[str] | None
@@ -104,13 +104,12 @@ class RandomResizedCrop(BaseTransform):
 
     def _box(self, rows: int, columns: int) -> tuple[int, int, int, int]:
         """The top, left, height and width of the part."""
-        python, numpy = random_generators()
         for _ in range(CROP_ATTEMPTS):
-            area = numpy.uniform(*self.scale) * (rows * columns)
-            ratio = math.exp(numpy.uniform(*map(math.log, self.ratio)))
+            area = np.random.uniform(self.scale[0], self.scale[1]) * (rows * columns)
+            ratio = math.exp(np.random.uniform(math.log(self.ratio[0]), math.log(self.ratio[1])))
             height, width = round(math.sqrt(area / ratio)), round(math.sqrt(area * ratio))
             if 0 < height <= rows and 0 < width <= columns:
-                top, left = python.randint(0, rows - height), python.randint(0, columns - width)
+                top, left = random.randint(0, rows - height), random.randint(0, columns - width)
                 return top, left, height, width
         # None fitted: take the largest central part that has an allowed ratio.
         height = max(min(rows, round(columns / self.ratio[0])), 1)
@@ -126,8 +125,7 @@ class RandomHorizontalFlip(BaseTransform):
         self.prob = prob
 
     def _apply_image(self, img: Any) -> Any:
-        python, _ = random_generators()
-        return functional.hflip(img) if python.random() < self.prob else img
+        return functional.hflip(img) if random.random() < self.prob else img
 
 
 class ToTensor(BaseTransform):
