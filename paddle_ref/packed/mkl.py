@@ -4,7 +4,7 @@ import ctypes
 import functools
 import os
 import sys
-from ctypes import c_float, c_int, c_size_t, c_void_p
+from ctypes import c_float, c_int64, c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
@@ -32,11 +32,13 @@ def _load() -> ctypes.CDLL | str:
         mkl = ctypes.CDLL(str(found[0].locate()))
     except OSError as error:
         return f"oneMKL does not load ({error}); {HOW_TO_INSTALL}"
-    matrix: list[Any] = [c_void_p, c_int]  # its address, and the distance between its rows
-    mkl.cblas_sgemm_pack_get_size.argtypes = [c_int] * 4
+    # MKL_INTERFACE_LAYER makes its integers 32 or 64 bits wide. On x86-64 every argument has
+    # 64 bits to itself, of which a narrow one uses the low half, so wide ones suit both.
+    matrix: list[Any] = [c_void_p, c_int64]  # its address, and the distance between its rows
+    mkl.cblas_sgemm_pack_get_size.argtypes = [c_int64] * 4
     mkl.cblas_sgemm_pack_get_size.restype = c_size_t
-    mkl.cblas_sgemm_pack.argtypes = [*[c_int] * 6, c_float, *matrix, c_void_p]
-    mkl.cblas_sgemm_compute.argtypes = [*[c_int] * 6, *matrix, *matrix, c_float, *matrix]
+    mkl.cblas_sgemm_pack.argtypes = [*[c_int64] * 6, c_float, *matrix, c_void_p]
+    mkl.cblas_sgemm_compute.argtypes = [*[c_int64] * 6, *matrix, *matrix, c_float, *matrix]
     if sys.platform != "win32":  # a forked child would wait for OpenMP threads that it lacks
         os.register_at_fork(after_in_child=lambda: mkl.MKL_Set_Num_Threads(1))
         # The forking thread may have a count of its own, which wins. threadpoolctl sets one.

@@ -163,6 +163,14 @@ def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
         np.testing.assert_array_equal(together, expected)
 
 
+@needs("mkl")
+@pytest.mark.parametrize("interface", ["ILP64", "GNU,LP64", "GNU,ILP64"])
+def test_onemkl_works_with_integers_of_either_width(interface):
+    test = f"{__file__}::test_sizes_beyond_every_block_agree_with_plain[13-40-512-GRU-mkl]"
+    done = python("-m", "pytest", "-q", test, MKL_INTERFACE_LAYER=interface)
+    assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
+
+
 COUNT_THREADS = """
 import threading, paddle_ref as paddle
 paddle.nn.LSTM(256, 256)(paddle.ones([8, 30, 256]))
