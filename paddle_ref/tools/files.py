@@ -1,18 +1,34 @@
 """Reading text and replacing folders, so that nothing is misread or lost."""
 
+import math
 import shutil
 import tempfile
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from paddle_ref.core.errors import InvalidArgument
+
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "gb18030": "GBK"}
+_WITHOUT_BOM = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+
+
+def decoded(path: Path) -> tuple[str, str]:
+    """A file's text with Unix line endings, and the name of the encoding that it was read in."""
+    data = path.read_bytes()
+    # A short GBK text would pass for UTF-16, but it has no zero byte.
+    candidates = [*_ENCODINGS, *(_WITHOUT_BOM if b"\0" in data else [])]
+    # No threshold: to the library, a list that repeats one folder's name looks like noise.
+    match = from_bytes(data, cp_isolation=candidates, threshold=math.inf).best()
+    if match is None:
+        raise InvalidArgument(f"{path} is not UTF-8, UTF-16 or GBK text. Save it as UTF-8.")
+    text = str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return text, _ENCODINGS.get(match.encoding, match.encoding)
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 as editors really save it: with or without a BOM, and with any line ending."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidArgument(f"{path} is not UTF-8 (byte {error.start}). Save it so.") from None
+    """Text as editors really save it, on Chinese Windows too."""
+    return decoded(path)[0]
 
 
 def normalized(path: Path) -> bytes:

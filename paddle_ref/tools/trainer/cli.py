@@ -1,10 +1,15 @@
 """The trainer's commands. Each loads its code only when it is called."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Exit, Option
+
+if TYPE_CHECKING:
+    from paddle_ref.tools.trainer.config import Config
 
 trainer = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -25,9 +30,9 @@ def train(
 ) -> None:
     """Train an image classifier, then print where each op ran."""
     from paddle_ref.tools.trainer import train as command
-    from paddle_ref.tools.trainer.config import load_config
 
-    raise Exit(command.train(load_config(config, overrides or [], "train"), synthetic, max_steps))
+    with _loaded(config, overrides, "train") as loaded:
+        raise Exit(command.train(loaded, synthetic, max_steps))
 
 
 @trainer.command("eval")
@@ -39,27 +44,27 @@ def evaluate(
 ) -> None:
     """Measure a trained classifier's loss and accuracy."""
     from paddle_ref.tools.trainer import evaluate as command
-    from paddle_ref.tools.trainer.config import load_config
 
-    command.evaluate(load_config(config, overrides or [], "eval"), synthetic, max_steps)
+    with _loaded(config, overrides, "eval") as loaded:
+        command.evaluate(loaded, synthetic, max_steps)
 
 
 @trainer.command()
 def export(config: ConfigFile, overrides: Overrides = None) -> None:
     """Save a trained classifier for Paddle's predictor, with a dynamic batch size."""
     from paddle_ref.tools.trainer import export as command
-    from paddle_ref.tools.trainer.config import load_config
 
-    command.export(load_config(config, overrides or [], "export"))
+    with _loaded(config, overrides, "export") as loaded:
+        command.export(loaded)
 
 
 @trainer.command()
 def infer(config: ConfigFile, overrides: Overrides = None) -> None:
     """Classify an image, or each in a folder."""
     from paddle_ref.tools.trainer import infer as command
-    from paddle_ref.tools.trainer.config import load_config
 
-    raise Exit(command.infer(load_config(config, overrides or [], "infer")))
+    with _loaded(config, overrides, "infer") as loaded:
+        raise Exit(command.infer(loaded))
 
 
 @trainer.command()
@@ -68,3 +73,12 @@ def sample_data() -> None:
     from paddle_ref.tools.trainer.sample_data import write_digits
 
     print(write_digits())
+
+
+@contextmanager
+def _loaded(path: Path, overrides: list[str] | None, command: str) -> Iterator["Config"]:
+    from paddle_ref.tools.trainer.config import load_config
+    from paddle_ref.tools.trainer.config_file import naming_the_encoding
+
+    with naming_the_encoding(path):
+        yield load_config(path, overrides or [], command)

@@ -6,19 +6,21 @@ and ``007`` a folder, though YAML would have it the other way round.
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.tools.trainer.text import read_text
+from paddle_ref.tools.files import decoded, read_text
+from paddle_ref.tools.trainer.text import check_file
 
 MAX_MIB = 1
 MAX_VALUES = 20_000  # with aliases expanded
 MAX_DEPTH = 32
 _NOTHING = ("", "~", "null", "Null", "NULL", "None")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 class Quoted(str):
@@ -26,7 +28,8 @@ class Quoted(str):
 
 
 def read_tree(path: Path) -> dict[str, Any]:
-    text = read_text(path, "config", MAX_MIB).replace("\u00a0", " ")  # pasted from a web page
+    check_file(path, "config", MAX_MIB)
+    text = read_text(path).replace("\u00a0", " ")  # pasted from a web page
     try:
         tree = _parse(text)
     except yaml.MarkedYAMLError as error:
@@ -37,6 +40,19 @@ def read_tree(path: Path) -> dict[str, Any]:
     if not isinstance(tree, dict):
         raise InvalidArgument(f"{path} is not a config: it has no sections such as Global.")
     return tree
+
+
+@contextmanager
+def naming_the_encoding(path: Path) -> Iterator[None]:
+    """If an error quotes a word of the config that may have been misread, say how it was read."""
+    check_file(path, "config", MAX_MIB)
+    text, encoding = decoded(path)
+    try:
+        yield
+    except InvalidArgument as error:
+        if set(_NOT_ASCII.findall(text)).isdisjoint(_NOT_ASCII.findall(str(error))):
+            raise
+        raise InvalidArgument(f"{error} ({path} was read as {encoding}.)") from None
 
 
 def override(tree: dict[str, Any], assignment: str) -> str:

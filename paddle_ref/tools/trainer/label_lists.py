@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.tools.files import decoded, read_text
 from paddle_ref.tools.tables import counted
-from paddle_ref.tools.trainer.text import numbered_lines, read_text, spellings
+from paddle_ref.tools.trainer.text import check_file, numbered_lines, spellings
 
 MAX_MIB = 1024
 MAX_LINE = 4096
@@ -33,7 +34,8 @@ class LabelList:
 def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None) -> LabelList:
     """The lines that are in order, and what is wrong with each of the others."""
     found = LabelList(path, root)
-    text = read_text(path, "label list", MAX_MIB)
+    check_file(path, "label list", MAX_MIB)
+    text, encoding = decoded(path)
     if not root.is_dir():
         raise InvalidArgument(f"There is no folder {root}, the image_root of {path}.")
 
@@ -73,6 +75,8 @@ def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None)
             continue
         else:
             problem = f"there is no image {os.path.join(root, name)}"  # noqa: PTH118 (speed)
+            if not name.isascii():  # some bytes are sound in both UTF-8 and GBK
+                problem += f" (the list was read as {encoding})"
         found.problems.append(f"{path}:{number}: {problem}.")
     if not found.names and not found.problems:
         found.problems.append(f"{path}:1: the list names no image with a label.")
@@ -104,8 +108,9 @@ def refuse_problems(problems: list[str]) -> None:
 
 def read_class_names(path: Path) -> dict[int, str]:
     """Lines of an id and then a name."""
+    check_file(path, "class name list", MAX_MIB)
     names, problems = {}, []
-    for number, line in numbered_lines(read_text(path, "class name list", MAX_MIB)):
+    for number, line in numbered_lines(read_text(path)):
         if parts := re.fullmatch(rf"(\d{{1,18}})[{_SEPARATORS}:]+(.+)", line):
             names[int(parts[1])] = _unquoted(parts[2])
         elif not line.startswith("#"):

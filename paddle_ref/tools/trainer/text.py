@@ -1,9 +1,7 @@
 """Text files and paths as people save and type them, on Windows too."""
 
-import json
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from io import StringIO
 from os.path import expanduser, lexists
 from pathlib import Path
@@ -11,17 +9,11 @@ from pathlib import Path
 from paddle_ref.core.errors import InvalidArgument
 
 
-def read_text(path: Path, what: str, limit_mib: int) -> str:
-    """Unicode as Notepad and PowerShell write it, or else the encoding of Chinese Windows."""
+def check_file(path: Path, what: str, limit_mib: int) -> None:
     if not path.is_file():
         raise InvalidArgument(f"There is no {what} {path}.")
     if path.stat().st_size > limit_mib << 20:
         raise InvalidArgument(f"{path} is too large: a {what} may have {limit_mib:,} MiB.")
-    data = path.read_bytes()
-    for encoding in (json.detect_encoding(data), "gb18030"):
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    raise InvalidArgument(f"{path} is not UTF-8, UTF-16 or GBK text. Save it as UTF-8.")
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -2,6 +2,7 @@ import math
 from pathlib import Path
 
 import pytest
+from support import cli
 
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.tools.trainer.config import load_config
@@ -14,6 +15,12 @@ def test_a_config_from_windows_means_the_same(job, encoding):
     text = "# 手写数字\n" + job.path.read_text().replace("digits/train", ".\\digits\\train")
     job.path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert job.config() == expected
+
+
+def test_an_error_about_a_misread_path_names_the_configs_encoding(job):
+    job.path.write_bytes(job.path.read_text().replace("digits/train", "猫/train").encode("gbk"))
+    assert f"({job.path} was read as UTF-8.)" in cli("train", *job.arguments()).stderr
+    assert "was read as" not in cli("train", *job.arguments("Global.epoch=1")).stderr
 
 
 @pytest.mark.parametrize(

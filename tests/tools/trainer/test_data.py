@@ -12,7 +12,7 @@ from paddle_ref.tools.trainer.label_lists import read_class_names, read_label_li
 NAMES = ["猫狗/a 1.png", "猫狗/b, c.png"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -29,6 +29,35 @@ def test_label_lists_as_people_save_them(tmp_path, text, encoding):
     (tmp_path / "list.txt").write_bytes(text.encode(encoding))
     found = read_label_list(tmp_path / "list.txt", tmp_path, 4, None)
     assert (found.names, list(found.labels), found.problems) == (NAMES, [3, 0], [])
+
+
+def list_of(root, folder, encoding, lines):
+    (root / folder).mkdir(parents=True)
+    (root / folder / "0001.png").touch()
+    (root / "list.txt").write_bytes((f"{folder}/0001.png 1\n" * lines).encode(encoding))
+    return read_label_list(root / "list.txt", root, 4, None)
+
+
+@pytest.mark.parametrize("lines", [2, 50, 5000])
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize("folder", ["图片", "dataset/train/图片", "猫狗", "鹦鹉", "café"])
+def test_a_list_that_repeats_one_folder(tmp_path, folder, encoding, lines):
+    found = list_of(tmp_path, folder, encoding, lines)
+    assert (found.names, found.problems) == ([f"{folder}/0001.png"] * lines, [])
+
+
+@pytest.mark.parametrize(
+    ("folder", "saved", "read"), [("猫", "gbk", "UTF-8"), ("暴斧", "utf-8", "GBK")]
+)
+def test_a_misread_list_names_the_encoding_and_a_bom_cures_it(tmp_path, folder, saved, read):
+    problem = list_of(tmp_path / "a", folder, saved, 40).problems[0]
+    assert problem.endswith(f"/0001.png (the list was read as {read}).")
+    assert list_of(tmp_path / "b", folder, "utf-8-sig", 40).problems == []
+
+
+def test_another_encoding_is_refused(tmp_path):
+    with pytest.raises(InvalidArgument, match="is not UTF-8, UTF-16 or GBK text"):
+        list_of(tmp_path, "café", "latin-1", 2)
 
 
 def test_all_problems_of_both_lists_are_reported_at_once(job):
@@ -142,3 +171,8 @@ def test_mixup_blends_images_and_labels_alike():
 def test_class_names_may_hold_spaces_and_commas(tmp_path):
     (tmp_path / "names.txt").write_text("0 tench, Tinca tinca\r\n\r\n1\t金鱼", encoding="utf-16")
     assert read_class_names(tmp_path / "names.txt") == {0: "tench, Tinca tinca", 1: "金鱼"}
+
+
+def test_two_short_class_names_in_gbk(tmp_path):
+    (tmp_path / "names.txt").write_bytes("0 猫\n1 狗\n".encode("gbk"))
+    assert read_class_names(tmp_path / "names.txt") == {0: "猫", 1: "狗"}

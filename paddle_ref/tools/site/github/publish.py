@@ -15,7 +15,6 @@ from typing import Any
 from urllib.request import urlopen
 
 from paddle_ref.core.errors import InvalidArgument, unknown
-from paddle_ref.tools.files import read_text
 from paddle_ref.tools.site.github.api import ATTEMPTS, GitHub, GitHubError
 from paddle_ref.tools.site.github.branch import publish_folder
 from paddle_ref.tools.site.preview.comment import MARKER, as_text, preview_comment, status_comment
@@ -157,7 +156,7 @@ def publish_from_environment(folder: Path) -> str:
     }
     if event_name not in handlers:
         raise InvalidArgument(unknown("event", event_name, handlers))
-    return handlers[event_name](json.loads(read_text(Path(event_path))), folder)
+    return handlers[event_name](json.loads(Path(event_path).read_bytes()), folder)
 
 
 def _is_built_by(pull: Json, run: Json) -> bool:
@@ -171,6 +170,6 @@ def _summary(preview: Path) -> Json:
     if path.is_symlink() or not path.is_file() or path.stat().st_size > MOST_SUMMARY_BYTES:
         return {}
     with contextlib.suppress(ValueError, RecursionError):
-        summary = json.loads(read_text(path))
+        summary = json.loads(path.read_bytes())
         return summary if isinstance(summary, dict) else {}
     return {}

@@ -93,7 +93,7 @@ def build_preview(project: Project, request: Request, out: Path) -> Preview:
 
 def _completed(root: Path, request: Request) -> tuple[str, str, str]:
     event_path = os.environ.get("GITHUB_EVENT_PATH")
-    event = json.loads(read_text(Path(event_path))) if event_path else {}
+    event = json.loads(Path(event_path).read_bytes()) if event_path else {}
     pull: dict[str, Any] = event.get("pull_request") or {}
     if pull.get("number") != request.number:
         subject, _, body = git(root, "log", "-1", "--format=%s%n%b").partition("\n")
