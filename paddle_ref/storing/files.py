@@ -1,6 +1,7 @@
 """Writing a file so that a crash or a full disk never damages the one that was there."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,3 +36,10 @@ def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_parts(folder: Path) -> None:
+    """Remove what ``replacing`` left behind when it was killed. Nobody may be writing there now."""
+    for path in folder.iterdir():
+        if re.fullmatch(r"\..+\.\d+-\d+\.part", path.name):
+            path.unlink(missing_ok=True)

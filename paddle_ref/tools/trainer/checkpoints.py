@@ -10,6 +10,7 @@ from typing import Any
 
 import paddle_ref as paddle
 from paddle_ref.core.errors import Error, InvalidArgument
+from paddle_ref.storing.files import remove_parts
 from paddle_ref.tools.trainer.text import as_path
 
 SUFFIXES = (".pdparams", ".pdopt", ".pdstates")
@@ -77,11 +78,25 @@ def read_progress(prefix: Path) -> Progress:
     return Progress(**{key.name: saved[key.name] for key in fields(Progress) if key.name in saved})
 
 
-def holds_real_run(folder: Path) -> bool:
-    try:
-        return not read_progress(folder / "latest").is_rehearsal
-    except Error:
-        return (folder / "latest.pdparams").exists()
+def of_real_run(folder: Path) -> dict[str, Progress]:
+    """Those of ``best_model`` and ``latest`` that are in the folder, and are no rehearsal's."""
+    found = {}
+    for name in ("best_model", "latest"):
+        try:
+            found[name] = read_progress(folder / name)
+        except Error:
+            if (folder / f"{name}.pdparams").exists():
+                found[name] = Progress()
+    return {name: progress for name, progress in found.items() if not progress.is_rehearsal}
+
+
+def tidy(folder: Path) -> None:
+    """Clear up after killed saves: whole sets of drafts take their places, and the rest goes."""
+    remove_parts(folder)
+    for suffix in SUFFIXES:
+        for draft in list(folder.glob(f".*{suffix}.new")):
+            _finish_renaming(folder / draft.name[1:].removesuffix(f"{suffix}.new"))
+            draft.unlink(missing_ok=True)
 
 
 def _draft(prefix: Path, suffix: str) -> Path:

@@ -5,7 +5,7 @@ is made. That is why a resumed run sees exactly what it would have seen.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple
 
@@ -140,6 +140,12 @@ def open_data(config: Config, parts: Sequence[Part], synthetic: bool) -> list[Da
         problems += listed.problems + _broken_images(listed)
     refuse_problems(list(dict.fromkeys(problems)))
     return [Data(config, part, listed) for part, listed in zip(parts, lists, strict=True)]
+
+
+def log_headings(opened: Sequence[Data], log: Callable[[str], None]) -> None:
+    """What looked like a heading may have been an image whose label is missing."""
+    for notice in dict.fromkeys(n for data in opened if data.listed for n in data.listed.headings):
+        log(notice)
 
 
 def _broken_images(listed: LabelList) -> list[str]:

@@ -7,7 +7,7 @@ import paddle_ref as paddle
 from paddle_ref.nn import Layer
 from paddle_ref.tools.trainer import figures, session
 from paddle_ref.tools.trainer.config import Config, required
-from paddle_ref.tools.trainer.data import Data, open_data
+from paddle_ref.tools.trainer.data import Data, log_headings, open_data
 from paddle_ref.tools.trainer.probe import probe
 from paddle_ref.tools.trainer.weights import starting_weights
 from paddle_ref.tools.trainer.workers import from_all
@@ -20,6 +20,7 @@ def evaluate(config: Config, synthetic: bool, max_steps: int | None) -> None:
         [data] = open_data(config, ["Eval"], synthetic)
         probe(model, data, config.AMP.use_amp)
         log = session.open_log(session.output_folder(config), "eval")
+        log_headings([data], log)
         log(f"Evaluating {config.Arch.name} on {session.workers_title()}.")
         sums = score(config, model, data, log, config.AMP.use_fp16_test, max_steps)
         log(summary("[Eval]", sums, data))

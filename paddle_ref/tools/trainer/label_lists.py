@@ -29,6 +29,7 @@ class LabelList:
     labels: array = field(default_factory=lambda: array("q"))
     lines: array = field(default_factory=lambda: array("q"))
     problems: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)  # a notice for each line skipped as one
 
 
 def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None) -> LabelList:
@@ -60,7 +61,10 @@ def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None)
         is_heading = not (found.names or found.problems or integer or "." in line)
         if len(line) > MAX_LINE:
             problem = f"the line has more than {MAX_LINE:,} characters"
-        elif not (name or label) or is_heading or (line[0] == "#" and not existing(name)):
+        elif not (name or label) or (line[0] == "#" and not existing(name)):
+            continue
+        elif is_heading and len(found.headings) < MAX_SHOWN:
+            found.headings.append(f"{path}:{number}: skipped {line!r} as a heading.")
             continue
         elif not integer or not name:
             problem = f"expected an image and then its label, a whole number, but found {line!r}"

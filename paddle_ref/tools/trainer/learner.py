@@ -23,8 +23,12 @@ class Learner:
         rates = recipe.lr
         self.schedule = rates.scheduler(config.Global.epochs, steps_per_epoch)
         self.rate_is_by_epoch = rates.by_epoch
-        if isinstance(rates, Piecewise) and rates.learning_rate not in (0, rates.values[0]):
-            log("As in PaddleClas, Piecewise ignores learning_rate. Set Optimizer.lr.values.")
+        if isinstance(rates, Piecewise) and rates.learning_rate:
+            log(
+                "As in PaddleClas, Piecewise starts at its learning_rate, "
+                f"{rates.learning_rate:g}, and cuts it to a tenth every 30 epochs. To use "
+                "decay_epochs and values instead, add -o Optimizer.lr.learning_rate=null."
+            )
         self.optimizer = recipe.create(model, self.schedule)
         self.scaler = None
         if amp.use_amp:

@@ -37,17 +37,21 @@ class Constant(_Schedule):
 
 @dataclass(frozen=True, kw_only=True)
 class Piecewise(_Schedule):
-    decay_epochs: tuple[Amount, ...]
-    values: tuple[Amount, ...]
-    learning_rate: Amount = 0.0  # PaddleClas's configs have it, but only the values count
+    decay_epochs: tuple[Amount, ...] = ()
+    values: tuple[Amount, ...] = ()
+    learning_rate: Amount = 0.0  # as in PaddleClas, it replaces both lists if it is set
 
     def __post_init__(self) -> None:
+        if self.learning_rate:
+            return
         if not self.decay_epochs or len(self.values) != len(self.decay_epochs) + 1:
             raise InvalidArgument("values must have one entry more than decay_epochs.")
         if list(self.decay_epochs) != sorted(self.decay_epochs):
             raise InvalidArgument("decay_epochs must rise.")
 
     def _decay(self, ticks_per_epoch: int, ticks: int) -> lr.LRScheduler:
+        if self.learning_rate:
+            return lr.StepDecay(self.learning_rate, 30 * ticks_per_epoch, 0.1)
         boundaries = [round(epoch * ticks_per_epoch) for epoch in self.decay_epochs]
         return lr.PiecewiseDecay(boundaries, list(self.values))
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.dispatch.events import listen
+from paddle_ref.distributed import barrier
 from paddle_ref.tools.run.report import Recorder
 from paddle_ref.tools.tables import counted
 from paddle_ref.tools.trainer import checkpoints, evaluate, figures, results, session
 from paddle_ref.tools.trainer.config import Config, required
-from paddle_ref.tools.trainer.data import Batch, Part, open_data
+from paddle_ref.tools.trainer.data import Batch, Part, log_headings, open_data
 from paddle_ref.tools.trainer.learner import Learner
 from paddle_ref.tools.trainer.models import build_model
 from paddle_ref.tools.trainer.probe import probe
@@ -56,9 +57,10 @@ class Training:
         resumes = config.Global.checkpoints
         is_rehearsal = synthetic or bool(max_steps and not resumes)
         self.folder = session.output_folder(config)
-        if is_rehearsal and checkpoints.holds_real_run(self.folder):
+        if is_rehearsal and checkpoints.of_real_run(self.folder):
             self.folder /= "rehearsal"
         self.log = session.open_log(self.folder, "train")
+        log_headings([self.data, *self.eval_data], self.log)
         if weights:
             load_weights(self.model, weights, on_skip=None if resumes else self.log)
             self.log(f"Loaded {weights}.")
@@ -68,6 +70,22 @@ class Training:
             self._resume(checkpoints.prefix_of(resumes))
         self.progress.is_rehearsal = is_rehearsal
         self.steps_taken, self.is_interrupted = 0, False
+        self._announce_replacing()
+        barrier()  # another worker may still be reading a draft
+        if is_leader():
+            checkpoints.tidy(self.folder)
+
+    def _announce_replacing(self) -> None:
+        earlier, resumes = checkpoints.of_real_run(self.folder), self.config.Global.checkpoints
+        if resumes and checkpoints.prefix_of(resumes).parent.samefile(self.folder):
+            # The run is the same. But an older checkpoint does not know of a later, better model.
+            best = earlier.get("best_model")
+            earlier = {"best_model": best} if best and best.metric > self.progress.metric else {}
+        if earlier:
+            self.log(
+                f"This run will replace an earlier run's {' and '.join(earlier)} in {self.folder}. "
+                "To keep runs apart, give each its own Global.output_dir."
+            )
 
     def _resume(self, prefix: Path) -> None:
         self.progress = progress = self.learner.resume(prefix)

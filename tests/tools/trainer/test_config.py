@@ -115,7 +115,9 @@ def test_a_users_keys_get_the_types_that_they_look_like(job):
 @pytest.mark.parametrize(
     ("schedule", "expected"),
     [
-        ("name: Piecewise, learning_rate: 9, decay_epochs: [1], values: [4, 2]", [4, 4, 2, 2, 2]),
+        ("name: Piecewise, decay_epochs: [1], values: [4, 2]", [4, 4, 2, 2, 2]),
+        ("name: Piecewise, learning_rate: 0, decay_epochs: [1], values: [4, 2]", [4, 4, 2, 2, 2]),
+        ("name: Piecewise, learning_rate: 9, decay_epochs: [1], values: [4, 2]", [9] * 5),
         ("name: Cosine, learning_rate: 2, warmup_epoch: 1", [0, 1, 2, 1 + math.sqrt(0.5), 1]),
         ("name: Step, learning_rate: 4, step_size: 1, gamma: 0.5", [4, 4, 2, 2, 1]),
         ("name: Constant, learning_rate: 4, warmup_epoch: 0.5", [0, 4, 4, 4, 4]),
@@ -126,3 +128,16 @@ def test_schedules_count_in_steps_from_any_position(job, schedule, expected):
     for step in (4, 0, 3, 1, 2):
         scheduler.step(step)
         assert scheduler() == pytest.approx(expected[step])
+
+
+@pytest.mark.parametrize(("by_epoch", "ticks"), [(False, 2), (True, 1)])
+@pytest.mark.parametrize("warmup", [0, 5])
+def test_piecewise_cuts_a_set_learning_rate_every_30_epochs(job, by_epoch, ticks, warmup):
+    lists = "decay_epochs: [10], values: [0.1, 0.01]"
+    keys = f"learning_rate: 0.001, {lists}, by_epoch: {by_epoch}, warmup_epoch: {warmup}"
+    scheduler = job.config(f"Optimizer.lr={{name: Piecewise, {keys}}}").Optimizer.lr.scheduler(
+        100, 2
+    )
+    for epoch, rate in {0: 1e-3, 29: 1e-3, 30: 1e-4, 59: 1e-4, 60: 1e-5, 94: 1e-6}.items():
+        scheduler.step((warmup + epoch) * ticks)
+        assert scheduler() == pytest.approx(rate)

@@ -217,10 +217,61 @@ def test_a_batch_too_large_for_the_card_or_the_host_says_so(run, monkeypatch):
         run(huge, synthetic=True)
 
 
-def test_a_learning_rate_that_piecewise_ignores_is_pointed_out(run, capsys):
+def test_piecewise_takes_a_set_learning_rate_and_says_how_to_get_the_lists(run, capsys):
     schedule = "{name: Piecewise, learning_rate: 0.5, decay_epochs: [1], values: [0.1, 0.01]}"
     run(f"Optimizer.lr={schedule}", max_steps=1)
-    assert re.search(r"ignores learning_rate.*lr: 0\.100000", capsys.readouterr().out, re.DOTALL)
+    advice = re.search(r"add -o (\S+)\.\n.*lr: 0\.500000", capsys.readouterr().out, re.DOTALL)[1]
+    run(f"Optimizer.lr={schedule}", advice, max_steps=1)
+    printed = capsys.readouterr().out
+    assert "lr: 0.100000" in printed and "Piecewise" not in printed
+
+
+def test_a_run_says_what_it_will_replace_before_it_trains(run, capsys):
+    def replaced(*overrides, **options):
+        run(*overrides, **options)
+        before_training = capsys.readouterr().out.partition("Training")[0]
+        return re.findall("will replace an earlier run's (.*) in output/Net", before_training)
+
+    assert replaced(max_steps=1) == replaced() == []  # a rehearsal is no loss
+    assert replaced(RESUME, "Global.epochs=3") == replaced("Global.output_dir=other") == []
+    assert (
+        replaced() == replaced("Global.checkpoints=other/Net/epoch_1") == ["best_model and latest"]
+    )
+    paddle.save({"epoch": 1, "metric": 0.0}, "output/Net/epoch_1.pdstates")
+    assert replaced("Global.checkpoints=output/Net/epoch_1") == ["best_model"]
+    for path in Path("output/Net").glob("latest.*"):
+        path.unlink()
+    assert replaced(max_steps=4) == [] and Path("output/Net/rehearsal").is_dir()
+    assert replaced() == ["best_model"]
+
+
+KILLED_SAVE = """
+import os, paddle_ref as paddle
+os.fsync = lambda _: os._exit(9)
+paddle.save({}, "output/Net/.best_model.pdopt.new")
+"""
+
+
+def test_a_resume_clears_up_after_killed_saves(run):
+    run()
+    folder = Path("output/Net")
+    (folder / "notes.part").touch()
+    before = set(folder.iterdir())
+    assert python("-c", KILLED_SAVE).returncode == 9 and list(folder.glob(".*.part"))
+    paddle.save({}, "output/Net/.best_model.pdparams.new")  # a set of drafts that is not whole
+    (folder / "epoch_1.pdstates").rename(folder / ".epoch_1.pdstates.new")  # and one that is
+    run(RESUME)
+    assert set(folder.iterdir()) == before and weights("output/Net/best_model")
+
+
+def test_the_log_quotes_a_line_that_was_skipped_as_a_heading(job, run):
+    path = Path("digits/val_list.txt")
+    path.write_text("# a comment\nimages/0000 seven\n" + path.read_text())
+    run(max_steps=1)
+    evaluate(job.config("Global.pretrained_model=output/Net/latest"), False, 1)
+    for log in ("train", "eval"):
+        skipped = re.findall(r"\] (.*) as a heading", Path(f"output/Net/{log}.log").read_text())
+        assert skipped == ["digits/val_list.txt:2: skipped 'images/0000 seven'"]
 
 
 def test_the_zoos_lenet_trains_on_grey_images(run):
