@@ -35,7 +35,8 @@ class FakeGitHub:
         if (method, path) == ("GET", "pulls"):
             return 200, [pull for pull in self.pulls.values() if pull["state"] == "open"]
         if found := re.fullmatch(r"pulls/(\d+)", path):
-            return 200, self.pulls[int(found[1])]
+            pull = self.pulls.get(int(found[1]))
+            return (200, pull) if pull else (404, {"message": "Not Found"})
         if body and len(body["body"]) > 65536:
             return 422, {"message": "Validation Failed"}
         for link in re.findall(r"/site/([^)]+)", body["body"] if body else ""):

@@ -5,13 +5,10 @@ on:
   workflow_run:
     workflows: [Preview]
     types: [completed]
-  pull_request_target:
-    types: [closed]
 
 # One at a time for each branch that pull requests come from; different ones run side by side.
 concurrency: >-
-  publish-${{ github.event.workflow_run.head_repository.id || github.event.pull_request.head.repo.id }}-${{
-  github.event.workflow_run.head_branch || github.head_ref }}-${{ github.event_name }}
+  publish-${{ github.event.workflow_run.head_repository.id }}-${{ github.event.workflow_run.head_branch }}
 
 permissions:
   actions: read
@@ -23,15 +20,15 @@ jobs:
   publish:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.repository.default_branch }}
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install .
-      - uses: actions/download-artifact@v4
-        if: github.event_name == 'workflow_run'
+      - uses: actions/download-artifact@v8
+        if: github.event.workflow_run.conclusion != 'skipped'
         continue-on-error: true # a failed build leaves none, and the next step says so
         with:
           name: preview

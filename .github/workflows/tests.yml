@@ -14,8 +14,8 @@ jobs:
     container: debian:bookworm
     steps:
       - run: apt-get update && apt-get install -y bzip2 ca-certificates git
-      - uses: mamba-org/setup-micromamba@v2 # .ci/run installs actionlint with it
-      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v3 # .ci/run installs actionlint with it
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && bash .ci/run
@@ -28,10 +28,10 @@ jobs:
       matrix:
         device: [cpu, mlu, xpu]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install ".[all]"

@@ -107,7 +107,9 @@ def preview(
 
 
 @docs.command()
-def publish(folder: Annotated[Path, Argument(help="The built site or preview.")]) -> None:
+def publish(
+    folder: Annotated[Path, Argument(help="The built site or preview.")] = Path("_build/html"),
+) -> None:
     """In a GitHub workflow: publish or remove a site or preview, as the event asks."""
     from paddle_ref.tools.site.github.publish import publish_from_environment
 

@@ -59,6 +59,13 @@ class World:
         event = self.push(number, sha)
         return self.publisher().on_preview_built(event, self.artifact(number, sha, **changes))
 
+    def workflow(self, name, event, *arguments, cwd):
+        (self.folder / "event.json").write_text(json.dumps(event))
+        settings = {"GITHUB_EVENT_NAME": name, "GITHUB_EVENT_PATH": str(self.folder / "event.json")}
+        settings |= {"GITHUB_API_URL": self.github.address, "GITHUB_REPOSITORY": REPOSITORY}
+        done = cli("docs", *arguments, cwd=cwd, GITHUB_TOKEN=TOKEN, **settings)
+        assert done.returncode == 0, done.stdout + done.stderr
+
     def published(self):
         return set(git(self.github.bare, "ls-tree", "-r", "--name-only", "gh-pages").splitlines())
 
@@ -95,6 +102,33 @@ def test_open_push_again_and_close(world):
     assert world.published() == {".nojekyll", "index.html"} and "pr-7" not in world.comment(7)
 
 
+def previews(world):
+    return {name.split("/")[0] for name in world.published() if "/" in name}
+
+
+def test_the_run_that_closing_starts_removes_every_closed_preview(world):
+    assert world.publisher().remove_closed() == "No preview is left to remove."  # no branch yet
+    for number in (6, 7, 8):
+        world.show(number, f"sha{number}")
+    event = world.push(7, "sha7")
+    event["workflow_run"]["conclusion"] = "skipped"
+    world.github.pulls[6]["state"] = world.github.pulls[7]["state"] = "closed"
+    world.publisher().on_workflow_run(event, world.folder / "absent")
+    assert previews(world) == {"pr-8"} and "/site/pr-8/" in world.comment(8)
+    assert "closed" in world.comment(6) and "closed" in world.comment(7)
+
+
+@pytest.mark.parametrize("event", ["schedule", "workflow_dispatch"])
+def test_the_daily_run_removes_previews_of_closed_locked_and_deleted_pull_requests(world, event):
+    for number in (5, 6, 7, 8):
+        world.show(number, f"sha{number}")
+    world.github.pulls[5]["state"] = world.github.pulls[7]["state"] = "closed"
+    world.github.faults = [("PATCH", 403, {}, False)]
+    del world.github.pulls[6]
+    world.workflow(event, {}, "publish", cwd=world.checkout())
+    assert previews(world) == {"pr-8"} and "closed" in world.comment(7)
+
+
 def test_previews_published_at_once_all_survive(world):
     jobs = [
         (world.publisher(), world.push(n, f"sha{n}"), world.artifact(n, f"sha{n}"))
@@ -105,7 +139,7 @@ def test_previews_published_at_once_all_survive(world):
     assert {f"pr-{n}/sha{n}.txt" for n in (1, 10, 11)} <= world.published()
     world.github.pulls[1]["state"] = "closed"
     world.publisher().on_closed({"pull_request": {"number": 1}})
-    assert {name.split("/")[0] for name in world.published() if "/" in name} == {"pr-10", "pr-11"}
+    assert previews(world) == {"pr-10", "pr-11"}
 
 
 @pytest.mark.parametrize("fault", ["no artifact", "another's number", "nonsense", "a link"])
@@ -193,16 +227,7 @@ def test_a_cherry_pick_onto_a_release_through_the_real_commands(world):
     git(root, "cherry-pick", fix)
     built = world.push(9, git(root, "rev-parse", "HEAD"), base="release/2.4")
     world.github.lag = 0
-
-    def workflow(name, event, *arguments, cwd):
-        (world.folder / "event.json").write_text(json.dumps(event))
-        settings = {
-            "GITHUB_EVENT_NAME": name,
-            "GITHUB_EVENT_PATH": str(world.folder / "event.json"),
-        }
-        settings |= {"GITHUB_API_URL": world.github.address, "GITHUB_REPOSITORY": REPOSITORY}
-        done = cli("docs", *arguments, cwd=cwd, GITHUB_TOKEN=TOKEN, **settings)
-        assert done.returncode == 0, done.stdout + done.stderr
+    workflow = world.workflow
 
     out, pull = world.folder / "preview", {"pull_request": world.github.pulls[9]}
     workflow("pull_request", pull, "preview", "--pr", 9, "--out", out, cwd=root)
@@ -218,8 +243,8 @@ def test_a_cherry_pick_onto_a_release_through_the_real_commands(world):
             world.github.bare, "show", f"gh-pages:{branch}/zh/index.html"
         )
     world.github.pulls[9]["state"] = "closed"
-    workflow("pull_request_target", pull, "publish", "absent", cwd=world.checkout())
-    assert {name.split("/")[0] for name in world.published() if "/" in name} == {"main", "release"}
+    workflow("workflow_run", built, "publish", "absent", cwd=world.checkout())
+    assert previews(world) == {"main", "release"}
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
@@ -233,7 +258,9 @@ def test_a_pull_requests_code_never_meets_a_secret_or_the_right_to_write():
     for path in (ROOT / ".github/workflows").glob("*.yml"):
         text = path.read_text()
         workflow = yaml.safe_load(text)
-        if "pull_request" in workflow[True]:  # YAML reads the key `on` as true
+        triggers = workflow[True]  # YAML reads the key `on` as true
+        assert "pull_request_target" not in triggers  # GitHub blocks it in public repositories
+        if "pull_request" in triggers:
             assert workflow["permissions"] == {"contents": "read"}
             assert "secrets." not in text and "github.token" not in text
             assert text.count("persist-credentials: false") == text.count("actions/checkout")

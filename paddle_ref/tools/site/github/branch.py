@@ -40,15 +40,27 @@ def publish_folder(repository: Path, name: str, source: Path | None, stamp: str 
     return None
 
 
+def published_names(repository: Path) -> list[str]:
+    """What is at the top of the branch."""
+    tip = _fetch(repository)
+    return git(repository, "ls-tree", "--full-tree", "--name-only", tip).splitlines() if tip else []
+
+
+def _fetch(repository: Path) -> str:
+    """The branch's latest commit, or nothing if there is no such branch yet."""
+    tip = git(repository, "ls-remote", "origin", BRANCH).partition("\t")[0]
+    if tip:
+        git(repository, "fetch", "--quiet", "origin", BRANCH)
+    return tip
+
+
 def _push(repository: Path, name: str, tree: Path, index: Path) -> None:
     settings = {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1"}
     settings |= {"GIT_DIR": git(repository, "rev-parse", "--absolute-git-dir")}
     settings |= {"GIT_WORK_TREE": str(tree)}
     for role in ("AUTHOR", "COMMITTER"):
         settings[f"GIT_{role}_NAME"], settings[f"GIT_{role}_EMAIL"] = _AUTHOR
-    parent = git(repository, "ls-remote", "origin", BRANCH).partition("\t")[0]
-    if parent:
-        git(repository, "fetch", "--quiet", "origin", BRANCH)
+    if parent := _fetch(repository):
         git(tree, "read-tree", parent, **settings)
         git(tree, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", name, **settings)
     git(tree, "add", "--force", "--ignore-removal", ".", **settings)

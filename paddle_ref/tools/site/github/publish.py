@@ -7,8 +7,9 @@ it belongs to is decided by GitHub's own records.
 import contextlib
 import json
 import os
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from urllib.request import urlopen
 
 from paddle_ref.core.errors import InvalidArgument, unknown
 from paddle_ref.tools.site.github.api import ATTEMPTS, GitHub, GitHubError
-from paddle_ref.tools.site.github.branch import publish_folder
+from paddle_ref.tools.site.github.branch import publish_folder, published_names
 from paddle_ref.tools.site.preview.comment import MARKER, as_text, preview_comment, status_comment
 
 BOT = "github-actions[bot]"
@@ -38,6 +39,26 @@ class Publisher:
             raise InvalidArgument(f"{site} holds no built site.")
         self._publish(branch, site, event["after"])
         return f"Published {branch}."
+
+    def on_workflow_run(self, event: Json, preview: Path) -> str:
+        """A run of the preview's workflow also ends when a pull request is closed."""
+        return f"{self.on_preview_built(event, preview)}\n{self.remove_closed()}"
+
+    def remove_closed(self, *_: object) -> str:
+        """Remove every preview whose pull request is not open, so a missed event does no harm."""
+        names = published_names(self.repository)
+        shown = {int(name[3:]) for name in names if re.fullmatch(r"pr-[1-9]\d*", name)}
+        closed = shown - {pull["number"] for pull in self.github.each("pulls")}
+        return "\n".join(map(self._remove, sorted(closed))) or "No preview is left to remove."
+
+    def _remove(self, number: int) -> str:
+        try:
+            return self.on_closed({"pull_request": {"number": number}})
+        except GitHubError as error:
+            if error.status not in (403, 404, 410):  # locked or deleted, so it takes no comment
+                raise
+            self._publish(f"pr-{number}", None)
+            return f"Pull request {number} has no preview now, and could not be told: {error}"
 
     def on_preview_built(self, event: Json, preview: Path) -> str:
         run = event["workflow_run"]
@@ -149,10 +170,12 @@ def publish_from_environment(folder: Path) -> str:
         raise InvalidArgument(f"This command is for a GitHub workflow; {missing[0]} is not set.")
     event_name, event_path, api_url, repository = (os.environ[name] for name in names)
     publisher = Publisher(GitHub(api_url, repository, os.environ["GITHUB_TOKEN"]), Path.cwd())
-    handlers = {
+    handlers: dict[str, Callable[[Json, Path], str]] = {
         "push": publisher.on_push,
-        "workflow_run": publisher.on_preview_built,
-        "pull_request_target": publisher.on_closed,
+        "workflow_run": publisher.on_workflow_run,
+        "schedule": publisher.remove_closed,
+        "workflow_dispatch": publisher.remove_closed,
+        "pull_request_target": publisher.on_closed,  # the first release's workflow has it
     }
     if event_name not in handlers:
         raise InvalidArgument(unknown("event", event_name, handlers))
