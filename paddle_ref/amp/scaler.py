@@ -118,7 +118,7 @@ class GradScaler:
         """``get_incr_ratio``, ``set_incr_ratio`` and so on, for each key of the state."""
         verb, _, key = name.partition("_")
         if verb not in ("get", "set") or key not in _STATE:
-            raise missing_api("GradScaler", name, dir(self))
+            raise missing_api("paddle.amp.GradScaler", name, dir(self))
         return partial(getattr if verb == "get" else setattr, self, _STATE[key])
 
     def state_dict(self) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def black_listed(variable: str, value: str, needs_both_names: bool) -> frozenset
     for entry in filter(None, map(str.strip, value.split(","))):
         kernel = kernel_of.get(entry.removesuffix("_"))
         if kernel is None:
-            _warn(f"{variable}: no op is named {entry!r}.{suggestion(entry, kernel_of)}")
+            _warn(f"{variable}: no op is named {entry!r}.{suggestion(entry, kernel_of, 'op')}")
         elif kernel in ALWAYS_AVAILABLE:
             _warn(f"{variable}: {entry} computes nothing, so it never leaves the card.")
         else:

@@ -1,8 +1,12 @@
 """Errors. Each subclasses the built-in type that Paddle raises for the same input."""
 
 import difflib
+import functools
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
+
+PADDLES_NAMES = Path(__file__).with_name("paddles_names.tsv")
 
 
 class Error(Exception):
@@ -54,23 +58,41 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def suggestion(name: object, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or nothing if none is near."""
+@functools.cache
+def paddles_names() -> dict[str, set[str]]:
+    """Real Paddle's names of each kind, such as ``device``, or in each module and class."""
+    rows = (line.split() for line in PADDLES_NAMES.read_text(encoding="utf-8").splitlines())
+    return {kind: set(names) for kind, *names in rows}
+
+
+def suggestion(name: object, choices: Iterable[str], kind: str = "") -> str:
+    """A sentence that offers the nearest choice, or nothing if none is near.
+
+    It is also nothing if Paddle has a name of this ``kind`` that is as near and is no choice:
+    whoever wrote ``npu`` did not mean ``xpu``.
+    """
+    written, choices = str(name).lower(), list(choices)
     by_lower_case = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.6)
-    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    for nearest in difflib.get_close_matches(written, by_lower_case, n=1, cutoff=0.6):
+        lacking = [each.lower() for each in paddles_names().get(kind, set()).difference(choices)]
+        likeness = difflib.SequenceMatcher(None, nearest, written).ratio()
+        if not difflib.get_close_matches(written, lacking, n=1, cutoff=likeness):
+            return f" Did you mean {by_lower_case[nearest]!r}?"
+    return ""
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """The message for a name that is not among ``choices``."""
     choices = list(choices)
-    return f"Unknown {kind} {name!r}.{suggestion(name, choices)} Choices: {', '.join(choices)}."
+    hint = suggestion(name, choices, kind)
+    return f"Unknown {kind} {name!r}.{hint} Choices: {', '.join(choices)}."
 
 
 def missing_api(owner: str, name: str, names: Iterable[str]) -> MissingAPI:
     """The error for ``owner.name``, which is either misspelt or a part of Paddle that we lack."""
     public = [known for known in names if not known.startswith("_")]
-    return MissingAPI(f"paddle_ref does not implement {owner}.{name}.{suggestion(name, public)}")
+    hint = suggestion(name, public, owner)
+    return MissingAPI(f"paddle_ref does not implement {owner}.{name}.{hint}")
 
 
 def missing_names(namespace: Mapping[str, Any]) -> Callable[[str], Any]:

@@ -76,7 +76,7 @@ def register_kernel(
     Unless told otherwise, it gets its images in the layout that the specification takes.
     """
     if op not in OPS:
-        raise InvalidArgument(f"There is no op named {op!r}.{suggestion(op, OPS)}")
+        raise InvalidArgument(f"There is no op named {op!r}.{suggestion(op, OPS, 'op')}")
     if library not in LIBRARIES:
         register_library(library, lambda: None)
     if layout is None:

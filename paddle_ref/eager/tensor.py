@@ -198,7 +198,7 @@ class Tensor:
         )
 
     def __getattr__(self, name: str) -> Any:
-        raise missing_api("Tensor", name, dir(type(self)))
+        raise missing_api("paddle.Tensor", name, dir(type(self)))
 
 
 def shape_of(op: str, x: Any) -> tuple[int, ...]:

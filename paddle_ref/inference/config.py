@@ -148,6 +148,6 @@ def _ops_named(names: Iterable[str]) -> frozenset[str]:
     for name in (names := list(names)):
         if name not in known:
             warnings.warn(
-                f"ops_filter: no op is named {name!r}.{suggestion(name, known)}", stacklevel=3
+                f"ops_filter: no op is named {name!r}.{suggestion(name, known, 'op')}", stacklevel=3
             )
     return frozenset(known[name] for name in names if name in known)

@@ -33,7 +33,7 @@ class PassBuilder:
     def delete_pass(self, pass_type: str) -> None:
         ours = our_name(pass_type)
         if ours not in PASSES and ours not in NO_TWIN:
-            hint = suggestion(pass_type, [*PASSES, *OURS_FOR, *NO_TWIN])
+            hint = suggestion(pass_type, [*PASSES, *OURS_FOR, *NO_TWIN], "pass")
             warnings.warn(
                 f"No pass is named {pass_type!r}, so none is deleted.{hint}", stacklevel=3
             )

@@ -58,7 +58,7 @@ class LayerTree:
                 return self.__dict__[registry][name]
         raise MissingAPI(
             f"{type(self).__name__} has no attribute {name!r}: it was never set, or paddle_ref "
-            f"does not implement it.{suggestion(name, dir(self))}"
+            f"does not implement it.{suggestion(name, dir(self), 'paddle.nn.Layer')}"
         )
 
     def __delattr__(self, name: str) -> None:

@@ -73,5 +73,5 @@ def _warn_of_idle(patterns: Sequence[str]) -> None:
     names = [*OPS, *FOUNDATIONS]
     for pattern in patterns:
         if not any(fnmatchcase(name, pattern) for name in names):
-            advice = suggestion(pattern, names)
+            advice = suggestion(pattern, names, "op")
             print(f"paddle-ref: no kernel matches {pattern!r}.{advice}", file=sys.stderr)
