@@ -6,7 +6,7 @@ first tensor is made, and registers whatever the package brings.
 
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.errors import InvalidArgument, OutOfMemory, suggestion, unknown
-from paddle_ref.dispatch.backend import Arithmetic, Backend, Card
+from paddle_ref.dispatch.backend import Arithmetic, Backend, Card, Refused
 from paddle_ref.dispatch.devices import register_backend
 from paddle_ref.dispatch.events import (
     KernelEvent,
@@ -30,6 +30,7 @@ __all__ = [
     "KernelEvent",
     "OutOfMemory",
     "PackEvent",
+    "Refused",
     "StepEvent",
     "TransformEvent",
     "WriteEvent",

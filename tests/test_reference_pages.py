@@ -70,7 +70,8 @@ def test_each_key_of_a_report_is_listed(command, tmp_path):
     (tmp_path / "script.py").write_text(f"import paddle\n{damaged_and_nan}\n")
     printed = cli(*command.split(), cwd=tmp_path).stdout
     report = json.loads(printed if "--json" in command else (tmp_path / "report.json").read_text())
-    assert report.get("first", True) and report.get("nonfinite", True)
+    if command.startswith("diff"):  # without findings, their keys would go unchecked
+        assert report["first"] and report["nonfinite"]
     data = {"tanh", *report.get("tolerances", ())}  # keys that are names of ops and dtypes
     listed = set(re.findall(r"[`']([\w ]+)[`']", page("commands")))
     assert keys_in(report) - data - listed == set()

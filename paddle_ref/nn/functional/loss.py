@@ -21,7 +21,10 @@ def cross_entropy(
     label_smoothing: float = 0.0,
     name: str | None = None,
 ) -> Tensor:
-    """``label`` holds class numbers, or with ``soft_label`` a probability for each class."""
+    """``label`` holds class numbers, or with ``soft_label`` a probability for each class.
+
+    As in Paddle, a mean without ``weight`` counts ignored rows if ``ignore_index`` is negative.
+    """
     op = "cross_entropy"
     checks.one_of(op, "reduction", reduction, _REDUCTIONS)
     if not shape_of(op, input):
@@ -30,7 +33,6 @@ def cross_entropy(
     lacks_axis = len(shape_of(op, label)) < input.ndim and not label_smoothing
     is_soft = bool(soft_label or (label_smoothing and label.dtype.kind == "float"))
     label = _checked_label(input, label, is_soft, axis)
-    # Paddle leaves ignored labels out of a mean only if ignore_index is not negative.
     shares = label.not_equal(ignore_index) if ignore_index >= 0 and not is_soft else None
     if label_smoothing or weight is not None or not use_softmax:
         label = _probabilities(input, label, is_soft, axis, ignore_index, label_smoothing)

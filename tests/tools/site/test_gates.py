@@ -46,6 +46,10 @@ PAGES = {
     "target": ("`make tests`", 3, "name", "Did you mean 'test'"),
     "dotted": ("`paddle_ref.nn.LSTMM`", 3, "name", "Did you mean 'LSTM'"),
     "camel": ("`LayerLists`", 3, "name", "Did you mean 'LayerList'"),
+    "file": ("See\n`eager/aply.py`.", 4, "path", "Did you mean 'eager/apply.py'"),
+    "barefile": ("`writer_ops.py`", 3, "path", "There is no writer_ops.py"),
+    "moved": ("`kernels/apply.py`", 3, "path", "There is no kernels/apply.py"),
+    "folder": ("`docs/lokale/`", 3, "path", "There is no docs/lokale/"),
     "source": ("```{source} paddle_ref.kernels.activation.tan\n```", 3, "sphinx", "'tanh'"),
     "english": ("A simulated card.", 3, "term", "Write emulated"),
     "untranslated": ("A new paragraph.", 3, "translation", "is missing"),
@@ -139,6 +143,8 @@ $ MY_FILE=a; for _ in 1; do
 > done
 -rw...
 ```
+
+`eager/apply.py` `paddle_ref/eager/` `gallery/plot_*.py` `dataset/train`
 
 `pip install paddle-ref numpy` `ZeroDivisionError` `paddle.nn.Linear.weight`
 

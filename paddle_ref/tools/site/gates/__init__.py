@@ -10,7 +10,7 @@ from paddle_ref.tools.site.catalogs import Translation
 from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.execute import DEVICES, Result, execute
 from paddle_ref.tools.site.finding import Finding
-from paddle_ref.tools.site.gates import blocks, links, names, shell, terms, translation
+from paddle_ref.tools.site.gates import blocks, links, names, paths, shell, terms, translation
 from paddle_ref.tools.site.project import Project
 
 
@@ -41,3 +41,4 @@ def proofread(
     yield from translation.check(stage.project, pages)
     yield from terms.check(stage.project, documents, pages)
     yield from names.check(stage.project, documents, pages)
+    yield from paths.check(stage.project, documents)

@@ -32,11 +32,14 @@ def vocabulary(project: Project) -> Vocabulary:
     names |= set(IDENTIFIER.findall(read_text(project.package / "backends" / "kernels.tsv")))
     names |= {name.removeprefix("FLAGS_") for name in names}
     names |= {name for name, _ in LSTM(1, 1, 2, "bidirect").named_parameters()}  # made at run time
-    foreign = set(re.sub("#.*", "", _text(project.root / FOREIGN)).split())
     targets = set(re.findall(r"^([\w-]+):", _text(project.root / "Makefile"), re.MULTILINE))
     commands, launcher = command_line()
     options = {option for each in [*commands.values(), launcher] for option in options_of(each)}
-    return Vocabulary(names, foreign, commands, launcher, options, targets)
+    return Vocabulary(names, foreign_names(project), commands, launcher, options, targets)
+
+
+def foreign_names(project: Project) -> set[str]:
+    return set(re.sub("#.*", "", _text(project.root / FOREIGN)).split())
 
 
 def _names_in(path: Path) -> Iterator[str]:
