@@ -246,7 +246,7 @@ def test_a_sound_project_passes_as_windows_saves_it_and_slow_blocks_wait_to_be_a
     done = cli("docs", "check", cwd=root / "design")
     assert (done.returncode, sorted(root.rglob("*"))) == (0, before), done.stdout
     done = cli("docs", "check", "--slow", "--device", "xpu", cwd=root)
-    assert done.stdout.startswith("design/sound.md:37: [output]") and "1 finding." in done.stdout
+    assert done.stdout.startswith("design/sound.md:39: [output]") and "1 finding." in done.stdout
 
 
 def test_update_lists_what_is_left_and_keeps_every_translation(tmp_path):
