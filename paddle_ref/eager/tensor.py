@@ -198,4 +198,4 @@ class Tensor(Shaped):
         )
 
     def __getattr__(self, name: str) -> Any:
-        raise missing_api("Tensor", name, dir(type(self)))
+        raise missing_api("paddle.Tensor", name, dir(type(self)))

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.tools.files import decoded, read_text
 from paddle_ref.tools.tables import counted
-from paddle_ref.tools.trainer.text import numbered_lines, read_text, spellings
+from paddle_ref.tools.trainer.text import check_file, numbered_lines, spellings
 
 MAX_MIB = 1024
 MAX_LINE = 4096
@@ -28,12 +29,14 @@ class LabelList:
     labels: array = field(default_factory=lambda: array("q"))
     lines: array = field(default_factory=lambda: array("q"))
     problems: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)  # a notice for each line skipped as one
 
 
 def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None) -> LabelList:
     """The lines that are in order, and what is wrong with each of the others."""
     found = LabelList(path, root)
-    text = read_text(path, "label list", MAX_MIB)
+    check_file(path, "label list", MAX_MIB)
+    text, encoding = decoded(path)
     if not root.is_dir():
         raise InvalidArgument(f"There is no folder {root}, the image_root of {path}.")
 
@@ -58,7 +61,10 @@ def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None)
         is_heading = not (found.names or found.problems or integer or "." in line)
         if len(line) > MAX_LINE:
             problem = f"the line has more than {MAX_LINE:,} characters"
-        elif not (name or label) or is_heading or (line[0] == "#" and not existing(name)):
+        elif not (name or label) or (line[0] == "#" and not existing(name)):
+            continue
+        elif is_heading and len(found.headings) < MAX_SHOWN:
+            found.headings.append(f"{path}:{number}: skipped {line!r} as a heading.")
             continue
         elif not integer or not name:
             problem = f"expected an image and then its label, a whole number, but found {line!r}"
@@ -73,6 +79,8 @@ def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None)
             continue
         else:
             problem = f"there is no image {os.path.join(root, name)}"  # noqa: PTH118 (speed)
+            if not name.isascii():  # some bytes are sound in both UTF-8 and GBK
+                problem += f" (the list was read as {encoding})"
         found.problems.append(f"{path}:{number}: {problem}.")
     if not found.names and not found.problems:
         found.problems.append(f"{path}:1: the list names no image with a label.")
@@ -104,8 +112,9 @@ def refuse_problems(problems: list[str]) -> None:
 
 def read_class_names(path: Path) -> dict[int, str]:
     """Lines of an id and then a name."""
+    check_file(path, "class name list", MAX_MIB)
     names, problems = {}, []
-    for number, line in numbered_lines(read_text(path, "class name list", MAX_MIB)):
+    for number, line in numbered_lines(read_text(path)):
         if parts := re.fullmatch(rf"(\d{{1,18}})[{_SEPARATORS}:]+(.+)", line):
             names[int(parts[1])] = _unquoted(parts[2])
         elif not line.startswith("#"):

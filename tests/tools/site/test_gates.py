@@ -46,6 +46,10 @@ PAGES = {
     "target": ("`make tests`", 3, "name", "Did you mean 'test'"),
     "dotted": ("`paddle_ref.nn.LSTMM`", 3, "name", "Did you mean 'LSTM'"),
     "camel": ("`LayerLists`", 3, "name", "Did you mean 'LayerList'"),
+    "file": ("See\n`eager/aply.py`.", 4, "path", "Did you mean 'eager/apply.py'"),
+    "barefile": ("`writer_ops.py`", 3, "path", "There is no writer_ops.py"),
+    "moved": ("`kernels/apply.py`", 3, "path", "There is no kernels/apply.py"),
+    "folder": ("`docs/lokale/`", 3, "path", "There is no docs/lokale/"),
     "source": ("```{source} paddle_ref.kernels.activation.tan\n```", 3, "sphinx", "'tanh'"),
     "english": ("A simulated card.", 3, "term", "Write emulated"),
     "untranslated": ("A new paragraph.", 3, "translation", "is missing"),
@@ -139,6 +143,8 @@ $ MY_FILE=a; for _ in 1; do
 > done
 -rw...
 ```
+
+`eager/apply.py` `paddle_ref/eager/` `gallery/plot_*.py` `dataset/train`
 
 `pip install paddle-ref numpy` `ZeroDivisionError` `paddle.nn.Linear.weight`
 
@@ -240,7 +246,7 @@ def test_a_sound_project_passes_as_windows_saves_it_and_slow_blocks_wait_to_be_a
     done = cli("docs", "check", cwd=root / "design")
     assert (done.returncode, sorted(root.rglob("*"))) == (0, before), done.stdout
     done = cli("docs", "check", "--slow", "--device", "xpu", cwd=root)
-    assert done.stdout.startswith("design/sound.md:37: [output]") and "1 finding." in done.stdout
+    assert done.stdout.startswith("design/sound.md:39: [output]") and "1 finding." in done.stdout
 
 
 def test_update_lists_what_is_left_and_keeps_every_translation(tmp_path):
