@@ -6,7 +6,7 @@ import numpy as np
 
 from paddle_ref.core.dtype import DType, from_numpy, int64
 from paddle_ref.core.place import CPU
-from paddle_ref.inference.formats.pir_ops import TENSOR_ATTRS
+from paddle_ref.inference.formats.pir_ops import tensor_attrs
 from paddle_ref.inference.graph import RANDOM_OPS, Computed, Node, Type
 from paddle_ref.jit.formulas import Formulas
 from paddle_ref.jit.merging import Varying
@@ -89,7 +89,7 @@ class Builder:
             self.refuse(f"the {name} of {op} is NaN, which Paddle cannot read from a file.")
         if not isinstance(attr, Varying):
             return attr
-        if name not in TENSOR_ATTRS.get(op, ()):
+        if name not in tensor_attrs(op):
             self.refuse(
                 f"the {name} of {op} depends on the size of an input, but Paddle's op takes "
                 "a constant only. Give the size in input_spec."

@@ -8,7 +8,7 @@ import itertools
 from typing import Any
 
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
-from paddle_ref.inference.formats.pir_ops import EACH, ELEMENTS, INTS, TENSOR_ATTRS
+from paddle_ref.inference.formats.pir_ops import EACH, ELEMENTS, INTS, tensor_attrs
 from paddle_ref.inference.graph import Graph, Type
 
 _DTYPES = {short: name for name, short in ELEMENTS.items()}
@@ -94,7 +94,7 @@ class _Reader:
         op = name.removesuffix("_")
         if name != op and op != "batch_norm" and inputs[0] in self.graph.parameters:
             attrs["overwrites_parameter"] = True  # it would carry over from one run to the next
-        for attribute, kind in reversed(TENSOR_ATTRS.get(op, {}).items()):
+        for attribute, kind in reversed(tensor_attrs(op).items()):
             if (value := inputs.pop()) is not None:
                 fold = self.graph.numbers if kind in (INTS, EACH) else self.graph.number
                 attrs[attribute] = fold(value)

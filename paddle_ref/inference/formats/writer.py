@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from paddle_ref.core.dtype import DType, as_dtype, int64
-from paddle_ref.core.place import CPU, Place
+from paddle_ref.core.phi import Attr, Slot, schema
+from paddle_ref.core.place import CPU
 from paddle_ref.inference.formats import pir_ops as ops
 from paddle_ref.inference.graph import Computed, Graph, Node, Type
 from paddle_ref.storing import tensor_file
@@ -40,7 +41,7 @@ class _Program:
         self.values = {name: self._parameter(name, graph.types[name]) for name in graph.parameters}
         for name in graph.inputs:
             dtype, shape = kind = graph.types[name]
-            attrs = {"name": name, "shape": shape, "dtype": as_dtype(dtype)}
+            attrs = {"name": name, "shape": shape, "dtype": dtype, "place": None}
             self.values[name] = self._op("data", [], [_tensor(kind)], attrs)[0]
         for node in graph.nodes:
             self._node(node)
@@ -50,36 +51,44 @@ class _Program:
             self.ops[-1]["OA"].append(_named("persistable", _attribute([True])))
 
     def _node(self, node: Node) -> None:
-        attrs = dict(node.attrs)
+        """Write any of phi's ops, with all the attributes and results that a file gives it."""
+        op, given = node.op, dict(node.attrs)
+        if op == "full" and node.computed:
+            op = "full_with_tensor"
+        facts = schema(op)
+        assert facts, f"Paddle has no op {op}."
+        attrs = {attr.name: given.get(attr.name, _default(attr)) for attr in facts.attrs}
+        kinds = [self.graph.types[name] if name else None for name in node.outputs]
+        own = kinds[0].dtype if kinds and kinds[0] else "float32"
+        as_tensors = ops.tensor_attrs(op)
+        inputs = self._inputs(node, [slot for slot in facts.inputs if slot.name not in as_tensors])
+        real = "float64" if own in ("float64", "int64", "int32") else "float32"
+        for name, kind in as_tensors.items():
+            dtype = {ops.OWN: own, ops.REAL: real}.get(kind, kind)
+            inputs.append(self._as_tensor(attrs.pop(name, given.get(name)), dtype))
         if node.source:
             attrs["struct_name"] = f"/{node.source}/"
-        inputs = self._inputs(node)
-        for name, kind in ops.TENSOR_ATTRS.get(node.op, {}).items():
-            dtype = self.graph.types[str(node.outputs[0])].dtype if kind == ops.OWN else kind
-            inputs.append(self._as_tensor(attrs.pop(name, None), dtype))
-        types = [_tensor(self.graph.types[str(name)]) for name in node.outputs]
-        if node.op == "rnn":  # its final states are one list
-            listed = [*types[:2], {"#": "0.t_vec", "D": types[2:-1]}, types[-1]]
-            out, dropout, states, reserve = self._op("rnn", inputs, listed, attrs)
-            results = [out, dropout, *self._op("split", [states], types[2:-1], {}), reserve]
-        else:
-            results = self._op(node.op, inputs, types, attrs)
-        self.values.update(zip(map(str, node.outputs), results, strict=True))
 
-    def _inputs(self, node: Node) -> list[Json]:
+        # Results that only training reads are not in the node. Paddle's op has them all the same.
+        kinds += [None] * (len(facts.results) - len(kinds))
+        types = _grouped([_tensor(kind or Type(own, (-1,))) for kind in kinds], facts.results)
+        listed = [{"#": "0.t_vec", "D": t} if isinstance(t, list) else t for t in types]
+        results = []
+        for kind, value in zip(types, self._op(op, inputs, listed, attrs), strict=True):
+            results += self._op("0.split", [value], kind, {}) if isinstance(kind, list) else [value]
+        self.values.update(zip(map(str, node.outputs), results, strict=False))
+
+    def _inputs(self, node: Node, slots: Sequence[Slot]) -> list[Json]:
         """Where an op takes a list of tensors, they are combined into one value."""
         inputs = [_ABSENT if name is None else self.values[name] for name in node.inputs]
-        if node.op in ("concat", "stack"):
-            return [self._combined(inputs)]
-        if node.op == "index_put":
-            return [inputs[0], self._combined(inputs[1:-1]), inputs[-1]]
         if node.op == "rnn":
             end = 3 if node.attrs["mode"] == "LSTM" else 2
             states, weights = self._combined(inputs[1:end]), self._combined(inputs[end:-1])
             name = f"dropout_state_{self.count}__non_persistable"  # the dropout's generator
             generator = self._parameter(name, Type("uint8", ()), is_saved=False)
             return [inputs[0], states, weights, inputs[-1], generator]
-        return inputs
+        inputs += [_ABSENT] * (len(slots) - len(inputs))
+        return [self._combined(g) if isinstance(g, list) else g for g in _grouped(inputs, slots)]
 
     def _as_tensor(self, attr: Any, kind: str) -> Json:
         if attr is None:
@@ -102,8 +111,10 @@ class _Program:
         return self._op("full", [], [_tensor(Type(dtype.name, shape))], attrs)[0]
 
     def _combined(self, values: Sequence[Json]) -> Json:
+        if all(value is _ABSENT for value in values):
+            return _ABSENT
         listed = {"#": "0.t_vec", "D": [value["TT"] for value in values]}
-        return self._op("combine", values, [listed], {})[0]
+        return self._op("0.combine", values, [listed], {})[0]
 
     def _parameter(self, name: str, kind: Type, is_saved: bool = True) -> Json:
         value = self._new_value(_tensor(kind))
@@ -114,12 +125,12 @@ class _Program:
     def _op(
         self, op: str, inputs: Sequence[Json], types: Sequence[Json], attrs: Mapping[str, Any]
     ) -> list[Json]:
-        if op in ops.PLACED:
-            attrs = {"place": Place("undefined"), **attrs}
-        widths, results = ops.ATTR_TYPES.get(op, {}), list(map(self._new_value, types))
+        facts, results = schema(op), list(map(self._new_value, types))
+        widths = {attr.name: attr.type.removesuffix("[]") for attr in facts.attrs} if facts else {}
+        widths |= {"shape": "intarray"} if op in ("data", "full") else {}
         self.ops.append(
             {
-                "#": f"{0 if op in ('combine', 'split') else 1}.{ops.FILE_NAMES.get(op, op)}",
+                "#": op if "." in op else f"1.{ops.FILE_NAMES.get(op, op)}",
                 "A": [_named(n, _attribute(attr, widths.get(n))) for n, attr in attrs.items()],
                 "I": [{"%": value["%"]} for value in inputs],
                 "O": results,
@@ -133,6 +144,20 @@ class _Program:
         return {"%": self.count, "TT": kind}
 
 
+def _default(attr: Attr) -> Any:
+    """An attribute that a node leaves out does not matter, so any value of its type will do."""
+    if not attr.is_required:
+        return attr.default
+    return [] if "[]" in attr.type else {"str": "", "dtype": None, "place": None}.get(attr.type, 0)
+
+
+def _grouped(flat: Sequence[Json], slots: Sequence[Slot]) -> list[Any]:
+    """The values for each slot. Lists share what the single tensors leave."""
+    lists = sum(slot.is_list for slot in slots)
+    length, rest = (len(flat) - len(slots) + lists) // (lists or 1), iter(flat)
+    return [[next(rest) for _ in range(length)] if s.is_list else next(rest) for s in slots]
+
+
 def _tensor(kind: Type) -> Json:
     element = {"#": f"0.t_{ops.ELEMENTS[kind.dtype]}"}
     return {"#": "0.t_dtensor", "D": [element, kind.shape, "NCHW", [], 0]}
@@ -143,17 +168,19 @@ def _named(name: str, attribute: Json) -> Json:
 
 
 def _attribute(attr: Any, width: str | None = None) -> Json:
-    if isinstance(attr, Place):
+    if width == "place":
         return {"#": "1.a_place", "D": [int(attr == CPU), 0, ""]}
-    if isinstance(attr, DType | None):
-        return {"#": "1.a_dtype", "D": attr.name if attr else "Undefined(ALL_DTYPE)"}
+    if width == "dtype":
+        return {"#": "1.a_dtype", "D": as_dtype(attr).name if attr else "Undefined(ALL_DTYPE)"}
     if width == "intarray":
         return {"#": "1.a_intarray", "D": list(attr)}
     if isinstance(attr, list | tuple):
         return {"#": "0.a_array", "D": [_attribute(entry, width) for entry in attr]}
-    if isinstance(attr, bool | str) and width is None:
-        return {"#": "0.a_bool" if isinstance(attr, bool) else "0.a_str", "D": attr}
-    width = width or ("f32" if isinstance(attr, float) else "i32")
+    if width == "bool" or (width is None and isinstance(attr, bool)):
+        return {"#": "0.a_bool", "D": bool(attr)}
+    if isinstance(attr, str):
+        return {"#": "0.a_str", "D": attr}
+    width = "f64" if width == "scalar" else width or "i32"
     number = float(attr) if width[0] == "f" else int(attr)
     if not math.isfinite(number):  # JSON has no such numbers
         return {"#": f"0.a_{width}", "VD": _NOT_FINITE[repr(number)]}
