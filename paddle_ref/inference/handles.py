@@ -1,14 +1,27 @@
 """Handles, through which arrays go into a predictor and come out of it."""
 
+from enum import Enum
+
 import numpy as np
 
 from paddle_ref.core import checks
+from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import Error, InvalidArgument, InvalidType, Unimplemented
 from paddle_ref.core.place import Place
 from paddle_ref.eager import tensor
 from paddle_ref.eager.ops.creation import moved, upload
-from paddle_ref.inference.enums import DataType
 from paddle_ref.inference.graph import Type
+
+
+class DataType(Enum):
+    """The dtype of a handle."""
+
+    FLOAT32, INT64, INT32, UINT8, INT8, FLOAT16, BOOL, FLOAT64, BFLOAT16 = range(9)
+
+
+def get_num_bytes_of_data_type(dtype: DataType) -> int:
+    """The size of one element."""
+    return as_dtype(DataType(dtype).name.lower()).itemsize
 
 
 class NoData(Error, RuntimeError, ValueError):

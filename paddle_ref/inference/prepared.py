@@ -9,12 +9,12 @@ from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference import shape_ranges, threads
-from paddle_ref.inference.config import LITE_PASS, Config
+from paddle_ref.inference import threads
+from paddle_ref.inference.config import GEMM_PRECISIONS, LITE_PASS, Config
 from paddle_ref.inference.executor import Executor
+from paddle_ref.inference.formats import shape_ranges
 from paddle_ref.inference.passes import run_passes
 from paddle_ref.inference.passes.target import Target, report
-from paddle_ref.inference.xpu_config import GEMM_PRECISIONS
 
 
 class PreparedModel:
