@@ -5,6 +5,7 @@ import paddle_ref
 project = html_title = "paddle_ref"
 release = paddle_ref.__version__
 extensions = ["myst_parser", "sphinx_gallery.gen_gallery", "paddle_ref.tools.site.extension"]
+commands_of = "paddle_ref.tools.cli:app"
 
 include_patterns = ["index.md", "design/**", "docs/**"]
 # docs/gallery.md takes the place of the generated index, whose cards cannot be translated.

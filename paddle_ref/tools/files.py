@@ -1,6 +1,7 @@
 """Reading text and replacing folders, so that nothing is misread or lost."""
 
 import math
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -45,3 +46,10 @@ def replace_folder(target: Path, source: Path) -> None:
         if target.exists():
             target.rename(Path(beside, "old"))
         copy.rename(target)
+
+
+def is_script(name: str) -> bool:
+    """Whether a command was given a script, and not an exported model."""
+    path = Path(name)
+    is_bare_file = not path.suffix and os.path.isfile(path)  # noqa: PTH113 (it may be too long)
+    return path.suffix == ".py" or (is_bare_file and path.name not in ("__model__", "model"))

@@ -1,6 +1,5 @@
 """The command's options."""
 
-import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,13 +8,9 @@ import typer
 from typer import Argument, Exit, Option
 from typer.core import TyperCommand
 
+from paddle_ref.tools.files import is_script
+
 diff = typer.Typer(rich_markup_mode=None)
-
-
-def is_script(name: str) -> bool:
-    path = Path(name)
-    is_bare_file = not path.suffix and os.path.isfile(path)  # noqa: PTH113 (it may be too long)
-    return path.suffix == ".py" or (is_bare_file and path.name not in ("__model__", "model"))
 
 
 class _Command(TyperCommand):

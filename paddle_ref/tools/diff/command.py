@@ -13,13 +13,13 @@ from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.storing.files import replacing
-from paddle_ref.tools.diff.cli import is_script
 from paddle_ref.tools.diff.folder import Folder
 from paddle_ref.tools.diff.model import Model
 from paddle_ref.tools.diff.page import as_html
 from paddle_ref.tools.diff.reproduce import save_failing_calls
 from paddle_ref.tools.diff.text import as_text
 from paddle_ref.tools.diff.watch import Watcher
+from paddle_ref.tools.files import is_script
 from paddle_ref.tools.run.command import for_this_worker, held_on, step_limit
 from paddle_ref.tools.run.script import Script
 

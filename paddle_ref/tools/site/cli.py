@@ -52,6 +52,7 @@ def serve(
 
 @docs.command()
 def check(
+    context: typer.Context,
     device: Devices = None,
     slow: Annotated[bool, Option("--slow", help="Also run the blocks marked slow.")] = False,
 ) -> None:
@@ -61,7 +62,7 @@ def check(
     project, devices = _checkout(), checked_devices(device or [])
     from paddle_ref.tools.site import gates
 
-    findings, results = gates.check(project, devices, slow)
+    findings, results = gates.check(project, context.find_root().command, devices, slow)
     for result in results:
         if result.note and result.state == "skipped" and result.device == "cpu":
             print(f"Skipped {result.path} on cpu: {result.note}.")
@@ -82,6 +83,7 @@ def update() -> None:
 
 @docs.command()
 def preview(
+    context: typer.Context,
     pr: Annotated[str, Option(metavar="N", help="The pull request's number.")],
     base: Annotated[str | None, Option(help="Its target branch. Default: main.")] = None,
     title: Annotated[str | None, Option(help="Default: the last commit's subject.")] = None,
@@ -96,7 +98,7 @@ def preview(
 
     out = out or project.root / "_build" / "preview" / f"pr-{pr}"
     changes, findings, is_built = build_preview(
-        project, Request(int(pr), base, title, description), out
+        project, context.find_root().command, Request(int(pr), base, title, description), out
     )
     for change in changes:
         reasons = f" ({', '.join(change.reasons)})" if change.reasons else ""

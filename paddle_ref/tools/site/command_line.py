@@ -10,11 +10,9 @@ from paddle_ref.distributed.launch.cli import app as launcher
 Commands = dict[tuple[str, ...], Any]  # by the words that follow the program's name
 
 
-def command_line() -> tuple[Commands, Any]:
-    """The commands of ``paddle-ref``, and the launcher."""
-    from paddle_ref.tools.cli import app
-
-    return dict(_commands((), typer.main.get_command(app))), typer.main.get_command(launcher)
+def command_line(program: Any) -> tuple[Commands, Any]:
+    """The commands of ``program``, and the launcher. It is given, since it contains this site."""
+    return dict(_commands((), program)), typer.main.get_command(launcher)
 
 
 def options_of(command: Any) -> dict[str, bool]:

@@ -12,6 +12,7 @@ from tiny_site import CATALOGS, catalog, make_project, write
 import paddle_ref
 from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.tools.cli import app
 from paddle_ref.tools.site.build import staged
 from paddle_ref.tools.site.command_line import options_of
 from paddle_ref.tools.site.extension import kernel_table
@@ -48,7 +49,7 @@ def sections(page):
 def test_every_command_has_its_section_with_every_option(built):
     shown = sections(built[0]["all"])
     assert {"paddle-ref run", "python -m paddle_ref.distributed.launch"} < shown.keys()
-    for name, command in runnable_commands():
+    for name, command in runnable_commands(app):
         hidden = {option for p in command.params if p.hidden for option in p.opts} | {"--help"}
         assert set(options_of(command)) - hidden <= set(re.findall(r"[\w-]+", shown[name]))
     assert "0 表示任选一个 空闲 端口。\n8000" in shown["paddle-ref docs serve"]

@@ -3,11 +3,13 @@
 It is written as Markdown and parsed, so each help text is a paragraph of the page that shows it.
 """
 
+import pkgutil
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
+import typer
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
@@ -25,7 +27,8 @@ class Commands(SphinxDirective):
     final_argument_whitespace = True
 
     def run(self) -> list[nodes.Node]:
-        commands, start = dict(runnable_commands()), "".join(self.arguments).split()
+        app = pkgutil.resolve_name(self.config.commands_of)
+        commands, start = dict(runnable_commands(app)), "".join(self.arguments).split()
         chosen = [name for name in commands if name.split()[: len(start)] == start]
         if not chosen:
             raise self.warning(unknown("command", self.arguments[0], commands))
@@ -39,8 +42,8 @@ class Commands(SphinxDirective):
         return section
 
 
-def runnable_commands() -> Iterator[tuple[str, Any]]:
-    commands, launcher = command_line()
+def runnable_commands(app: typer.Typer) -> Iterator[tuple[str, Any]]:
+    commands, launcher = command_line(typer.main.get_command(app))
     for words, command in sorted(commands.items()):
         if not getattr(command, "commands", None) and not command.hidden:
             yield " ".join(["paddle-ref", *words]), command
@@ -98,4 +101,5 @@ def _prose(text: str) -> str:
 
 
 def setup(app: Sphinx) -> None:
+    app.add_config_value("commands_of", "", "env")
     app.add_directive("commands", Commands)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from paddle_ref.tools.site import catalogs
 from paddle_ref.tools.site.build import Stage, staged
@@ -19,20 +19,25 @@ class Verdict(NamedTuple):
     results: list[Result]  # of each page and example, on each device
 
 
-def check(project: Project, devices: Sequence[str] = DEVICES, slow: bool = False) -> Verdict:
-    """Run every gate, however many fail."""
+def check(
+    project: Project, program: Any, devices: Sequence[str] = DEVICES, slow: bool = False
+) -> Verdict:
+    """Run every gate, however many fail. ``program`` has the commands that pages may name."""
     documents = project.documents()
     with staged(project) as stage, ThreadPoolExecutor() as pool:
         running = pool.submit(lambda: list(execute(project, documents, devices, slow)))
         pages = catalogs.translations(stage) or []
-        findings = [*stage.build(plot_gallery=0).findings, *proofread(stage, documents, pages)]
+        findings = [
+            *stage.build(plot_gallery=0).findings,
+            *proofread(stage, documents, pages, program),
+        ]
         results = running.result()
     findings += [finding for result in results for finding in result.findings]
     return Verdict(sorted(set(findings)), results)
 
 
 def proofread(
-    stage: Stage, documents: Sequence[Document], pages: Sequence[Translation]
+    stage: Stage, documents: Sequence[Document], pages: Sequence[Translation], program: Any
 ) -> Iterator[Finding]:
     """The gates that execute nothing, for a site that has been built."""
     yield from links.check(stage, documents)
@@ -40,5 +45,5 @@ def proofread(
         yield from [*blocks.check(document), *shell.check(document)]
     yield from translation.check(stage.project, pages)
     yield from terms.check(stage.project, documents, pages)
-    yield from names.check(stage.project, documents, pages)
+    yield from names.check(stage.project, documents, pages, program)
     yield from paths.check(stage.project, documents)

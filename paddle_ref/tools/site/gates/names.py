@@ -32,9 +32,9 @@ _CHOICES: dict[str, dict[str, Any]] = {
 
 
 def check(
-    project: Project, documents: Sequence[Document], pages: Sequence[Translation]
+    project: Project, documents: Sequence[Document], pages: Sequence[Translation], program: Any
 ) -> Iterator[Finding]:
-    everywhere = vocabulary(project)
+    everywhere = vocabulary(project, program)
     for document in documents:
         lines = document.text.split("\n")
         for start, (name, message) in _faults(document, _with_own_names(everywhere, document)):

@@ -25,7 +25,7 @@ class Vocabulary(NamedTuple):
     targets: set[str]  # of the Makefile
 
 
-def vocabulary(project: Project) -> Vocabulary:
+def vocabulary(project: Project, program: Any) -> Vocabulary:
     names = {name for path in project.package.rglob("*.py") for name in _names_in(path)}
     names |= set(dir(builtins))
     names |= {Path(name).stem for name in project.files()}
@@ -33,7 +33,7 @@ def vocabulary(project: Project) -> Vocabulary:
     names |= {name.removeprefix("FLAGS_") for name in names}
     names |= {name for name, _ in LSTM(1, 1, 2, "bidirect").named_parameters()}  # made at run time
     targets = set(re.findall(r"^([\w-]+):", _text(project.root / "Makefile"), re.MULTILINE))
-    commands, launcher = command_line()
+    commands, launcher = command_line(program)
     options = {option for each in [*commands.values(), launcher] for option in options_of(each)}
     return Vocabulary(names, foreign_names(project), commands, launcher, options, targets)
 

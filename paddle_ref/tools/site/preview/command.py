@@ -41,7 +41,7 @@ class Preview(NamedTuple):
     is_built: bool
 
 
-def build_preview(project: Project, request: Request, out: Path) -> Preview:
+def build_preview(project: Project, program: Any, request: Request, out: Path) -> Preview:
     """Preview the working tree. A gate's finding is reported, but does not stop the build."""
     if not (commit := commit_of(project.root, "HEAD")):
         raise InvalidArgument("A preview needs a git checkout of the project, with a commit.")
@@ -59,7 +59,8 @@ def build_preview(project: Project, request: Request, out: Path) -> Preview:
         record(Project(stage.source), results)  # so that the build need not run them again
         built = stage.build(banner)
         failures = [finding for result in results for finding in result.findings]
-        findings = sorted({*failures, *built.findings, *gates.proofread(stage, documents, pages)})
+        failures += gates.proofread(stage, documents, pages, program)
+        findings = sorted({*failures, *built.findings})
         if not built.is_complete:
             return Preview([], findings, False)
         changes = _changes(Version(project, pages), fork_point, results)
