@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle_ref.backends.kernel_lists import ALWAYS_AVAILABLE, black_listed, kernel_list
+from paddle_ref.backends.kernel_lists import (
+    ALWAYS_AVAILABLE,
+    DATES,
+    black_listed,
+    kernel_list,
+    newer_than_list,
+)
 from paddle_ref.backends.memory import Block, CardArray, require_room
 from paddle_ref.plugin import Backend, Card, DType, InvalidArgument, Kernel, registered_kernels
 
@@ -81,10 +87,16 @@ class EmulatedBackend(Backend):
             return f"black-listed by {variable}"
         dtypes = kernel_list(self.model().kernel_list).get(op)
         if dtypes is None:
-            return "not in the card's kernel list"
+            return None if self.doubt(op) else "not in the card's kernel list"
         if dtype.name not in dtypes:
             return f"not in the card's kernel list for {dtype.name}"
         return None
+
+    def doubt(self, op: str) -> str | None:
+        name = self.model().kernel_list
+        if op not in newer_than_list(name):
+            return None
+        return f"newer than the card's kernel list of {DATES[name][0]}"
 
     def launch(
         self, kernel: Kernel, card: int, inputs: Sequence[Any], attrs: Mapping[str, Any]
@@ -101,8 +113,8 @@ class EmulatedBackend(Backend):
             itemsize = getattr(error, "dtype", np.dtype(np.uint8)).itemsize
             require_room(owner, math.prod(getattr(error, "shape", ())) * itemsize)
             raise
-        if kernel.is_view and np.may_share_memory(results[0], arrays[0]):
-            return [CardArray(results[0], inputs[0].block)]
+        if kernel.is_view and any(np.may_share_memory(r, arrays[0]) for r in results):
+            return [CardArray(r, inputs[0].block) for r in results]
         return [r if r is None else CardArray(r, Block(owner, r.nbytes)) for r in results]
 
 

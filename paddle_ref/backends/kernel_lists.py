@@ -8,17 +8,29 @@ from pathlib import Path
 
 from paddle_ref.plugin import op_names, suggestion
 
-# Paddle serves these before it consults any list: they compute nothing.
-_VIEWS = ("reshape", "flatten", "transpose", "slice", "squeeze", "unsqueeze")
-ALWAYS_AVAILABLE = frozenset(
-    [*_VIEWS, *(f"{view}_grad" for view in _VIEWS), "shape", "shape64", "empty", "empty_like"]
+# Paddle's core has these for every device, so no list has a say.
+_RESHAPES = ("reshape", "flatten", "view_shape")
+ALWAYS_AVAILABLE = frozenset(["shape", "shape64", "numel", "empty", "empty_like"]).union(
+    _RESHAPES, (f"{name}_grad" for name in _RESHAPES)
 )
+
+# When each list was written, and the release of Paddle that is nearest to it.
+DATES = {
+    "xpu-kl1": ("early 2025", "3.0.0"),
+    "xpu-kl2": ("early 2025", "3.0.0"),
+    "xpu-kl3": ("December 2025", "3.2.2"),
+    "mlu370": ("June 2026", "3.3.1"),
+}
+
+
+def _lines(name: str) -> list[str]:
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
 
 
 @functools.cache
 def _rows() -> list[dict[str, str]]:
-    lines = Path(__file__).with_name("kernels.tsv").read_text(encoding="utf-8").splitlines()
-    rows = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
+    rows = csv.DictReader(_lines("kernels.tsv"), delimiter="\t")
     return [row for row in rows if row["kernel"] != "-"]
 
 
@@ -30,6 +42,13 @@ def kernel_list(device: str) -> dict[str, set[str]]:
         if row["device"] == device:
             dtypes[row["kernel"]].update(row["dtypes"].split(","))
     return dict(dtypes)
+
+
+@functools.cache
+def newer_than_list(device: str) -> frozenset[str]:
+    """The kernels that Paddle gained after the list was written, of which it cannot speak."""
+    lacked_by = {release: rest for release, *rest in map(str.split, _lines("newer_kernels.txt"))}
+    return frozenset(lacked_by[DATES[device][1]] - kernel_list(device).keys())
 
 
 @functools.cache

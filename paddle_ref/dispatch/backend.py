@@ -95,6 +95,10 @@ class Backend:
         """Why the device must not run ``op`` although it may have a kernel, or ``None``."""
         return None
 
+    def doubt(self, op: str) -> str | None:
+        """Why nobody knows whether the real card has ``op``, which runs here all the same."""
+        return None
+
     def amp_dtypes(self) -> Sequence[str]:
         """The names of the narrow float types in which mixed precision may run here."""
         return ()

@@ -20,7 +20,7 @@ from paddle_ref.dispatch.key import actual_key
 from paddle_ref.dispatch.packs import cached_pack
 from paddle_ref.dispatch.registry import CHOICES, OPS
 from paddle_ref.dispatch.selection import Choice, Inputs, home_place, select
-from paddle_ref.dispatch.transforms import transform
+from paddle_ref.dispatch.transforms import copy_to, transform
 
 # Hardware yields inf and NaN without a word, and so must kernels. Entering a context that has
 # NumPy's warnings off is ten times cheaper than switching them off for each call.
@@ -80,15 +80,19 @@ def launch(choice: Choice, inputs: Inputs, attrs: Mapping[str, Any]) -> list[Any
     backend = BACKENDS[place.device]
     if choice.kernel.packs:
         attrs = {**attrs, "pack": functools.partial(cached_pack, choice, inputs)}
-    arrays, outputs = [], []  # plain loops: a comprehension costs as much as a tiny kernel
+    arrays: list[Any] = []  # plain loops: a comprehension costs as much as a tiny kernel
+    outputs = []
     for tensor in inputs:
         arrays.append(tensor and tensor.data)
-    for data in _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, attrs):
-        outputs.append(None if data is None else DenseTensor(data, Storage(place)))
+    for call in choice.stand_in.calls(arrays[0].shape, attrs) if choice.stand_in else (attrs,):
+        for data in _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, call):
+            outputs.append(None if data is None else DenseTensor(data, Storage(place)))
     if first := outputs[0]:
         first.layout = choice.key.layout
-        if choice.op.is_view and inputs[0] and backend.shares_memory(first.data, arrays[0]):
-            first.storage = inputs[0].storage
+    if choice.op.is_view and inputs[0]:
+        for output in outputs:
+            if output and backend.shares_memory(output.data, arrays[0]):
+                output.storage = inputs[0].storage
     return outputs
 
 
@@ -102,7 +106,7 @@ def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
             tensor = transform(
                 tensor, wanted, op.name, op.outputs[min(position, len(op.outputs) - 1)]
             )
-        returned.append(tensor)
+        returned.append(copy_to(tensor, choice.home) if choice.copies else tensor)
     return returned
 
 

@@ -21,6 +21,7 @@ class KernelCall:
     chosen: KernelKey
     library_reason: str | None
     fallback: str | None
+    not_known: str | None
     transforms: tuple[TransformEvent, ...]
 
     def __repr__(self) -> str:
@@ -29,6 +30,7 @@ class KernelCall:
         rows += [("rejected", f"{key}: {reason}") for key, reason in self.rejected]
         reason = f" by {self.library_reason}" if self.library_reason else ""
         rows += [("chosen", f"{self.chosen}{reason}")]
+        rows += [("not known", self.not_known)] if self.not_known else []
         rows += [("transform", _describe(event)) for event in self.transforms]
         return "\n".join([self.op, *(f"  {label:<10}{text}" for label, text in rows)])
 
@@ -73,6 +75,7 @@ def _kernel_call(event: KernelEvent, transforms: tuple[TransformEvent, ...]) -> 
         chosen=choice.key,
         library_reason=choice.library_reason,
         fallback=choice.fallback,
+        not_known=choice.doubt,
         transforms=transforms,
     )
 

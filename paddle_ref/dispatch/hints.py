@@ -1,9 +1,9 @@
 """Hints: the few words with which a program steers selection."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from paddle_ref.core.errors import InvalidArgument, unknown
 from paddle_ref.dispatch.devices import load_plugins
@@ -13,9 +13,8 @@ from paddle_ref.dispatch.registry import LIBRARIES
 class Hint(NamedTuple):
     force_cpu: bool = False
     library: str | None = None
-    inner: bool = (
-        False  # Paddle does this step inside another kernel, so it is no launch of its own
-    )
+    inner: bool = False  # Paddle does this step inside another kernel, and launches none for it
+    in_predictor: bool = False  # no strided kernels, and no copy back after a fallback
 
 
 NO_HINT = Hint()
@@ -23,15 +22,8 @@ current_hint: ContextVar[Hint] = ContextVar("current_hint", default=NO_HINT)
 
 
 @contextmanager
-def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> Iterator[None]:
-    """Steer the ops inside, and later their gradients. What is left out keeps its outer value."""
-    outer = current_hint.get()
-    hint = Hint(
-        outer.force_cpu if force_cpu is None else bool(force_cpu),
-        outer.library if library is None else checked_library(library),
-        outer.inner,
-    )
-    token = current_hint.set(hint)
+def hinted(**changes: Any) -> Iterator[None]:
+    token = current_hint.set(current_hint.get()._replace(**changes))
     try:
         yield
     finally:
@@ -39,13 +31,19 @@ def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> It
 
 
 @contextmanager
-def inner_steps(inner: bool = True) -> Iterator[None]:
-    """The ops inside, and later their gradients, are parts of some other kernel of Paddle's."""
-    token = current_hint.set(current_hint.get()._replace(inner=inner))
-    try:
+def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> Iterator[None]:
+    """Steer the ops inside, and later their gradients. What is left out keeps its outer value."""
+    outer = current_hint.get()
+    with hinted(
+        force_cpu=outer.force_cpu if force_cpu is None else bool(force_cpu),
+        library=outer.library if library is None else checked_library(library),
+    ):
         yield
-    finally:
-        current_hint.reset(token)
+
+
+def inner_steps(inner: bool = True) -> AbstractContextManager[None]:
+    """The ops inside, and later their gradients, are parts of some other kernel of Paddle's."""
+    return hinted(inner=inner)
 
 
 def checked_library(name: str) -> str:

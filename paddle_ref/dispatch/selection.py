@@ -15,7 +15,8 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS, titled
 from paddle_ref.dispatch.hints import NO_HINT, Hint, checked_library
 from paddle_ref.dispatch.key import KernelKey, actual_key
-from paddle_ref.dispatch.registry import LIBRARIES, Kernel, Op
+from paddle_ref.dispatch.registry import LIBRARIES, OPS, Kernel, Op
+from paddle_ref.dispatch.views import STAND_INS, StandIn, gives_copies, is_strided
 
 Inputs = Sequence[DenseTensor | None]
 
@@ -40,11 +41,14 @@ class Choice:
     rejected: tuple[Rejection, ...]
     fallback: str | None  # why the op left the place where it was expected
     library_reason: str | None  # None if the op has only one library
+    doubt: str | None  # why the real card may or may not have the kernel
+    stand_in: StandIn | None  # if the kernel is that of another view
+    copies: bool  # the kernel gives views, but the op must not
 
     @functools.cached_property
     def is_direct(self) -> bool:
         """Whether the kernel takes the inputs, and gives the results, as they are wanted."""
-        return self.actual == self.needed and self.key.place == self.home
+        return self.actual == self.needed and self.key.place == self.home and not self.copies
 
 
 def select(
@@ -56,8 +60,10 @@ def select(
     place = CPU if hint.force_cpu and not op.is_view else home
     expected = expected_key(op, inputs, attrs, place, libraries[0])
     rejected: list[Rejection] = []
+    stand_in = None if BACKENDS[place.device].kernels(op.name) else STAND_INS.get(op.name)
+    served = OPS[stand_in.op] if stand_in else op
     for key in candidates(expected, libraries, layout_order(op, expected.layout)):
-        found = refused if refused and key.place != CPU else find_kernel(op, key, hint)
+        found = refused if refused and key.place != CPU else find_kernel(served, key, hint)
         if isinstance(found, Kernel):
             break
         rejected.append(Rejection(key, found))
@@ -71,9 +77,21 @@ def select(
     fallback = on_card[-1] if on_card else None
     # An image stays blocked for the next op, which may well want it so.
     stays = key.place == home and expected.layout != Layout.NHWC
-    home_layout, reasons = key.layout if stays else expected.layout, (fallback, library_reason)
     return Choice(
-        op, found, expected, key, actual, needed, home, home_layout, tuple(rejected), *reasons
+        op,
+        found,
+        expected,
+        key,
+        actual,
+        needed,
+        home=key.place if hint.in_predictor and fallback else home,
+        home_layout=key.layout if stays else expected.layout,
+        rejected=tuple(rejected),
+        fallback=fallback,
+        library_reason=library_reason,
+        doubt=None if hint.inner else BACKENDS[key.place.device].doubt(op.name),
+        stand_in=stand_in,
+        copies=gives_copies(op, hint) and not fallback,
     )
 
 
@@ -117,7 +135,7 @@ def candidates(
 def find_kernel(op: Op, key: KernelKey, hint: Hint = NO_HINT) -> Kernel | str:
     """The kernel for exactly this key, or the reason why there is none."""
     backend = BACKENDS[key.place.device]
-    skips_list = hint.inner and backend._refuses_by_list
+    skips_list = backend._refuses_by_list and (hint.inner or is_strided(op, hint))
     if not skips_list and (refusal := backend.refusal(op.name, key.dtype)):
         return refusal
     kernels = [kernel for kernel in backend.kernels(op.name) if kernel.library == key.library]

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.amp import current_policy
+from paddle_ref.dispatch.hints import hinted
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference import threads
@@ -57,7 +58,7 @@ def _shielded() -> Iterator[None]:
     """A caller that is in the middle of training must not change what a predictor computes."""
     token = current_policy.set(None)
     try:
-        with no_grad():
+        with no_grad(), hinted(in_predictor=True):
             yield
     finally:
         current_policy.reset(token)

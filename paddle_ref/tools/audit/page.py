@@ -9,8 +9,12 @@ from paddle_ref.tools.audit.drawing import BLUE, GREY, RED, YELLOW, Look, as_svg
 from paddle_ref.tools.audit.placing import Audit
 from paddle_ref.tools.html import Markup, escaped, html_table, page
 
-_LEGEND = {BLUE: "on the card", YELLOW: "on the card, rounded", RED: "falls back to the host"}
-_LEGEND[GREY] = "on the host anyway, such as arithmetic on shapes"
+_LEGEND = {
+    BLUE: "on the card",
+    YELLOW: "on the card, rounded or not known",
+    RED: "falls back to the host",
+    GREY: "on the host after a fallback, or anyway, as arithmetic on shapes is",
+}
 _STYLE = """
 .key { border-radius: 4px; color: #16191d; padding: .15rem .5rem; white-space: nowrap; }
 .cards { display: flex; gap: 1.5rem; align-items: flex-start; }
@@ -30,7 +34,8 @@ def as_html(program: Path, audits: Sequence[Audit]) -> str:
         fallbacks = report.fallback_table(audit)
         for position, row in enumerate(fallbacks.rows):
             row[0] = Markup(f'<a href="#at-{number}-{position}">{escaped(row[0])}</a>')
-        tables = [fallbacks, *[report.rounding_table(audit)] * (len(audits) == 1)]
+        tables = [fallbacks, report.not_known_table(audit)]
+        tables += [report.rounding_table(audit)] * (len(audits) == 1)
         parts += [html_table(*table) for table in tables if table.rows]
     keys = (
         f'<span class="key" style="background:{c}">{text}</span>' for c, text in _LEGEND.items()
@@ -55,6 +60,10 @@ def _looks(audit: Audit, number: int) -> dict[Node, Look]:
     for op in audit.ops:
         if op.fallback:
             looks[op.node] = Look(RED, f"falls back: {op.fallback}")
+        elif op.is_stranded:
+            looks[op.node] = Look(GREY, "on the host, where a fallback left its inputs")
+        elif op.not_known:
+            looks[op.node] = Look(YELLOW, f"not known: {op.not_known}")
         elif op.rounding:
             looks[op.node] = Look(YELLOW, f"on {op.place.name}, rounded to {op.rounding}")
         else:

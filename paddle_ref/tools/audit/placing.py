@@ -11,7 +11,7 @@ from paddle_ref.core.errors import Error
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.hints import NO_HINT
+from paddle_ref.dispatch.hints import Hint
 from paddle_ref.dispatch.registry import OPS, specified_layout
 from paddle_ref.dispatch.selection import select
 from paddle_ref.inference.formats.host import MEASURES, host_nodes
@@ -46,6 +46,8 @@ class Placed(NamedTuple):
     fallback: str | None
     rounding: str | None
     copies: list[Copy]
+    not_known: str | None = None  # why the real card may or may not have the kernel
+    is_stranded: bool = False  # it is on the host only because a fallback left its inputs there
 
 
 @dataclass
@@ -64,6 +66,9 @@ class Audit:
     def fallbacks(self) -> list[Placed]:
         return [op for op in self.ops if op.fallback]
 
+    def not_known(self) -> list[Placed]:
+        return [op for op in self.ops if op.not_known]
+
 
 def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
     graph = _optimized(program, card)
@@ -72,14 +77,15 @@ def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
     for node in graph.nodes:
         if node.op in NO_KERNEL:
             continue
-        home = CPU if node in hosts else card
-        placed = _placed(graph, node, home)
+        is_stranded = node not in hosts and any(node.inputs) and on_host >= {*node.inputs} - {None}
+        placed = _placed(graph, node, CPU if node in hosts or is_stranded else card)
         for value in filter(None, node.inputs):
             if (CPU if value in on_host else card) != placed.place:
                 placed.copies.append(Copy(placed.place == CPU, sizes.of_value(value)))
-        if placed.place != home:
-            placed.copies.extend(Copy(False, nbytes) for nbytes in sizes.of_results(node))
-        ops.append(placed)
+        if placed.place != card:  # a predictor does not copy the results of a fallback back
+            on_host.update(node.outputs)
+        doubt = BACKENDS[placed.place.device].doubt(node.op)
+        ops.append(placed._replace(not_known=doubt, is_stranded=is_stranded))
     return Audit(label, card, BACKENDS[card.device].cards()[card.card].model, graph, inputs, ops)
 
 
@@ -102,7 +108,9 @@ def _placed(graph: Graph, node: Node, home: Place) -> Placed:
         if tensors and tensors[0]:  # some ops take an image, and a layout never decides the place
             tensors[0].layout = specified_layout(node.op)
         try:
-            choice = select(OPS[node.op], tensors, {"dtype": results[0]}, NO_HINT, home)
+            choice = select(
+                OPS[node.op], tensors, {"dtype": results[0]}, Hint(in_predictor=True), home
+            )
         except Error:  # we have no kernel for these dtypes, but Paddle may
             pass
         else:

@@ -50,6 +50,7 @@ def _row(group: Sequence[Placed]) -> dict[str, Any]:
         "library": first.library,
         "calls": len(group),
         "fallback": first.fallback,
+        "not_known": first.not_known,
         "rounding": first.rounding,
         "source": first.node.source,
         "copies": copies["count"],
@@ -85,6 +86,12 @@ def fallback_table(audit: Audit) -> Table:
     return Table(header, rows)
 
 
+def not_known_table(audit: Audit) -> Table:
+    keys = ("op", "dtype", "calls", "source", "not_known")
+    rows = [[row[key] for key in keys] for row in map(_row, groups(audit.not_known()))]
+    return Table(["not known", "dtype", "count", "first at", "why"], rows)
+
+
 def rounding_table(audit: Audit) -> Table:
     rows = map(_row, groups(op for op in audit.ops if op.rounding))
     keys = ("op", "dtype", "calls", "rounding")
@@ -99,6 +106,7 @@ def comparison_table(audits: Sequence[Audit]) -> Table:
         for first, *others in groups(audit.ops):
             key = first.node.op, printable(first.dtype)
             fate = "on the host" if first.fallback else first.rounding and f"as {first.rounding}"
+            fate = "not known" if first.not_known else fate
             if fate:
                 notable.add(key)
                 fates[key][column] = f"{len(others) + 1} {fate}"
@@ -115,6 +123,10 @@ def summary(audit: Audit) -> str:
         f"{counted(len(audit.ops), 'op')}, {counted(len(audit.fallbacks()), 'fallback')}, "
         f"{rounded:,} rounded."
     )
+    if not_known := len(audit.not_known()):
+        text += f" It is not known whether the card has {not_known:,} of them."
+    if stranded := sum(op.is_stranded for op in audit.ops):
+        text += f" The fallbacks keep {counted(stranded, 'more op')} on the host."
     if not copies["count"]:
         return text
     shapes = [f"{printable(name)} {list(shape or ())}" for name, shape in audit.inputs.items()]
@@ -145,7 +157,8 @@ def _caveats_of(audit: Audit) -> list[str]:
 def as_text(program: Path, audits: Sequence[Audit]) -> str:
     sections = []
     for audit in audits:
-        tables = [fallback_table(audit), *[rounding_table(audit)] * (len(audits) == 1)]
+        tables = [fallback_table(audit), not_known_table(audit)]
+        tables += [rounding_table(audit)] * (len(audits) == 1)
         sections.append(f"{printable(str(program))} on {title(audit)}:\n{summary(audit)}")
         sections += [table(*each) for each in tables if each.rows]
     if audits[1:] and (comparison := comparison_table(audits)).rows:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from paddle_ref.core.errors import printable
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
@@ -23,6 +25,8 @@ class Row(NamedTuple):
     place: str
     library: str
     fallback: str | None
+    not_known: str | None
+    rounding: str | None
     source: str
     model_op: str | None  # for an op of an exported model that fell back
 
@@ -49,7 +53,8 @@ class Recorder(RelayedListener):
             place, dtype, _, library = event.key
             node = current_node.get() if event.fallback else None
             where = calling_line(self.folder), describe_node(node) if node else None
-            return Row(event.op, dtype.name, place.name, library, event.fallback, *where)
+            fate = event.fallback, event._choice.doubt, _rounding(event)
+            return Row(event.op, dtype.name, place.name, library, *fate, *where)
         if isinstance(event, TransformEvent) and event.part == "place":
             way = "bytes_to_host" if event.target.place == CPU else "bytes_to_card"
             return Copy(event.op, way, event.nbytes)
@@ -103,12 +108,24 @@ class Recorder(RelayedListener):
         ]
 
 
+def _rounding(event: KernelEvent) -> str | None:
+    """The back end is asked about the inputs as the kernel got them, after any promotion."""
+    if event.key.place == CPU:
+        return None
+    inputs = [
+        tensor and key and np.broadcast_to(np.zeros((), key.dtype.numpy), tensor.shape)
+        for tensor, key in zip(event.inputs, event._choice.needed, strict=True)
+    ]
+    arithmetic = BACKENDS[event.key.place.device].arithmetic(event.op, inputs)
+    return arithmetic.name if arithmetic else None
+
+
 def as_entry(row: Row) -> dict[str, Any]:
     return {key: value for key, value in row._asdict().items() if value or key != "model_op"}
 
 
 def as_text(report: dict[str, Any]) -> str:
-    """One line for each kernel, then one for each line of the script that fell back."""
+    """One line for each kernel, then the lines of the script that fell back, or that may."""
     emulated = " (emulated)" if report["emulated"] else ""
     ending = "" if report["outcome"] == "finished" else f", until the script {report['outcome']}"
     sections = [f"Where each op ran on {report['device']}{emulated}{ending}:"]
@@ -123,12 +140,23 @@ def as_text(report: dict[str, Any]) -> str:
             for line, row in zip(lines, fallen, strict=True):
                 line.append(printable(row.get("model_op") or ""))
         sections.append(table(header, lines))
+    if doubted := [row for row in report["ops"] if row["not_known"]]:
+        lines = [[row[key] for key in ("op", "calls", "source", "not_known")] for row in doubted]
+        sections.append(table(["not known", "calls", "source", "why"], lines))
+    rounded: Counter[tuple[str, ...]] = Counter()
+    for row in report["ops"]:
+        if row["rounding"]:
+            rounded[row["op"], row["dtype"], row["rounding"]] += row["calls"]
+    if rounded:
+        lines = [[op, dtype, calls, to] for (op, dtype, to), calls in rounded.items()]
+        sections.append(table(["was rounded", "dtype", "calls", "to"], lines))
 
-    copies = report["copies"]
+    copies, not_known = report["copies"], sum(row["calls"] for row in doubted)
     totals = [
         f"{counted(sum(row['calls'] for row in report['ops']), 'kernel call')}, "
         f"{counted(sum(row['calls'] for row in fallen), 'fallback')}, "
-        f"{counted(report['packs'], 'pack')}.",
+        + (f"{not_known:,} not known, " if not_known else "")
+        + f"{counted(report['packs'], 'pack')}.",
         f"Copied for ops: {copies['bytes_to_host']:,} bytes to the host, "
         f"{copies['bytes_to_card']:,} bytes to the card. "
         f"Moved by the script: {report['transfers']['bytes']:,} bytes.",

@@ -81,7 +81,8 @@ def test_the_kernel_table_says_what_the_emulated_cards_do(column, device, model,
     monkeypatch.setenv("XPUSIM_DEVICE_MODEL", model)
     for row in kernel_table.rows():
         runs = {d.name for d in ALL_DTYPES if not BACKENDS[device].refusal(row.op, d)}
-        listed = row.on_cards[column]
+        assert row.not_known[column] == bool(BACKENDS[device].doubt(row.op))
+        listed = None if row.not_known[column] else row.on_cards[column]
         assert runs == {d.name for d in ALL_DTYPES if listed is None or d.name in listed}, row.op
 
 

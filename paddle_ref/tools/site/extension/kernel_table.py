@@ -6,7 +6,12 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
-from paddle_ref.backends.kernel_lists import ALWAYS_AVAILABLE, kernel_list, legacy_names
+from paddle_ref.backends.kernel_lists import (
+    ALWAYS_AVAILABLE,
+    kernel_list,
+    legacy_names,
+    newer_than_list,
+)
 from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.dispatch.registry import OPS, registered_kernels
 from paddle_ref.tools.files import read_text
@@ -21,6 +26,7 @@ class Row(NamedTuple):
     legacy_names: list[str]
     on_cards: list[list[str] | None]  # None for any dtype
     on_our_cpu: list[str]
+    not_known: list[bool]  # for each card
 
 
 def rows() -> list[Row]:
@@ -33,7 +39,8 @@ def rows() -> list[Row]:
         ]
         kernels = registered_kernels(op, "cpu") if op in OPS else []
         ours = {dtype.name for kernel in kernels for dtype in kernel.dtypes}
-        found.append(Row(op, legacy_names().get(op, []), on_cards, _ordered(ours)))
+        not_known = [op in newer_than_list(name) for name in CARDS.values()]
+        found.append(Row(op, legacy_names().get(op, []), on_cards, _ordered(ours), not_known))
     return found
 
 

@@ -45,6 +45,7 @@ _OURS = {
     "yes": "支持",
     "no": "不支持",
     "any": "不限",
+    "not known": "未知",
     "{shown} of {all} ops": "共 {all} 个算子，显示 {shown} 个",
     "No op has this name.": "没有这个名称的算子。",
     "The dtypes of each op on each card": "各算子在各卡上支持的数据类型",

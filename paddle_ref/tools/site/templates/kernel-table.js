@@ -14,7 +14,7 @@
       .map((name) => name.replace(/^.*\./, "").replace(/_$/, ""));
 
   const answer = (cell, list) => {
-    const dtype = form.dtype.value;
+    const dtype = "notKnown" in cell.dataset ? "" : form.dtype.value;
     const runs = "any" in cell.dataset || list.split(" ").includes(dtype);
     cell.className = dtype && (runs ? "yes" : "no");
     cell.textContent = dtype ? form.dataset[cell.className] : list;
