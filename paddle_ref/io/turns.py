@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.eager.ops.random import _seeds
 from paddle_ref.io.datasets import Dataset, IterableDataset
 from paddle_ref.io.workers import Answer, Job, Mark, timed_out
+from paddle_ref.kernels.seeds import SEEDS
 
 
 class TurnTaker:
@@ -77,13 +77,13 @@ def _work(job: Job, turns: queue.SimpleQueue[Any], answers: queue.SimpleQueue[An
 
 
 def _random_streams() -> tuple[Any, Any, Any]:
-    return random.getstate(), np.random.get_state(legacy=False), _seeds.getstate()
+    return random.getstate(), np.random.get_state(legacy=False), SEEDS.getstate()
 
 
 def _set_random_streams(python: Any, numpy: Any, ops: Any) -> None:
     random.setstate(python)
     np.random.set_state(numpy)
-    _seeds.setstate(ops)
+    SEEDS.setstate(ops)
 
 
 def _own_copy(dataset: Any, must_copy: bool) -> Any:

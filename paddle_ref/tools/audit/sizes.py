@@ -6,7 +6,6 @@ shapes is really done.
 
 import functools
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -41,9 +40,6 @@ class Sizes:
     def of_value(self, value: str) -> int | None:
         declared = _nbytes(self.graph.types[value])
         return _nbytes(self._types[value]) if declared is None else declared
-
-    def of_results(self, node: Node) -> Sequence[int | None]:
-        return [self.of_value(value) for value in node.outputs if value]
 
     @functools.cached_property
     def _types(self) -> dict[str, Type]:
