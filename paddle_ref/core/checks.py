@@ -35,6 +35,10 @@ def tensor(op: str, x: Any) -> Any:
 
 
 def integer(op: str, name: str, value: Any) -> int:
+    if isinstance(value, Shaped) and value.dtype.kind == "int" and math.prod(value.shape) == 1:
+        value = value.item()  # type: ignore[attr-defined]
+    if value.__class__ is int:  # which a size also claims to be while it is traced
+        return value
     try:
         return operator.index(value)
     except TypeError:

@@ -112,8 +112,8 @@ def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
 
 def write_back(target: DenseTensor, result: DenseTensor) -> None:
     """The only way in which existing memory ever changes. Every view of ``target`` sees it."""
-    result = transform(result, actual_key(target)._replace(layout=result.layout))
-    BACKENDS[target.place.device].write(target.data, result.data)
+    fitted = transform(result, actual_key(target)._replace(layout=result.layout))
+    BACKENDS[target.place.device].write(target.data, fitted.data)
     target.storage.mark_written()
     if LISTENERS:
         announce(WriteEvent(target, result))

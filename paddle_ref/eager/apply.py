@@ -15,6 +15,7 @@ from paddle_ref.dispatch.execute import run, write_back
 from paddle_ref.dispatch.hints import current_hint, inner_steps
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.dispatch.transforms import unblocked
+from paddle_ref.eager import tracing
 from paddle_ref.eager.autograd import record
 from paddle_ref.eager.grad_mode import recording
 from paddle_ref.eager.tensor import Tensor
@@ -28,6 +29,8 @@ def apply(name: str, /, *inputs: Tensor | None, **attrs: Any) -> Any:
     """Run an op, given by phi's name and attributes. Several results come as a list."""
     if policy := current_policy.get():
         inputs = _auto_cast(policy, name, inputs)
+    if tracing.active:
+        return tracing.active.call(name, inputs, attrs, _call)
     return _call(name, inputs, attrs)
 
 

@@ -21,7 +21,7 @@ def to_static(
     """The function or layer itself, or else a decorator. ``input_spec`` is kept for ``save``."""
     if function is None:
         return _functools.partial(to_static, input_spec=input_spec)
-    return function if input_spec is None else _remember_spec(function, input_spec)
+    return _remember_spec(function, input_spec)
 
 
 __getattr__ = _missing_names(globals())

@@ -1,77 +1,117 @@
-"""Where source code makes a decision on a number: it compares, divides or looks up."""
+"""What becomes of each exit: a check in the file, a refusal, or nothing.
 
-import ast
-import functools
-import itertools
-import operator
+A check is always right, but a file that stops half of its inputs is of little use. So a choice is
+also traced the other way. If the model then raises, the choice was an assert. If it returns the same
+values, the choice does not matter. Otherwise it is a branch, and is refused.
+"""
+
+import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from paddle_ref.jit.peeking import Span, span_of
+from paddle_ref.core.dtype import bool_
+from paddle_ref.inference.graph import Node
+from paddle_ref.jit.exits import Exit, Way
+from paddle_ref.jit.stack import Untraceable
+from paddle_ref.jit.trace import Trace
 
-_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
-_ROUNDINGS = ("int", "round", "ceil", "floor")
-
-
-class Decision(NamedTuple):
-    left: ast.expr
-    op: Callable[[Any, Any], Any]  # a comparison, floordiv, or contains with the key at the left
-    right: ast.expr
+MOST_DETOURS = 32  # for choices that are no plain asserts. After these, each choice is checked.
+FLOW = "which ops run depends on the size of an input here"
+_USE_COND = "Write paddle.static.nn.cond({}, lambda: ..., lambda: ...)"
+_USE_LOOP = "Write paddle.static.nn.while_loop(lambda ...: {}, body, loop_vars)"
 
 
-@functools.lru_cache(maxsize=32)
-def decisions_in(tree: ast.AST) -> dict[Span, list[Decision]]:
-    """By the expression that makes them. To ask a cache is no decision: it gives the same."""
-    found: dict[Span, list[Decision]] = {}
-    entries = [node for node in ast.walk(tree) if isinstance(node, ast.Subscript)]
-    cached = {_entry(node.value, node.slice) for node in entries if isinstance(node.ctx, ast.Store)}
-    for node in ast.walk(tree):
-        for at, decision in itertools.chain(_arithmetic_of(node), _lookups_of(node, cached)):
-            found.setdefault(span_of(at), []).append(decision)
-    return found
+class Decisions:
+    """``first`` and ``second`` ran at different sizes. ``retrace`` repeats ``first``."""
+
+    def __init__(self, first: Trace, second: Trace, retrace: Callable[[Any], Trace]) -> None:
+        self.first, self.second, self.retrace = first, second, retrace
+        self.asserts: set[Any] = set()
+        self.detours = 0
+
+    def write_checks(self) -> None:
+        _require_caches(self.second)
+        for path in list(self._stopped(self.first, 0, [])):
+            self._write_check(path)
+
+    def _stopped(self, trace: Trace, start: int, path: list[Exit]) -> Iterator[list[Exit]]:
+        """Each series of answers at which the file must stop."""
+        exits = list(trace.exits.taken.items())
+        for position, (name, exit) in enumerate(exits[start:], start + 1):
+            other_way = exit._replace(answer=not exit.answer)
+            if exit.way is Way.NUMBER and not self._is_steady(name, exit) and not trace.error:
+                raise _refusal(exit)
+            if self._is_open(name, exit):
+                answers = {name: each.answer for name, each in exits[:position]}
+                other = self._detour(answers | {name: other_way.answer}, exit)
+                choices = [e for e in other.exits.taken.values() if e.way is Way.CHOICE]
+                if not other.error or choices[-1].condition is not exit.condition:
+                    self.detours += 1
+                    yield from self._stopped(other, position, [*path, other_way])
+                    path = [*path, exit]
+                    continue
+                self.asserts.add(exit.site)
+            yield [*path, other_way]
+        if trace.error:
+            yield path
+
+    def _is_steady(self, name: str, exit: Exit) -> bool:
+        """Whether it comes from sizes that were the same in both runs, though no rule proves it."""
+        twin = self.second.exits.taken.get(name)
+        return exit.seen is not None and exit.seen == (twin.seen if twin else frozenset())
+
+    def _is_open(self, name: str, exit: Exit) -> bool:
+        is_new = exit.site not in self.asserts and self.detours < MOST_DETOURS
+        return exit.way is Way.CHOICE and is_new and not self._is_steady(name, exit)
+
+    def _detour(self, answers: dict[str, bool], exit: Exit) -> Trace:
+        other = self.retrace(answers)
+        differs = not other.error and other.outputs != self.first.outputs
+        if other.fault or other.failed_op or differs or not other.exits.taken:
+            raise _refusal(exit)
+        if not other.error:
+            _require_caches(other)
+        return other
+
+    def _write_check(self, path: list[Exit]) -> None:
+        """An input passes if it differs from the path in any answer."""
+        trace, last = self.first, path[-1]
+        trace.scope, passes = last.scope, None
+        for exit in (each for each in path if last.scope.sees(each.scope)):
+            value = exit.condition
+            differs = trace.emit("logical_not", [value], bool_) if exit.answer else value
+            passes = trace.emit("logical_or", [passes, differs], bool_) if passes else differs
+        assert passes
+        message = f"{last.line}: the model does not take this input: {last.line.text}"
+        if all(check.inputs != (passes.name,) for check in last.scope.checks):
+            last.scope.checks.append(Node("assert", (passes.name,), (), {"message": message}))
 
 
-def _entry(table: ast.expr, key: ast.expr) -> tuple[str, str]:
-    return ast.unparse(table), ast.unparse(key)
+def _require_caches(trace: Trace) -> None:
+    for line, is_cache in trace.exits.lookups.items():
+        if not is_cache:
+            raise Untraceable(line, f"{FLOW}, since it is looked up in a dict or a set.")
 
 
-def _lookups_of(node: ast.AST, cached: set[tuple[str, str]]) -> Iterator[tuple[ast.expr, Decision]]:
-    match node:
-        case ast.Compare(key, [ast.In() | ast.NotIn()], [ast.Tuple(e) | ast.List(e) | ast.Set(e)]):
-            yield from ((node, Decision(key, operator.eq, element)) for element in e)
-        case ast.Compare(key, [ast.In() | ast.NotIn()], [table]) | ast.Call(
-            ast.Attribute(table, "get"), [key, *_]
-        ) if _entry(table, key) not in cached:
-            for part in key.elts if isinstance(key, ast.Tuple) else [key]:
-                yield node, Decision(part, operator.contains, part)
-
-
-def _arithmetic_of(node: ast.AST) -> Iterator[tuple[ast.expr, Decision]]:
-    match node:
-        case ast.Compare(left, ops, others):
-            for (a, b), op in zip(itertools.pairwise([left, *others]), ops, strict=True):
-                if type(op) in _COMPARISONS:
-                    yield node, Decision(a, _COMPARISONS[type(op)], b)
-        case ast.Call(ast.Name("min" | "max"), [first, *others]):
-            yield from ((node, Decision(first, operator.ge, other)) for other in others)
-        case ast.If(ast.BinOp() as test) | ast.IfExp(ast.BinOp() as test):
-            yield test, Decision(test, operator.ne, ast.copy_location(ast.Constant(0), test))
-        case (
-            ast.BinOp(a, ast.FloorDiv(), b)
-            | ast.Call(ast.Name("divmod"), [a, b])
-            | ast.Call(ast.Name("range"), [_, a, b])
-        ):
-            yield node, Decision(a, operator.floordiv, b)
-        case ast.BinOp(a, ast.RShift(), bits):
-            divisor = ast.copy_location(ast.BinOp(ast.Constant(2), ast.Pow(), bits), bits)
-            yield node, Decision(a, operator.floordiv, divisor)
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [ast.BinOp(a, ast.Div(), b)]):
-            if name in _ROUNDINGS:
-                yield node, Decision(a, operator.floordiv, b)
+def _refusal(exit: Exit) -> Untraceable:
+    text = exit.line.text
+    test = re.search(r"\bif (.+?) else\b", text) or re.match(r"(?:(?:el)?if|while) (.+):", text)
+    remedy = (_USE_LOOP if text.startswith(("while", "for")) else _USE_COND).format(
+        test[1] if test else "condition"
+    )
+    if exit.problem:
+        problem = exit.problem
+    elif exit.way is Way.CHOICE and exit.seen is None:
+        problem = f"the host reads the values of a tensor here, to choose the next ops. {remedy}."
+    elif exit.way is Way.CHOICE:
+        problem = f"{FLOW}. {remedy}, or give the size in input_spec."
+    elif exit.seen is None:
+        problem = (
+            "the host reads the values of a tensor here, as a plain number. Stay with tensors."
+        )
+    else:
+        problem = (
+            f"{FLOW}, since Python needs it as a plain number. Compute with operators and tensors, "
+            "loop with paddle.static.nn.while_loop, or give the size in input_spec."
+        )
+    return Untraceable(exit.line, problem)

@@ -1,77 +1,99 @@
-"""Running a model under a trace, in eval mode, and leaving it as it was."""
+"""Running a model, with a trace or without, in eval mode, and leaving it as it was."""
 
 import contextvars
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.nests import flattened
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.devices import current_place, on_place
 from paddle_ref.dispatch.events import listen
-from paddle_ref.dispatch.execute import write_back
+from paddle_ref.eager import tracing
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.jit.specs import Axis, Signature, flattened
-from paddle_ref.jit.trace import History, Trace
-from paddle_ref.jit.watching import watching
+from paddle_ref.jit.bindings import Bindings
+from paddle_ref.jit.elements import watching
+from paddle_ref.jit.program import Depends, Program, Unknown
+from paddle_ref.jit.shadows import Shadows
+from paddle_ref.jit.specs import Signature
+from paddle_ref.jit.stack import Untraceable
+from paddle_ref.jit.trace import Trace
 from paddle_ref.nn.layer import Layer
+
+Arrays = list[np.ndarray]
 
 
 class Runner:
-    """Traces one model again and again, on the device where its parameters are."""
+    """Runs one model on the device where its parameters are."""
 
     def __init__(self, model: Any, signature: Signature) -> None:
-        self.model, self.signature, self.history, self.runs = model, signature, History(), 0
-        self.arrays: dict[str, np.ndarray] = {}  # the inputs of the last run
-        owner = owner_of(model)
-        tensors = [*owner.parameters(), *owner.buffers()] if owner else []
-        for tensor in tensors:
-            self.history.constant(tensor._dense, vars(tensor).get("name", ""))
-            self.history.lasting.add(tensor._dense.storage)
-        for name, layer in owner.named_sublayers() if owner else []:
-            self.history.layer_names[id(layer)] = name
-        self.place = tensors[0].place if tensors else current_place()
+        self.model, self.signature, self.owner = model, signature, owner_of(model)
+        self.program, self.shadows, self.inputs = Program(), Shadows(), []
+        for name, spec in signature.specs.items():
+            shape = tuple(Unknown(Depends.SIZES) if size == -1 else size for size in spec.shape)
+            kind = spec.dtype, shape, Depends.DATA
+            self.inputs.append(self.program.declare(self.program.top, kind, name))
+        lasting = [*self.owner.parameters(), *self.owner.buffers()] if self.owner else []
+        self.bindings = Bindings(self.program, lasting)
+        self.place = lasting[0].place if lasting else current_place()
 
-    def trace(self, sizes: Mapping[Axis, int]) -> Trace:
-        self.runs += 1
-        self.arrays = self.signature.arrays(sizes, seed=self.runs)
-        inputs = [to_tensor(array, place=self.place) for array in self.arrays.values()]
-        trace = Trace(self.history, [tensor._dense for tensor in inputs])
+    def tensors(self, arrays: Arrays) -> list[Tensor]:
+        return [to_tensor(array, place=self.place) for array in arrays]
+
+    def run(self, inputs: list[Tensor]) -> list[Any]:
+        def call() -> Any:
+            current_policy.set(None)  # an auto_cast around `save` is no part of the model
+            with on_place(self.place), no_grad():
+                return self.model(*self.signature.filled(inputs))
+
+        return [
+            leaf for leaf in flattened(contextvars.copy_context().run(call)) if leaf is not None
+        ]
+
+    def trace(self, arrays: Arrays, answers: dict[str, bool] | None = None) -> Trace:
+        """A run that asks for new stand-ins is repeated with them."""
+        count, inputs = len(self.shadows.placed), self.tensors(arrays)
+        trace = Trace(self.bindings, self.shadows, answers or {})
+        for tensor, value in zip(inputs, self.inputs, strict=True):
+            self.bindings.bind(trace, tensor._dense, value)
         try:
-            outputs = contextvars.copy_context().run(self._call, trace, inputs, bool(sizes))
-            trace.outputs = [trace.read(tensor._dense) for tensor in outputs]
-            trace.results = [tensor.numpy() for tensor in outputs]
-        finally:
-            self._forget(trace)
-            if trace.fault:
-                raise trace.fault
-        return trace
+            with self._recording(trace):
+                outputs = self.run(inputs)
+                others = [x.__class__.__name__ for x in outputs if not isinstance(x, Tensor)]
+                if others or not outputs:
+                    trace.refuse(
+                        f"the model must return tensors, not {(others or ['nothing'])[0]}."
+                    )
+                trace.outputs = [self.bindings.read(trace, tensor) for tensor in outputs]
+        except (Exception, SystemExit) as error:  # a model may refuse an input in any way
+            trace.error = error
+        trace.is_over = True
+        trace.exits.taken |= trace.exits.unread
+        if trace.failed_op and not trace.error and not trace.fault:
+            problem = "the model catches the error of an op here, which a file cannot do."
+            trace.fault = Untraceable(trace.failed_op, problem)
+        is_settled = trace.fault or answers or len(self.shadows.placed) == count
+        return trace if is_settled else self.trace(arrays)
 
-    def _call(self, trace: Trace, inputs: list[Tensor], sizes_vary: bool) -> list[Tensor]:
-        current_policy.set(None)  # an auto_cast around `save` is no part of the model
-        arguments = self.signature.filled(inputs)
-        with on_place(self.place), no_grad(), watching(trace, sizes_vary), listen(trace):
-            returned = self.model(*arguments)
-        outputs = [leaf for leaf in flattened(returned) if leaf is not None]
-        others = [type(leaf).__name__ for leaf in outputs if not isinstance(leaf, Tensor)]
-        if others or not outputs:
-            trace.refuse(f"the model must return tensors, not {(others or ['nothing'])[0]}.")
-        return outputs
-
-    def _forget(self, trace: Trace) -> None:
-        """Undo the run's writes, and note which tensors a later run must not touch."""
-        history = self.history
-        for tensor, seen in history.constants.values():
-            if tensor.storage in trace.written:
-                write_back(tensor, to_tensor(seen.content, place=tensor.place)._dense)
-        for (_, storage), (value, _) in trace.known.items():
-            history.lasting.add(storage)
-            if trace.values[value].is_data:
-                history.results.add(storage)
+    @contextmanager
+    def _recording(self, trace: Trace) -> Iterator[None]:
+        with watching(trace), listen(trace), ExitStack() as undo:
+            for name, layer in self.owner.named_sublayers() if self.owner else []:
+                enter = layer.register_forward_pre_hook(lambda *_, n=name: trace.layers.append(n))
+                leave = layer.register_forward_post_hook(lambda *_: trace.layers.__delitem__(-1))
+                undo.callback(enter.remove)
+                undo.callback(leave.remove)
+            undo.callback(logging.disable, logging.root.manager.disable)
+            undo.callback(setattr, tracing, "active", None)
+            logging.disable()  # its `%d` would need plain numbers
+            tracing.active = trace
+            yield
 
 
 def owner_of(model: Any) -> Layer | None:
@@ -80,7 +102,9 @@ def owner_of(model: Any) -> Layer | None:
         raise InvalidArgument(f"jit.save takes a layer or a function, not {type(model).__name__}.")
     if isinstance(model, Layer):
         return model
-    owner = getattr(getattr(model, "__wrapped__", model), "__self__", None)
+    owner = getattr(
+        model, "__self__", getattr(getattr(model, "__wrapped__", None), "__self__", None)
+    )
     return owner if isinstance(owner, Layer) else None
 
 

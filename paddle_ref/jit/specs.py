@@ -2,23 +2,33 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument, InvalidType
+from paddle_ref.core.nests import flattened, mapped
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer
 from paddle_ref.static import InputSpec
 
 Axis = tuple[int, int]  # which input, and which of its axes
+SPEC = "_input_spec"  # the attribute in which `to_static` keeps it
+# The two sizes to try for an axis, and what to add for each further one. Some models take only
+# small sizes, and some only round ones.
+_SIZES = [(37, 84, 2), (9, 4, 1), (64, 128, 64), (24, 12, 4), (224, 112, 56), (2, 1, 0)]
+_BATCHES = (4, 2, 1)
 
 
 def remember_spec(function: Any, input_spec: Any) -> Any:
     if not isinstance(function, Layer) and not inspect.isfunction(function):
+        if input_spec is None:
+            return function
         function = functools.wraps(function)(functools.partial(function))  # a method takes none
-    vars(function)["_input_spec"] = input_spec
+    if input_spec is not None or SPEC not in vars(function):
+        vars(function)[SPEC] = input_spec
     return function
 
 
@@ -28,7 +38,7 @@ class Signature:
     def __init__(self, model: Any, input_spec: Any) -> None:
         forward = model.forward if isinstance(model, Layer) else model
         for holder in (model, forward):
-            input_spec = getattr(holder, "_input_spec", None) if input_spec is None else input_spec
+            input_spec = getattr(holder, SPEC, None) if input_spec is None else input_spec
         if input_spec is None:
             raise InvalidArgument(
                 "jit.save needs an input_spec, such as [InputSpec([None, 3, 224, 224])], "
@@ -40,7 +50,7 @@ class Signature:
             )
         self.arguments = list(input_spec)
         self.specs: dict[str, InputSpec] = {}
-        self.examples: dict[str, np.ndarray] = {}
+        self.given: dict[str, np.ndarray] = {}
         for parameter, argument in zip(_names(forward, input_spec), input_spec, strict=True):
             leaves = [leaf for leaf in flattened(argument) if isinstance(leaf, InputSpec | Tensor)]
             for position, leaf in enumerate(leaves):
@@ -58,20 +68,35 @@ class Signature:
             )
         self.specs[name] = InputSpec(given.shape, given.dtype, name)
         if isinstance(given, Tensor):
-            self.examples[name] = given.numpy()
+            self.given[name] = given.numpy()
 
     def dynamic_axes(self) -> list[Axis]:
         shapes = enumerate(spec.shape for spec in self.specs.values())
         return [(i, axis) for i, shape in shapes for axis, size in enumerate(shape) if size == -1]
 
-    def arrays(self, sizes: Mapping[Axis, int], seed: int) -> dict[str, np.ndarray]:
+    def examples(self) -> Iterator[list[list[np.ndarray]]]:
+        """Pairs of inputs to try, until the model takes one. The file does not depend on which."""
+        axes, tried = self.dynamic_axes(), []
+        # Axes that get one size: none; those in one position; all but the batch; all.
+        ties = [lambda a: a, lambda a: a[1], lambda a: a[1] > 0, lambda a: 0]
+        for few, ladder, tie in itertools.product([_BATCHES, None], _SIZES, ties):
+            groups, pair = list(dict.fromkeys(map(tie, axes))), [{}, {}]
+            is_first = {tie(axis) for axis in axes if axis[1] == 0}
+            for axis, turn in itertools.product(axes, range(2)):
+                sizes = few if few and tie(axis) in is_first else ladder
+                pair[turn][axis] = sizes[turn] + sizes[2] * groups.index(tie(axis))
+            if pair not in tried:
+                tried.append(pair)
+                yield [self._arrays(sizes, seed) for seed, sizes in enumerate(pair)]
+
+    def _arrays(self, sizes: Mapping[Axis, int], seed: int) -> list[np.ndarray]:
         """Random inputs. Integers are 0 or 1, which are valid as ids, labels, masks and lengths."""
-        random, arrays = np.random.default_rng(seed), {}
+        random, arrays = np.random.default_rng(seed), []
         for i, (name, spec) in enumerate(self.specs.items()):
             shape = [sizes.get((i, axis), size) for axis, size in enumerate(spec.shape)]
             is_float = spec.dtype.kind == "float"
             values = random.random(shape) if is_float else random.integers(0, 2, shape)
-            arrays[name] = self.examples.get(name, np.asarray(values).astype(spec.dtype.numpy))
+            arrays.append(self.given.get(name, np.asarray(values).astype(spec.dtype.numpy)))
         return arrays
 
     def filled(self, tensors: list[Tensor]) -> list[Any]:
@@ -81,22 +106,6 @@ class Signature:
             lambda leaf: next(remaining) if isinstance(leaf, InputSpec | Tensor) else leaf,
             self.arguments,
         )
-
-
-def mapped(function: Callable[[Any], Any], nest: Any) -> Any:
-    """As in Paddle, a dict is walked in the order of its sorted keys."""
-    if isinstance(nest, Mapping):
-        results = {key: mapped(function, nest[key]) for key in sorted(nest, key=str)}
-        return {key: results[key] for key in nest}
-    if isinstance(nest, list | tuple):
-        return getattr(nest, "_make", type(nest))([mapped(function, each) for each in nest])
-    return function(nest)
-
-
-def flattened(nest: Any) -> list[Any]:
-    leaves: list[Any] = []
-    mapped(leaves.append, nest)
-    return leaves
 
 
 def _names(forward: Callable[..., Any], arguments: Any) -> list[str]:

@@ -1,174 +1,145 @@
-"""One run of a model, as the event stream tells it."""
+"""One run of a model, in which each op runs on an example and is written down."""
 
 import threading
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 import numpy as np
 
-from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import DType
-from paddle_ref.core.storage import Storage
-from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.core.dtype import DType, int64
+from paddle_ref.core.nests import flattened
+from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.events import Event, KernelEvent, WriteEvent
-from paddle_ref.dispatch.transforms import transform
-from paddle_ref.inference.graph import RANDOM_OPS
-from paddle_ref.jit.sizes import Formula
-from paddle_ref.jit.stack import Untraceable, asked_for, is_running, layer_name, users_line
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.inference.graph import Computed, Node
+from paddle_ref.jit import control, elements, recording
+from paddle_ref.jit.bindings import Bindings
+from paddle_ref.jit.exits import Exits
+from paddle_ref.jit.numbers import Traced, is_live, plain
+from paddle_ref.jit.program import Depends, Kind, Unknown, Value
+from paddle_ref.jit.shadows import Shadows
+from paddle_ref.jit.stack import Line, Untraceable, users_line
 
 MOST_STEPS = 100_000
-SMALL_DIVISOR = 4  # every export tries a size that reaches it
-Key = tuple[int, Storage]
 
 
-class Seen(NamedTuple):
-    """A tensor. One that no op made is a constant, and has a ``content``."""
-
-    dtype: DType
-    shape: tuple[int, ...]
-    is_data: bool  # whether it depends on the values of the inputs, or on chance
-    content: np.ndarray | None = None
-    name: str = ""
-
-
-class Step(NamedTuple):
-    """A kernel call. Its tensors are positions in ``Trace.values``."""
-
-    op: str
-    inputs: tuple[int | None, ...]
-    outputs: tuple[int | None, ...]
-    dtypes: tuple[DType | None, ...]  # to which dispatch converted the inputs
-    attrs: dict[str, Any]
-    line: str
-    layer: str
-
-
-class Number(NamedTuple):
-    """What the user's code read from a shape, or computed from that."""
-
-    value: Any
-    steps_before: int
-
-
-class Division(NamedTuple):
-    """One that rounds, or takes the remainder, so that small dividends tell nothing."""
-
-    dividend: float
-    line: str
-
-
-@dataclass
-class History:
-    """What is known from before a run, and is kept from one run to the next."""
-
-    layer_names: dict[int, str] = field(default_factory=dict)
-    constants: dict[Key, tuple[DenseTensor, Seen]] = field(default_factory=dict)
-    lasting: set[Storage] = field(default_factory=set)  # older than this run, so not to be written
-    results: set[Storage] = field(default_factory=set)  # computed from an earlier run's inputs
-
-    def constant(self, tensor: DenseTensor, name: str = "") -> Seen:
-        if key_of(tensor) not in self.constants:
-            content = BACKENDS[tensor.place.device].download(tensor.data)
-            seen = Seen(tensor.dtype, tensor.shape, False, content, name)
-            self.constants[key_of(tensor)] = tensor, seen
-        return self.constants[key_of(tensor)][1]
-
-
-def key_of(tensor: DenseTensor) -> Key:
-    """It keeps no data alive. A dead array's id may be used again, but not with its storage."""
-    return id(tensor.data), tensor.storage
+class _Thread(threading.local):
+    is_in_op = False  # there, everything is plain
 
 
 class Trace:
-    """A listener. The model's inputs are its first values."""
+    # What eager code calls through `tracing.active`.
+    call = recording.call
+    tensor_of = elements.tensor_of
+    cond = control.cond
+    while_loop = control.while_loop
 
-    def __init__(self, history: History, inputs: list[DenseTensor]) -> None:
-        self.history, self.thread = history, threading.get_ident()
-        self.values: list[Seen] = []
-        self.steps: list[Step] = []
-        self.outputs: list[int] = []
-        self.results: list[np.ndarray] = []
-        self.numbers: dict[Formula, Number] = {}
-        self.comparisons: dict[tuple[str, Formula, Formula], float] = {}
-        self.divisions: dict[tuple[Any, float], Division] = {}  # by site and divisor
-        self.conditions: dict[int, str] = {}  # tensors that were taken for true or false, and where
-        self.written: set[Storage] = set()
+    def __init__(self, bindings: Bindings, shadows: Shadows, answers: dict[str, bool]) -> None:
+        self.bindings, self.program, self.shadows = bindings, bindings.program, shadows
+        self.exits = Exits(self, answers)
+        self.scope = self.program.top
+        self.turns: Counter[Any] = Counter()  # how many blocks and random ops each scope has had
+        self.layers = [""]  # the names of those that are running
+        self.outputs: list[Value] = []
+        self.first_new: Line | None = None  # where it first left the ops of the earlier runs
+        self.error: BaseException | None = None  # the model's own
         self.fault: Untraceable | None = None  # kept, in case the model catches it
-        self.known: dict[Key, tuple[int, int]] = {}  # the value, and its storage's version
-        for tensor in inputs:
-            self._add(tensor, Seen(tensor.dtype, tensor.shape, is_data=True))
+        self.failed_op: Line | None = None
+        self.is_over, self.thread = False, _Thread()
+        self._steps, self._owner = 0, threading.get_ident()
+        self._sizes: dict[tuple[Unknown, int], Traced] = {}
 
-    def __call__(self, event: Event) -> None:
-        if threading.get_ident() != self.thread:
-            return
-        # A transform's kernels are dispatch's own business, and whoever runs the file has its own.
-        if isinstance(event, KernelEvent) and not is_running(transform):
-            self._record(event)
-        elif isinstance(event, WriteEvent):
-            self._follow(event.target, event.source)
+    def varies(self, thing: Any) -> bool:
+        """Whether a tensor or a number may differ from call to call."""
+        if isinstance(thing, Tensor):
+            return not self.thread.is_in_op and self.bindings.varying(thing._dense) is not None
+        return is_live(thing)
 
-    def _record(self, event: KernelEvent) -> None:
-        if len(self.steps) == MOST_STEPS:
-            self.refuse(f"the model runs more than {MOST_STEPS:,} ops.")
-        inputs = tuple(self.read(tensor) if tensor else None for tensor in event.inputs)
-        is_data = any(self.values[i].is_data for i in inputs if i is not None)
-        is_data |= event.op in RANDOM_OPS
-        outputs = tuple(
-            self._add(t, Seen(t.dtype, t.shape, is_data)) if t else None for t in event.outputs
-        )
-        dtypes = tuple(key and key.dtype for key in event._choice.needed)
-        attrs = {**event.attrs, **asked_for(event.op)}
-        layer = layer_name(self.history.layer_names)
-        self.steps.append(Step(event.op, inputs, outputs, dtypes, attrs, users_line(), layer))
-
-    def _follow(self, target: DenseTensor, source: DenseTensor) -> None:
-        """From now on ``target`` means the new value. Its views are behind by one version."""
-        self.written.add(target.storage)
-        if target.storage in self.history.lasting:
-            self.refuse(
-                "this changes a parameter, a buffer or another tensor that outlives the call, "
-                "but an exported model keeps no state. Put every layer into eval mode, and pass "
-                "any state in and out."
-            )
-        self.known[key_of(target)] = self.read(source), target.storage.version
-
-    def read(self, tensor: DenseTensor) -> int:
-        """The value that ``tensor`` holds now."""
-        is_new = key_of(tensor) not in self.known
-        value = self.find(tensor)
-        is_behind = self.known[key_of(tensor)][1] != tensor.storage.version
-        if is_behind or (is_new and tensor.storage in self.written):
-            self.refuse(
-                "this reads a tensor that was changed in place through another view of its "
-                "memory. Assign with one index, as in x[i, j] = v, or change a clone()."
-            )
-        return value
-
-    def find(self, tensor: DenseTensor) -> int:
-        if known := self.known.get(key_of(tensor)):
-            return known[0]
-        if tensor.storage in self.history.results:
-            self.refuse(
-                "this reads a result of an earlier call, but an exported model keeps no state. "
-                "Pass the state in and out instead."
-            )
-        return self._add(tensor, self.history.constant(tensor))
-
-    def _add(self, tensor: DenseTensor, seen: Seen) -> int:
-        self.known[key_of(tensor)] = len(self.values), tensor.storage.version
-        self.values.append(seen)
-        return len(self.values) - 1
-
-    def computed(self, formula: Formula, result: Any) -> None:
-        self.numbers[formula] = Number(result, len(self.steps))
-
-    def compared(self, left: Formula, right: Formula, difference: float) -> None:
-        self.comparisons[users_line(), left, right] = difference
-
-    def divided(self, site: Any, dividend: float, divisor: float) -> None:
-        if divisor > SMALL_DIVISOR:
-            self.divisions[site, divisor] = Division(dividend, users_line())
+    def concerns(self, *nests: Any) -> bool:
+        """Another thread's work is part of the model once it touches something that varies."""
+        if self.thread.is_in_op:
+            return False
+        return threading.get_ident() == self._owner or any(map(self.varies, flattened(nests)))
 
     def refuse(self, problem: str) -> NoReturn:
         self.fault = self.fault or Untraceable(users_line(), problem)
         raise self.fault
+
+    def add(self, node: Node, kinds: Callable[[], Sequence[Kind]], turn: int = 0) -> list[Value]:
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            self.refuse(f"the model runs more than {MOST_STEPS:,} ops.")
+        count = len(self.scope.nodes)
+        results = self.program.add(self.scope, node, kinds, turn)
+        if self.first_new is None and len(self.scope.nodes) > count:
+            self.first_new = users_line()
+        return results
+
+    def emit(
+        self, op: str, inputs: Sequence[Value], dtype: DType, shape: Any = (), /, **attrs: Any
+    ) -> Value:
+        """Write down an op without running it."""
+        depends = max((self.visible(value).depends for value in inputs), default=Depends.NOTHING)
+        node = Node(op, tuple([value.name for value in inputs]), (), attrs, self.layers[-1])
+        return self.add(node, lambda: [(dtype, shape, depends)])[0]
+
+    def cast(self, value: Value, dtype: DType) -> Value:
+        if value.dtype is dtype:
+            return self.visible(value)
+        return self.emit("cast", [value], dtype, value.shape, dtype=dtype)
+
+    def scalar(self, number: Any, dtype: DType) -> Value:
+        if is_live(number):
+            self.exits.unread.pop(number.value.name, None)
+            return self.cast(number.value, dtype)
+        if not recording.fits_attribute(number := plain(number)):
+            return self.program.weight(np.array(number, dtype.numpy))
+        return self.emit("full", [], dtype, shape=(), value=float(number), dtype=dtype, place=CPU)
+
+    def computed(self, number: Any) -> Any:
+        """As an attribute of a node."""
+        if not is_live(number):
+            return plain(number)
+        return Computed(self.scalar(number, number.value.dtype).name)
+
+    def size(self, size: Any, example: int) -> Any:
+        """An entry of a shape, as the model sees it."""
+        if isinstance(size, Unknown) and (size, example) not in self._sizes:
+            assert size.origin
+            x, axis = size.origin
+            inside, self.scope = self.scope, self.visible(x).scope
+            value = elements.element(self, self.emit("shape64", [x], int64, (len(x.shape),)), axis)
+            value.depends, self.scope = size.depends, inside
+            seen = frozenset([(value.name, example)])
+            self._sizes[size, example] = Traced(self, value, example, seen, True, size)
+        return self._sizes[size, example] if isinstance(size, Unknown) else size
+
+    def visible(self, value: Value) -> Value:
+        if value.scope is not self.scope and not self.scope.sees(value.scope):
+            self.refuse("this reads what a branch or a loop computed, but did not return.")
+        return value
+
+    def same_as(self, copy: Tensor, original: Tensor) -> None:
+        """A file does not say on which device a value is."""
+        if self.concerns(original):
+            self.bindings.bind(self, copy._dense, self.bindings.read(self, original))
+
+    def untraced(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
+        self.thread.is_in_op = True
+        try:
+            return function(*args, **options)
+        except Exception:
+            self.failed_op = users_line()
+            raise
+        finally:
+            self.thread.is_in_op = False
+
+    def __call__(self, event: Event) -> None:
+        """Listen for what changes memory, and for kernels that no op has launched."""
+        if isinstance(event, WriteEvent):
+            if self.concerns(Tensor(event.target), Tensor(event.source)):
+                self.bindings.write(self, event.target, event.source)
+        elif isinstance(event, KernelEvent) and not self.thread.is_in_op:
+            if any(x and self.bindings.varying(x) for x in event.inputs):
+                self.refuse(f"the op {event.op} cannot be exported.")

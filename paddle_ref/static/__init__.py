@@ -5,9 +5,9 @@ from typing import Any
 from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import MissingAPI
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.static import amp
+from paddle_ref.static import amp, nn
 
-__all__ = ["InputSpec", "amp"]
+__all__ = ["InputSpec", "amp", "nn"]
 
 
 class InputSpec:

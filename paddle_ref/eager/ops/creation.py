@@ -23,6 +23,7 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.key import KernelKey
 from paddle_ref.dispatch.transforms import transform
+from paddle_ref.eager import tracing
 from paddle_ref.eager.apply import apply, apply_inner, create
 from paddle_ref.eager.places import place_for
 from paddle_ref.eager.settings import dtype_or_default
@@ -36,6 +37,10 @@ def to_tensor(
     if isinstance(data, Tensor):
         tensor = moved(apply_inner("assign", data.detach()), place_for(place))
         tensor = tensor if dtype is None else cast(tensor, dtype)
+    elif tracing.active:
+        tensor = tracing.active.tensor_of(
+            data, lambda plain: upload(_as_array(plain, dtype), place_for(place))
+        )
     else:
         tensor = upload(_as_array(data, dtype), place_for(place))
     if not stop_gradient:
@@ -135,7 +140,7 @@ def arange(
     start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, name: str | None = None
 ) -> Tensor:
     bounds = (0, start, step) if end is None else (start, end, step)
-    is_whole = not any("float" in str(getattr(each, "dtype", type(each))) for each in bounds)
+    is_whole = not any("float" in str(getattr(each, "dtype", each.__class__)) for each in bounds)
     dtype = int64 if dtype is None and is_whole else dtype_or_default(dtype)
     start, end, step = (_bound(each, dtype) for each in bounds)
     return create("arange", start=start, end=end, step=step, dtype=dtype)
@@ -195,6 +200,8 @@ def moved(x: Tensor, place: Place) -> Tensor:
     if x.place == place:
         return x
     result = Tensor(transform(x._dense, KernelKey(place, x.dtype)))
+    if tracing.active:
+        tracing.active.same_as(result, x)
     # An identity view gives the copy a node of its own, whose source is still the original.
     carrier = Tensor(result._dense, x._vertex)
     return result if x.stop_gradient else apply_inner("transpose", carrier, perm=range(x.ndim))

@@ -1,0 +1,94 @@
+"""Where Python takes the plain value of something traced.
+
+From there on, the ops that run are right only for inputs that give the same value. So each such
+exit is noted, and ends as a check in the file or as a refusal.
+"""
+
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from paddle_ref.importing.origin import is_runtime
+from paddle_ref.jit.numbers import Traced, is_live, plain
+from paddle_ref.jit.program import Depends, Scope, Value
+from paddle_ref.jit.stack import Line, asker, users_frame, users_line
+
+
+class Way(Enum):
+    CHECK = auto()  # one of our own functions checks its arguments
+    CHOICE = auto()  # the user's `if`, `while` or `assert`
+    NUMBER = auto()  # Python needs the number itself, as `range` does
+
+
+class Exit(NamedTuple):
+    way: Way
+    condition: Value
+    answer: bool
+    seen: frozenset[Any] | None  # the sizes that the answer comes from, or None for data
+    scope: Scope
+    line: Line
+    site: Any  # which of the line's questions it is
+    problem: str  # what to say if it cannot be exported, where the way does not tell
+
+
+class Exits:
+    """Those of one run. ``answers`` are given in place of the true ones, to see another path."""
+
+    def __init__(self, trace: Any, answers: dict[str, bool]) -> None:
+        self.trace, self.answers = trace, answers
+        self.taken: dict[str, Exit] = {}  # by the value that was asked for
+        self.unread: dict[str, Exit] = {}
+        self.lookups: dict[Line, bool] = {}  # whether each has met a key that a run stored
+
+    def decide(self, condition: Traced) -> bool:
+        is_ours = is_runtime(asker().f_code.co_filename)
+        if not is_ours and condition.value.depends < Depends.DATA:
+            self.trace.shadows.add(users_frame().f_globals, "min", "max")
+        return self._leave(Way.CHECK if is_ours else Way.CHOICE, condition, condition)
+
+    def require(self, condition: Any) -> None:
+        if is_live(condition):
+            self._leave(Way.CHECK, condition, condition)
+
+    def pin(self, number: Any, *stand_ins: str, problem: str = "") -> Any:
+        """The plain number. With one of the ``stand_ins``, the next run may not need it."""
+        if is_live(number):
+            self.trace.shadows.add(users_frame().f_globals, *stand_ins)
+            condition = number if type(number.example) is bool else number == number.example
+            if is_live(condition):
+                self._leave(Way.NUMBER, number, condition, problem)
+        return plain(number)
+
+    def _leave(self, way: Way, number: Traced, condition: Traced, problem: str = "") -> bool:
+        """The one way out."""
+        self.unread.pop(condition.value.name, None)
+        name = f"{way is Way.NUMBER} {number.value.name}"
+        if name not in self.taken or not self.trace.scope.sees(self.taken[name].scope):
+            name += f" {id(self.trace.scope)}" * (name in self.taken)
+            answer = self.answers.get(name, condition.example)
+            self.taken.setdefault(name, self._exit(way, number, condition.value, answer, problem))
+        return self.taken[name].answer
+
+    def _exit(self, way: Way, number: Traced, condition: Value, answer: bool, problem: str) -> Exit:
+        seen, frame = None if number.value.depends is Depends.DATA else number.seen, asker()
+        site = frame.f_code, frame.f_lasti, answer
+        return Exit(way, condition, answer, seen, self.trace.scope, users_line(), site, problem)
+
+    def asked(self, condition: Traced) -> Traced:
+        """A comparison that nothing reads may have been used all the same, as by ``is True``."""
+        value = condition.value
+        self.unread[value.name] = self._exit(Way.NUMBER, condition, value, condition.example, "")
+        return condition
+
+    def placeholder(self, number: Traced) -> str:
+        self.unread.pop(number.value.name, None)
+        return f"<traced {type(number.example).__name__} {id(number):#x}>"
+
+    def look_up(self) -> None:
+        """A traced key is in no dict. That is right for a cache, which computes what it lacks."""
+        self.lookups.setdefault(users_line(), False)
+
+    def meets_old_key(self) -> bool:
+        """A cache is known by the key that it has kept from the run before."""
+        if (line := users_line()) in self.lookups:
+            self.lookups[line] = True
+        return line in self.lookups

@@ -1,0 +1,116 @@
+"""From a model to a graph that is known to compute the same."""
+
+import dataclasses
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.errors import Error, InvalidArgument
+from paddle_ref.inference.executor import Executor
+from paddle_ref.inference.formats import read_program
+from paddle_ref.inference.formats.writer import program_text
+from paddle_ref.inference.graph import Graph, walk
+from paddle_ref.inference.support import require_supported
+from paddle_ref.jit.decisions import Decisions
+from paddle_ref.jit.running import Arrays, Runner, in_eval_mode
+from paddle_ref.jit.specs import Signature
+from paddle_ref.jit.stack import Untraceable, users_line
+from paddle_ref.jit.trace import Trace
+from paddle_ref.kernels.seeds import is_random
+
+_TOLERANCES = {2: 3e-2, 4: 1e-3, 8: 1e-6}  # of the largest value, by the bytes of a float
+_one_at_a_time = threading.RLock()
+
+
+def exported(model: Any, input_spec: Any) -> tuple[Graph, str]:
+    """The graph, and the text of its file."""
+    with _one_at_a_time, in_eval_mode(model):
+        runner = Runner(model, Signature(model, input_spec))
+        try:
+            graph, arrays = _traced(runner)
+        except Untraceable:
+            runner.bindings.undo_writes()
+            raise
+        finally:
+            runner.shadows.remove()
+        text = program_text(graph)
+        if problem := _difference(graph, text, runner, arrays):
+            raise Untraceable(
+                users_line(),
+                f"for inputs of the shapes {_shapes(arrays)}, the exported graph {problem}. The "
+                "model depends on something that tracing does not see, so nothing was written.",
+            )
+    return graph, text
+
+
+def _traced(runner: Runner) -> tuple[Graph, Arrays]:
+    """One trace holds for all sizes. A second shows what changes although no input says so."""
+    failures = []
+    for arrays, other_arrays in runner.signature.examples():
+        first = _without_fault(runner.trace(arrays))
+        second = first if first.error else _without_fault(runner.trace(other_arrays))
+        if not second.error:
+            break
+        failures.append((second.error, arrays if first.error else other_arrays))
+    else:
+        error, arrays = failures[0]
+        if not runner.signature.dynamic_axes():
+            raise error
+        raise InvalidArgument(
+            "jit.save: the model fails at the sizes that were tried for the axes that are None. If "
+            f"an axis has one size only, put it into input_spec. For {_shapes(arrays)}, "
+            f"the error is: {error}"
+        ) from error
+    Decisions(first, second, lambda answers: runner.trace(arrays, answers)).write_checks()
+    if second.outputs != first.outputs:
+        raise Untraceable(
+            second.first_new or users_line(),
+            "this differs from call to call, and tracing cannot tell how. It uses a number or a "
+            "tensor that no op made from the inputs: a random one, or one that the model remembers.",
+        )
+    return runner.program.graph(runner.inputs, first.outputs), other_arrays
+
+
+def _without_fault(trace: Trace) -> Trace:
+    if trace.fault:
+        raise trace.fault
+    return trace
+
+
+def _shapes(arrays: Arrays) -> str:
+    return ", ".join(str(list(array.shape)) for array in arrays)
+
+
+def _difference(graph: Graph, text: str, runner: Runner, arrays: Arrays) -> str | None:
+    """Read the program back as a predictor would, and hold it against the model without a trace."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.json")).write_text(text, encoding="utf-8")
+        reread = dataclasses.replace(read_program(path), weights=graph.weights)
+    require_supported(reread, "jit.save: the model")
+    expected = runner.run(runner.tensors(arrays))
+    try:
+        inputs = dict(zip(graph.inputs, runner.tensors(arrays), strict=True))
+        outputs = Executor(reread, runner.place).run(inputs)
+    except Error as error:
+        return f"fails ({error})"
+    if len(outputs) != len(expected):
+        return f"has {len(outputs)} outputs, not {len(expected)}"
+    draws = any(is_random(node.op) for node in walk(reread.nodes))
+    for (name, got), wanted in zip(outputs.items(), expected, strict=True):
+        if got.dtype is not wanted.dtype or got.ndim != wanted.ndim:
+            return f"gives {got.dtype.name} {got.shape} as {name}, not {wanted.dtype.name} {wanted.shape}"
+        if not draws and not _is_close(got.numpy(), wanted.numpy(), got.dtype.kind == "float"):
+            return f"gives other values as {name} than the model does"
+    return None
+
+
+def _is_close(got: np.ndarray, wanted: np.ndarray, is_float: bool) -> bool:
+    if not is_float or got.shape != wanted.shape:
+        return np.array_equal(got, wanted)
+    tolerance = _TOLERANCES[wanted.itemsize]
+    got, wanted = got.astype(np.float64), wanted.astype(np.float64)
+    largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
+    return np.allclose(got, wanted, rtol=0, atol=tolerance * largest, equal_nan=True)

@@ -1,0 +1,107 @@
+"""Stand-ins for the functions that can only return plain numbers, such as ``len`` and ``int``.
+
+When one of them meets a traced number, the module that called it gets the stand-in under the same
+name, until the export ends.
+"""
+
+import builtins
+import functools
+import math
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from paddle_ref.core.nests import flattened
+from paddle_ref.eager.ops.creation import arange, to_tensor
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.jit.numbers import computed, converted, is_live, is_number
+
+
+def _len(sized: Any) -> Any:
+    return sized.shape[0] if isinstance(sized, Tensor) and sized.ndim else len(sized)
+
+
+class _Conversion(type):
+    """The type of the stand-ins for ``int`` and ``float``, which must still serve as types."""
+
+    __base__: type
+
+    def __call__(cls, *args: Any, **options: Any) -> Any:
+        args = tuple(x.item() if isinstance(x, Tensor) else x for x in args)
+        if len(args) == 1 and is_live(args[0]):
+            return converted(args[0], cls.__base__)
+        return cls.__base__(*args, **options)
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, cls.__base__)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return issubclass(subclass, cls.__base__)
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is cls.__base__
+
+    def __hash__(cls) -> int:
+        return hash(cls.__base__)
+
+
+def _extreme(op: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def stand_in(*args: Any, **options: Any) -> Any:
+        numbers = args[0] if len(args) == 1 and isinstance(args[0], list | tuple) else args
+        if options or len(numbers) < 2 or not all(map(is_number, numbers)):
+            return function(*args, **options)
+        return functools.reduce(functools.partial(computed, op, function), numbers)
+
+    return stand_in
+
+
+def _if_traced(original: Callable[..., Any], traced: Callable[..., Any]) -> Callable[..., Any]:
+    def stand_in(*args: Any, **options: Any) -> Any:
+        return (traced if any(map(is_live, flattened(args))) else original)(*args, **options)
+
+    return stand_in
+
+
+def _module_with(module: ModuleType, **members: Any) -> ModuleType:
+    twin = ModuleType(module.__name__)
+    vars(twin).update(members, __getattr__=functools.partial(getattr, module))
+    return twin
+
+
+_sqrt = _if_traced(math.sqrt, lambda number: number**0.5)
+_arange, _array = _if_traced(np.arange, arange), _if_traced(np.array, to_tensor)
+_STAND_INS: dict[str, list[tuple[Any, Any]]] = {
+    "len": [(len, _len)],
+    "int": [(int, _Conversion("int", (int,), {"dtype": np.dtype(int)}))],
+    "float": [(float, _Conversion("float", (float,), {"dtype": np.dtype(float)}))],
+    "min": [(min, _extreme("minimum", min))],
+    "max": [(max, _extreme("maximum", max))],
+    "math": [(math, _module_with(math, sqrt=_sqrt)), (math.sqrt, _sqrt)],
+    "numpy": [(np, _module_with(np, arange=_arange, array=_array))],
+}
+
+
+class Shadows:
+    def __init__(self) -> None:
+        self.placed: list[tuple[dict[str, Any], str, Any]] = []  # with what each one hides
+        self._asked: set[tuple[int, str]] = set()
+
+    def add(self, module: dict[str, Any], *kinds: str) -> None:
+        for kind in kinds:
+            if (id(module), kind) not in self._asked:
+                self._asked.add((id(module), kind))
+                visible = {kind: getattr(builtins, kind, None)} | module
+                for original, stand_in in _STAND_INS[kind]:
+                    for name in [name for name in visible if visible[name] is original]:
+                        self.placed.append((module, name, module.get(name)))
+                        module[name] = stand_in
+
+    def remove(self) -> None:
+        for module, name, hidden in self.placed:
+            if hidden is None:
+                del module[name]
+            else:
+                module[name] = hidden
+        self.placed = []
