@@ -5,8 +5,6 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from paddle_ref.core.dtype import DType, holds
 from paddle_ref.core.errors import InvalidArgument, NotATensor, OutOfRange, Unimplemented, unknown
 
@@ -116,13 +114,30 @@ def index_in(index: int, axis: int, size: int) -> int:
 
 
 def broadcast(op: str, *shapes: Shape) -> Shape:
-    if shapes.count(shapes[0]) == len(shapes):
-        return shapes[0]
-    try:
-        return np.broadcast_shapes(*shapes)
-    except ValueError:
-        shown = " and ".join(str(list(shape)) for shape in shapes)
-        raise InvalidArgument(f"{op}: the shapes {shown} cannot be broadcast together.") from None
+    sizes = [1] * max(map(len, shapes))
+    for shape in shapes:
+        for axis, size in enumerate(shape, len(sizes) - len(shape)):
+            if (joint := _joint_size(sizes[axis], size)) is None:
+                shown = " and ".join(str(list(shape)) for shape in shapes)
+                raise InvalidArgument(f"{op}: the shapes {shown} cannot be broadcast together.")
+            sizes[axis] = joint
+    return tuple(sizes)
+
+
+def _joint_size(a: int, b: int) -> int | None:
+    """A traced size is never asked for its value, so that the answer holds for any."""
+    if type(a) is not int:
+        a, b = b, a
+    if type(a) is not int:
+        return a if a is b else a + (a == 1) * (b - 1)
+    if a == 1 or type(b) is not int:
+        return b if a == 1 else a
+    return a if b in (1, a) else None
+
+
+def is_same_size(a: int, b: int) -> bool:
+    """Whether that is sure, even if the two are traced."""
+    return a is b or (type(a) is type(b) is int and a == b)
 
 
 def same_dtype(op: str, tensors: Sequence[Shaped]) -> None:

@@ -1,4 +1,4 @@
-"""``cond`` and ``while_loop`` under a trace. Each side, and each body, is traced in its own scope."""
+"""``cond`` and ``while_loop`` under a trace. Each side and each body has its own scope."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

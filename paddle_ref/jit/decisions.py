@@ -1,8 +1,8 @@
 """What becomes of each exit: a check in the file, a refusal, or nothing.
 
 A check is always right, but a file that stops half of its inputs is of little use. So a choice is
-also traced the other way. If the model then raises, the choice was an assert. If it returns the same
-values, the choice does not matter. Otherwise it is a branch, and is refused.
+also traced the other way. If the model then raises, the choice was an assert. If it returns the
+same values, the choice does not matter. Otherwise it is a branch, and is refused.
 """
 
 import re
@@ -106,9 +106,7 @@ def _refusal(exit: Exit) -> Untraceable:
     elif exit.way is Way.CHOICE:
         problem = f"{FLOW}. {remedy}, or give the size in input_spec."
     elif exit.seen is None:
-        problem = (
-            "the host reads the values of a tensor here, as a plain number. Stay with tensors."
-        )
+        problem = "the host reads the values of a tensor here, as a number. Stay with tensors."
     else:
         problem = (
             f"{FLOW}, since Python needs it as a plain number. Compute with operators and tensors, "

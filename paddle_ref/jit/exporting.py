@@ -69,7 +69,7 @@ def _traced(runner: Runner) -> tuple[Graph, Arrays]:
         raise Untraceable(
             second.first_new or users_line(),
             "this differs from call to call, and tracing cannot tell how. It uses a number or a "
-            "tensor that no op made from the inputs: a random one, or one that the model remembers.",
+            "tensor that no op made from the inputs, such as a random or a remembered one.",
         )
     return runner.program.graph(runner.inputs, first.outputs), other_arrays
 
@@ -101,7 +101,7 @@ def _difference(graph: Graph, text: str, runner: Runner, arrays: Arrays) -> str 
     draws = any(is_random(node.op) for node in walk(reread.nodes))
     for (name, got), wanted in zip(outputs.items(), expected, strict=True):
         if got.dtype is not wanted.dtype or got.ndim != wanted.ndim:
-            return f"gives {got.dtype.name} {got.shape} as {name}, not {wanted.dtype.name} {wanted.shape}"
+            return f"gives {got.dtype.name} {got.shape} as {name}, unlike the model"
         if not draws and not _is_close(got.numpy(), wanted.numpy(), got.dtype.kind == "float"):
             return f"gives other values as {name} than the model does"
     return None

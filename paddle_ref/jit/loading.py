@@ -52,8 +52,8 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
     if refused := [name for name in configs if configs[name] is not None]:
         raise Unimplemented(f"jit.load: paddle_ref does not implement the option {refused[0]}.")
     methods = _methods_beside(Path(path))
-    is_alone = (
-        methods and not Path(f"{path}.json").exists() and not Path(f"{path}.pdmodel").exists()
+    is_alone = methods and not any(
+        Path(f"{path}{end}").exists() for end in ("", ".json", ".pdmodel")
     )
     layer = TranslatedLayer(None if is_alone else _graph_in(path))
     for name, prefix in methods.items():

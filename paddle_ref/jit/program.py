@@ -4,6 +4,7 @@ All runs of a model record into one program, where equal calls share one result.
 the same thing if they end in the same values.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -122,7 +123,8 @@ class Program:
             name = value.name
             while name in taken:
                 kind = value.dtype, value.shape, value.depends
-                name = self.add(self.top, Node("assign", (name,), ()), lambda: [kind])[0].name  # noqa: B023
+                copy = Node("assign", (name,), ())
+                name = self.add(self.top, copy, functools.partial(list, [kind]))[0].name
             taken.add(name)
             names.append(name)
         nodes = self._nodes(self.top, names)

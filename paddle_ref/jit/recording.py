@@ -147,7 +147,7 @@ def _kinds(
 def _follow_sizes(
     trace: Any, op: str, x: Value, outputs: list[Value], run: Callable[[Tensor], Any]
 ) -> None:
-    """``paddle.shape(x)[1]`` is as static as that axis is. A view picks sizes as it picks numbers."""
+    """``paddle.shape(x)[1]`` is as static as that axis. A view picks sizes as it picks numbers."""
     if op in MEASURES:
         parts = [np.array(x.shape, object)]
     elif OPS[op].is_view or (op in ("cast", "assign") and outputs[0].dtype.name in _WIDE_ENOUGH):

@@ -141,5 +141,6 @@ class Trace:
             if self.concerns(Tensor(event.target), Tensor(event.source)):
                 self.bindings.write(self, event.target, event.source)
         elif isinstance(event, KernelEvent) and not self.thread.is_in_op:
-            if any(x and self.bindings.varying(x) for x in event.inputs):
-                self.refuse(f"the op {event.op} cannot be exported.")
+            for tensor in filter(None, event.inputs):
+                if self.bindings.varying(tensor):
+                    self.refuse(f"the op {event.op} cannot be exported.")

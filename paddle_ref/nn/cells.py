@@ -146,7 +146,7 @@ class LSTMCell(_GatedCell):
     def forward(self, inputs: Tensor, states: Any = None) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         h, c = h_and_c("LSTMCell", self.get_initial_states(inputs) if states is None else states)
         from_x, from_h = self._products(inputs, h)
-        checks.require_shape("LSTMCell", "the state c", c, (len(inputs), self.hidden_size))
+        checks.require_shape("LSTMCell", "the state c", c, (inputs.shape[0], self.hidden_size))
         i, f, g, o = (from_x + from_h).split(4, 1)
         c = sigmoid(f) * c + sigmoid(i) * tanh(g)
         h = sigmoid(o) * tanh(c)

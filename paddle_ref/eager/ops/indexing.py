@@ -12,6 +12,7 @@ import numpy as np
 from paddle_ref.core import checks, flags
 from paddle_ref.core.dtype import bool_, int64
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
+from paddle_ref.eager import tracing
 from paddle_ref.eager.apply import apply, apply_inner, overwrite
 from paddle_ref.eager.ops.creation import as_type, to_tensor
 from paddle_ref.eager.ops.rearranging import broadcast_together
@@ -51,7 +52,8 @@ class _Index:
 
 
 def uses_strides() -> bool:
-    return bool(flags.get("FLAGS_use_stride_kernel"))
+    """An exported model has no strided kernels."""
+    return bool(flags.get("FLAGS_use_stride_kernel")) and not tracing.active
 
 
 def getitem(x: Tensor, index: Any) -> Tensor:
@@ -235,7 +237,7 @@ def _add_slice(index: _Index, part: slice, axis: int) -> None:
 
 def _after(position: Any) -> Any:
     """Where the slice of one element ends."""
-    if isinstance(position, int | np.integer):
+    if issubclass(type(position), int | np.integer):
         return int(position) + 1 or END
     return apply_inner("scale", position, bias=1) if isinstance(position, Tensor) else position + 1
 
@@ -248,6 +250,8 @@ def _normalized(part: Any, x: Tensor) -> Any:
         if hasattr(type(part), "__index__") and not isinstance(part, bool | np.bool_ | np.ndarray):
             return part
         array = np.asarray(part)
+        if array.dtype == object and tracing.active:
+            return _normalized(to_tensor(part, place=x.place), x)
         if array.dtype.kind not in "biu" and array.size:
             raise InvalidArgument(f"An index must hold integers or bools, but it is {array.dtype}.")
         return to_tensor(array, bool_ if array.dtype == bool else int64, x.place)

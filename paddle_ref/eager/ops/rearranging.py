@@ -21,8 +21,10 @@ def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 def broadcast_together(op: str, *tensors: Tensor) -> list[Tensor]:
     """For the kernels of Paddle's that do not broadcast by themselves."""
-    shape = checks.broadcast(op, *(checks.shape_of(op, x) for x in tensors))
-    return [x if x.shape == shape else expand(x, shape) for x in tensors]
+    shapes = [checks.shape_of(op, x) for x in tensors]
+    shape = checks.broadcast(op, *shapes)
+    fit = [len(old) == len(shape) and all(map(checks.is_same_size, old, shape)) for old in shapes]
+    return [x if fits else expand(x, shape) for x, fits in zip(tensors, fit, strict=True)]
 
 
 def tile(x: Tensor, repeat_times: Any, name: str | None = None) -> Tensor:

@@ -1,5 +1,6 @@
 """Making an image larger or smaller: by interpolation, or by padding."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -45,13 +46,16 @@ def interpolate(
         attrs["scale"] = factors
         if recompute_scale_factor:
             size = [
-                int(x.shape[axis] * by) for axis, by in zip(axes, attrs.pop("scale"), strict=True)
+                math.trunc(x.shape[axis] * by)
+                for axis, by in zip(axes, attrs.pop("scale"), strict=True)
             ]
     if isinstance(size, Tensor) and size.ndim:
         attrs["out_size"] = size.astype("int32")
     elif size is not None:
         sizes = size.tolist() if isinstance(size, np.ndarray) else size
-        sizes = [int(n) if isinstance(n, float | np.floating) else n for n in checks.listed(sizes)]
+        sizes = [
+            math.floor(n) if isinstance(n, float | np.floating) else n for n in checks.listed(sizes)
+        ]
         attrs["size_tensor"] = sizes * len(axes) if len(sizes) == 1 else sizes
     kernel = {3: "linear", 4: "bilinear", 5: "trilinear"}[x.ndim] if mode == "area" else mode
     return apply(
