@@ -49,9 +49,8 @@ class Bindings:
         dense = tensor._dense if isinstance(tensor, Tensor) else tensor
         known = self._known.get((id(dense.data), dense.storage))
         if known is None and dense.storage not in self._written:
-            return self._constant(
-                trace, dense, tensor.name if isinstance(tensor, Parameter) else ""
-            )
+            name = tensor.name if isinstance(tensor, Parameter) else ""
+            return self._constant(trace, dense, name)
         if known is None or known.version != dense.storage.version:
             trace.refuse(
                 "this reads a tensor that was changed in place through another view of its "

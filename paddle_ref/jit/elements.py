@@ -104,9 +104,8 @@ def tensor_of(trace: Any, data: Any, make: Callable[[Any], Tensor]) -> Tensor:
             return trace.emit("stack", rows, dtype, (len(rows), *rows[0].shape), axis=0)
         if is_live(nest) or np.isscalar(plain(nest)):
             return trace.scalar(nest, dtype)
-        return trace.cast(
-            trace.bindings.read(trace, nest if isinstance(nest, Tensor) else make(nest)), dtype
-        )
+        part = nest if isinstance(nest, Tensor) else make(nest)
+        return trace.cast(trace.bindings.read(trace, part), dtype)
 
     trace.bindings.bind(trace, tensor._dense, stacked(data))
     return tensor

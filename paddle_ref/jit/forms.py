@@ -61,9 +61,7 @@ def _full(*, shape: Any, value: Any, dtype: DType) -> Tensor | None:
 
 
 def _full_like(x: Tensor, *, value: Any, dtype: DType | None = None) -> Tensor | None:
-    return (
-        None if fits_attribute(value) else _full(shape=x.shape, value=value, dtype=dtype or x.dtype)
-    )
+    return _full(shape=x.shape, value=value, dtype=dtype or x.dtype)
 
 
 def _set_value(x: Tensor, *, values: Any, shape: Any, **index: Any) -> Tensor | None:

@@ -104,9 +104,7 @@ class Program:
         if call not in scope.results:
             results = [self.declare(scope, kind) for kind in kinds()]
             names = tuple([value.name for value in results])
-            scope.nodes.append(
-                Node(node.op, node.inputs, names, node.attrs, node.source, node.blocks)
-            )
+            scope.nodes.append(replace(node, outputs=names))
             scope.results[call] = results
         return scope.results[call]
 

@@ -103,6 +103,8 @@ def _in_file(op: str) -> str:
 
 def _in_one_dtype(trace: Any, op: str, values: list[Any]) -> list[Any]:
     """Dispatch widens the narrower inputs by itself. A file has to say so."""
+    if len({value.dtype for value in values if value}) < 2:
+        return values
     voters = [v for i, v in enumerate(values) if v and not OPS[op].keeps_dtype(i)]
     voters = voters if len(values) == 2 else [v for v in voters if v.dtype.kind == "float"]
     if len(voters) < 2:
@@ -125,7 +127,7 @@ def _kinds(
     shapes = iter(result_shapes(op, operands, unknown) or [])
 
     @functools.cache
-    def new_sizes_depend_on() -> Depends:
+    def source_of_sizes() -> Depends:
         """On data, if even the example's sizes do not tell them."""
         operands = [x if x is None else Operand(x._dense.shape, x.dtype) for x in inputs]
         told = result_shapes(op, operands, mapped(plain, attrs)) or []
@@ -136,9 +138,7 @@ def _kinds(
 
     def kind_of(x: Tensor) -> Kind:
         sizes = next(shapes, None) or [math.nan] * x.ndim
-        kept = [
-            n if isinstance(n, int | Unknown) else Unknown(new_sizes_depend_on()) for n in sizes
-        ]
+        kept = [n if isinstance(n, int | Unknown) else Unknown(source_of_sizes()) for n in sizes]
         return x.dtype, tuple(kept), depends
 
     return [kind_of(x) for x in results]

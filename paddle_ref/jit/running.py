@@ -52,9 +52,8 @@ class Runner:
             with on_place(self.place), no_grad():
                 return self.model(*self.signature.filled(inputs))
 
-        return [
-            leaf for leaf in flattened(contextvars.copy_context().run(call)) if leaf is not None
-        ]
+        returned = contextvars.copy_context().run(call)
+        return [leaf for leaf in flattened(returned) if leaf is not None]
 
     def trace(self, arrays: Arrays, answers: dict[str, bool] | None = None) -> Trace:
         """A run that asks for new stand-ins is repeated with them."""
@@ -66,10 +65,8 @@ class Runner:
             with self._recording(trace):
                 outputs = self.run(inputs)
                 others = [x.__class__.__name__ for x in outputs if not isinstance(x, Tensor)]
-                if others or not outputs:
-                    trace.refuse(
-                        f"the model must return tensors, not {(others or ['nothing'])[0]}."
-                    )
+                if others := others if outputs else ["nothing"]:
+                    trace.refuse(f"the model must return tensors, not {others[0]}.")
                 trace.outputs = [self.bindings.read(trace, tensor) for tensor in outputs]
         except (Exception, SystemExit) as error:  # a model may refuse an input in any way
             trace.error = error
@@ -102,9 +99,7 @@ def owner_of(model: Any) -> Layer | None:
         raise InvalidArgument(f"jit.save takes a layer or a function, not {type(model).__name__}.")
     if isinstance(model, Layer):
         return model
-    owner = getattr(
-        model, "__self__", getattr(getattr(model, "__wrapped__", None), "__self__", None)
-    )
+    owner = getattr(getattr(model, "func", model), "__self__", None)  # a partial has a `func`
     return owner if isinstance(owner, Layer) else None
 
 

@@ -1,11 +1,13 @@
 """What tracing cannot capture raises, names the user's line, and writes nothing."""
 
 import inspect
+import itertools
 import logging
 import math
 import random
 import runpy
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -13,8 +15,9 @@ import pytest
 import paddle_ref as paddle
 import paddle_ref.nn.functional as F
 from paddle_ref import nn
-from paddle_ref.jit import rules, saving
+from paddle_ref.jit import forms, saving
 from paddle_ref.static import InputSpec
+from paddle_ref.static.nn import cond, while_loop
 
 HOST, FLOW, NUMBER = "the host reads", "which ops run", "cannot tell how"
 SPECS = [InputSpec([None, 4])]
@@ -28,7 +31,7 @@ def branch_on_data(x):
 
 def swallowed(x):
     try:
-        return x * x.max().item()  # here
+        return x * x.numpy().max()  # here
     except Exception:
         return x
 
@@ -58,9 +61,66 @@ def is_large(size, limit=1e6):
     return size > limit
 
 
-def size_after_a_far_cut(x):
-    y = x[:100_000]  # here
-    return y, paddle.ones_like(x)
+def caught_assert(x):
+    try:
+        assert x.abs().max() < 50  # here
+    except AssertionError:
+        return x.clip(-1, 1)
+    return x
+
+
+def caught_error_of_an_op(x):
+    try:
+        return x.reshape([7, 5])  # here
+    except ValueError:
+        return x
+
+
+def matched(x):
+    match len(x):
+        case 777:  # here
+            return -x
+    return x
+
+
+def two_choices_that_only_matter_together(x):
+    is_large = bool(x.shape[0] > 100)
+    is_odd = bool(x.shape[0] % 2)  # here
+    return -x if is_large and is_odd else x
+
+
+def is_true(x):
+    flag = x.shape[0] > 100  # here
+    return -x if flag is True else x
+
+
+def read_on_another_thread(x):
+    with ThreadPoolExecutor() as pool:
+        is_large = pool.submit(lambda: bool(x.max() > 50)).result()  # here
+    return -x if is_large else x
+
+
+def gradient_inside(x):
+    with paddle.set_grad_enabled(True):
+        x.stop_gradient = False
+        return paddle.grad(F.relu(x).sum(), x)[0]  # here
+
+
+def leak_from_a_branch(x):
+    kept = []
+    cond(x.sum() > 0, lambda: kept.append(x + 1))
+    return kept[0] * 2  # here
+
+
+def write_from_a_branch(x):
+    y = x + 1
+    cond(x.sum() > 9, lambda: y.add_(x))  # here
+    return y
+
+
+def count_in_a_loop(x):
+    count = itertools.count()
+    return while_loop(lambda y: y.sum() < 0, lambda y: y + next(count), [x])  # here
 
 
 def write_through_a_view(x):
@@ -90,13 +150,20 @@ CASES = [
     (branch_on_data, HOST),
     (swallowed, HOST),
     (lambda x: paddle.to_tensor(np.exp(x.numpy())), HOST),
-    (lambda x: x[x > 0], HOST),
-    (lambda x: x[x[:, 0].argmax()], HOST),
+    (caught_assert, HOST),
+    (read_on_another_thread, HOST),
+    (lambda x: [x + 1 for _ in range(x.argmax() + 1)], HOST),
+    (caught_error_of_an_op, "catches the error"),
+    (gradient_inside, "relu_grad cannot be exported"),
+    (matched, FLOW),
+    (two_choices_that_only_matter_together, FLOW),
+    (is_true, FLOW),
+    (lambda x: x + 1 if not len(x[:, 0]) % 64 else x, FLOW),
+    (lambda x: x + 1 if len(x[x > 5]) == 0 else x, HOST),
     (branch_on_a_large_batch, FLOW),
     (branch_on_a_shape_tensor, FLOW),
     (branch_on_a_length, FLOW),
     (loop_over_the_batch, FLOW),
-    (lambda x: x[: min(x.shape[0], 100_000)], FLOW),
     (lambda x: x + 1 if x.shape[0] % 64 else x, FLOW),
     (lambda x: x + 1 if x.size > 10**6 else x, FLOW),
     (lambda x: x + 1 if x.shape == [1000, 4] else x, FLOW),
@@ -105,12 +172,7 @@ CASES = [
     (lambda x: x + 1 if 0.5 * x.shape[0] > 10**6 else x, FLOW),
     (lambda x: x + 1 if 0 < math.sqrt(x.shape[0] / 2) < 1000 else x, FLOW),
     (lambda x: x + 1 if len(x) % 5000 else x, FLOW),
-    (lambda x: x * max(len(x), 5000), FLOW),
-    (lambda x: x * (x.shape[0] // 100_000), "divided by 100,000"),
-    (lambda x: x * (x.shape[0] % 100_000), "divided by 100,000"),
-    (lambda x: x * (len(x) // 100_000), "divided by 100,000"),
-    (lambda x: x * math.ceil(x.shape[0] / 100_000), "divided by 100,000"),
-    (lambda x: [x + 1 for _ in range(0, len(x), 100_000)], "divided by 100,000"),
+    (lambda x: [x + 1 for _ in range(0, len(x), 100_000)], FLOW),
     (lambda x: x + 1 if len(x) in (777, 2048) else x, FLOW),
     (lambda x: x + 1 if np.prod(x.shape) > 10**6 else x, FLOW),
     (lambda x: x + 1 if paddle.shape(x)[0].item() > 10**6 else x, FLOW),
@@ -123,10 +185,12 @@ CASES = [
     (lambda x: x + 1 if len(x) in SETTINGS.by_rows else x, FLOW),
     (lambda x: x + 1 if (len(x), 4) in SETTINGS.by_rows else x, FLOW),
     (lambda x: x * SETTINGS.by_rows.get(x.shape[0], 1), FLOW),
-    (lambda x: x * (x.shape[0] >> 14), "divided by 16,384"),
-    (size_after_a_far_cut, "cut at 100,000"),
+    (leak_from_a_branch, "did not return"),
+    (write_from_a_branch, "from outside the branch"),
+    (count_in_a_loop, "other ops from one round to the next"),
+    (lambda x: cond(x.sum() > 0, lambda: x, x.sum), "2-d float32 and 0-d float32"),
+    (lambda x: while_loop(lambda y: y.sum() < 9, lambda y: y.double() + 1, [x]), "float64"),
     (lambda x: x.squeeze(), "which axes squeeze drops"),
-    (lambda x: x / math.sqrt(x.shape[0]), NUMBER),
     (lambda x: x * random.random(), NUMBER),
     (lambda x: x + paddle.to_tensor(np.random.rand(4), "float32"), "no op made"),
     (write_through_a_view, "through another view"),
@@ -142,6 +206,11 @@ def test_the_line_is_named(function, message, tmp_path):
     with pytest.raises(NotImplementedError, match=rf"test_refusals.py:{line}: .*{message}"):
         paddle.jit.save(function, tmp_path / "model", SPECS)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_message_shows_the_cond_to_write(tmp_path):
+    with pytest.raises(NotImplementedError, match=r"static.nn.cond\(x.sum\(\) > 0, lambda"):
+        paddle.jit.save(branch_on_data, tmp_path / "model", SPECS)
 
 
 def test_a_size_is_followed_into_other_functions(tmp_path):
@@ -229,8 +298,8 @@ def test_a_dynamic_length_cannot_be_unrolled(tmp_path):
 
 
 def test_a_wrong_translation_is_caught_by_the_final_check(tmp_path, monkeypatch):
-    monkeypatch.setitem(rules.RULES, "relu", rules.RULES["tanh"])
-    with pytest.raises(NotImplementedError, match=r"shapes \[4, 4\].*gives other values"):
+    monkeypatch.setitem(forms.FORMS, "relu", paddle.tanh)
+    with pytest.raises(NotImplementedError, match=r"shapes \[2, 4\].*gives other values"):
         paddle.jit.save(F.relu, tmp_path / "model", SPECS)
 
 

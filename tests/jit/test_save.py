@@ -9,6 +9,7 @@ from support import assert_close
 import paddle_ref as paddle
 import paddle_ref.nn.functional as F
 from paddle_ref import nn
+from paddle_ref.core.nests import flattened
 from paddle_ref.inference.formats import read_program
 from paddle_ref.static import InputSpec
 from paddle_ref.tools.trainer.models import PADDLECLAS
@@ -30,7 +31,7 @@ def check(tmp_path, real):
         if isinstance(model, nn.Layer):
             model.eval()
         for inputs in batches:
-            expected = paddle.jit.specs.flattened(model(*map(paddle.to_tensor, inputs)))
+            expected = flattened(model(*map(paddle.to_tensor, inputs)))
             predictor = paddle.inference.create_predictor(paddle.inference.Config(tmp_path))
             ours = predictor.run([paddle.to_tensor(array) for array in inputs])
             for results in (ours, real(tmp_path / "model", inputs, onednn)):
@@ -154,8 +155,8 @@ def test_real_paddle_loads_it_as_a_layer(tmp_path, oracle):
         paddle.jit.save(model, tmp_path / "model", [spec])
         loaded = oracle.jit.load(str(tmp_path / "model"))
         loaded.eval()
-        got = paddle.jit.specs.flattened(loaded(oracle.to_tensor(array)))[0]
-        wanted = paddle.jit.specs.flattened(model.eval()(paddle.to_tensor(array)))[0]
+        got = flattened(loaded(oracle.to_tensor(array)))[0]
+        wanted = flattened(model.eval()(paddle.to_tensor(array)))[0]
         assert_close(got.numpy(), wanted, 1e-5)
 
 
@@ -257,3 +258,56 @@ def test_a_loaded_model_can_be_wrapped_and_saved_again(check, tmp_path_factory):
     layers = [nn.Conv2D(2, 3, 3, 2, "SAME"), nn.Conv2DTranspose(3, 2, 2, 2), nn.MaxPool2D(2)]
     paddle.jit.save(nn.Sequential(*layers), first, specs)
     check(nn.Sequential(paddle.jit.load(first), nn.Softmax(1)), specs, [floats(3, 2, 7, 10)])
+
+
+class Scorer(nn.Layer):
+    def __init__(self):
+        super().__init__()
+        self.body, self.head = nn.Linear(2, 3), nn.Linear(3, 1)
+
+    @paddle.jit.to_static(input_spec=[InputSpec([None, 3])])
+    def score(self, features):
+        return self.head(features)
+
+
+class Encoder(Scorer):
+    @paddle.jit.to_static(input_spec=[InputSpec([None, 2])])
+    def forward(self, x):
+        return self.body(x)
+
+
+def test_other_methods_are_saved_and_loaded(tmp_path, oracle):
+    model, x, features = Encoder(), floats(5, 2), floats(4, 3)
+    paddle.jit.save(model, tmp_path / "model")
+    for library in (paddle, oracle):
+        loaded = library.jit.load(str(tmp_path / "model"))
+        assert_close(loaded(library.to_tensor(x)).numpy(), model(paddle.to_tensor(x)), 1e-6)
+        got = loaded.score(library.to_tensor(features)).numpy()
+        assert_close(got, model.score(paddle.to_tensor(features)), 1e-6)
+
+
+def test_a_layer_may_have_only_other_methods(tmp_path):
+    paddle.jit.save(Scorer(), tmp_path / "model")
+    loaded = paddle.jit.load(tmp_path / "model")
+    assert loaded.score(floats(4, 3)).shape == [4, 1]
+    with pytest.raises(NotImplementedError, match="no forward"):
+        loaded(floats(4, 2))
+
+
+def test_a_method_without_a_spec_is_named(tmp_path):
+    class Lazy(nn.Linear):
+        @paddle.jit.to_static
+        def score(self, x):
+            return x
+
+    with pytest.warns(UserWarning, match="the method score is not saved"):
+        paddle.jit.save(Lazy(2, 2), tmp_path / "model", [InputSpec([None, 2])])
+
+
+def test_a_stranger_beside_the_model_harms_only_its_caller(tmp_path):
+    paddle.jit.save(nn.Linear(2, 2), tmp_path / "model", [InputSpec([None, 2])])
+    (tmp_path / "model.notes.json").write_text("{}")
+    loaded = paddle.jit.load(tmp_path / "model")
+    assert loaded(floats(1, 2)).shape == [1, 2]
+    with pytest.raises(paddle.core.errors.Error, match="model.notes"):
+        loaded.notes()
