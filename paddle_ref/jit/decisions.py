@@ -55,16 +55,16 @@ class Decisions:
         if trace.error:
             yield path
 
-    def _is_steady(self, name: str, exit: Exit) -> bool:
+    def _is_steady(self, name: Any, exit: Exit) -> bool:
         """Whether it comes from sizes that were the same in both runs, though no rule proves it."""
         twin = self.second.exits.taken.get(name)
         return exit.seen is not None and exit.seen == (twin.seen if twin else frozenset())
 
-    def _is_open(self, name: str, exit: Exit) -> bool:
+    def _is_open(self, name: Any, exit: Exit) -> bool:
         is_new = exit.site not in self.asserts and self.detours < MOST_DETOURS
         return exit.way is Way.CHOICE and is_new and not self._is_steady(name, exit)
 
-    def _detour(self, answers: dict[str, bool], exit: Exit) -> Trace:
+    def _detour(self, answers: dict[Any, bool], exit: Exit) -> Trace:
         other = self.retrace(answers)
         differs = not other.error and other.outputs != self.first.outputs
         if other.fault or other.failed_op or differs or not other.exits.taken:

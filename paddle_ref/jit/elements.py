@@ -79,7 +79,9 @@ def _numbers_in(trace: Any, x: Tensor) -> np.ndarray:
             numbers[position] = trace.size(value.sizes.flat[position], example)
         else:
             number = trace.cast(element(trace, value, position), _WIDEST[x.dtype.kind])
-            numbers[position] = Traced(trace, number, example, frozenset([(number.name, example)]))
+            numbers[position] = Traced(
+                trace, number, example, frozenset([trace])
+            )  # new in each run
     return numbers.reshape(examples.shape)
 
 

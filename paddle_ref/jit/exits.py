@@ -33,9 +33,9 @@ class Exit(NamedTuple):
 class Exits:
     """Those of one run. ``answers`` are given in place of the true ones, to see another path."""
 
-    def __init__(self, trace: Any, answers: dict[str, bool]) -> None:
+    def __init__(self, trace: Any, answers: dict[Any, bool]) -> None:
         self.trace, self.answers = trace, answers
-        self.taken: dict[str, Exit] = {}  # by the value that was asked for
+        self.taken: dict[Any, Exit] = {}
         self.unread: dict[str, Exit] = {}
         self.lookups: dict[Line, bool] = {}  # whether each has met a key that a run stored
 
@@ -59,14 +59,14 @@ class Exits:
         return plain(number)
 
     def _leave(self, way: Way, number: Traced, condition: Traced, problem: str = "") -> bool:
-        """The one way out."""
-        self.unread.pop(condition.value.name, None)
-        name = f"{way is Way.NUMBER} {number.value.name}"
-        if name not in self.taken or not self.trace.scope.sees(self.taken[name].scope):
-            name += f" {id(self.trace.scope)}" * (name in self.taken)
-            answer = self.answers.get(name, condition.example)
-            self.taken.setdefault(name, self._exit(way, number, condition.value, answer, problem))
-        return self.taken[name].answer
+        """The one way out. A question is noted once in each scope, at the line that compares."""
+        question = (way is Way.NUMBER, number.value.name, id(self.trace.scope))
+        asked = self.unread.pop(condition.value.name, None)
+        if question not in self.taken:
+            answer = self.answers.get(question, condition.example)
+            exit = self._exit(way, number, condition.value, answer, problem)
+            self.taken[question] = exit._replace(line=asked.line) if asked else exit
+        return self.taken[question].answer
 
     def _exit(self, way: Way, number: Traced, condition: Value, answer: bool, problem: str) -> Exit:
         seen, frame = None if number.value.depends is Depends.DATA else number.seen, asker()

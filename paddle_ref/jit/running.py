@@ -55,7 +55,7 @@ class Runner:
         returned = contextvars.copy_context().run(call)
         return [leaf for leaf in flattened(returned) if leaf is not None]
 
-    def trace(self, arrays: Arrays, answers: dict[str, bool] | None = None) -> Trace:
+    def trace(self, arrays: Arrays, answers: dict[Any, bool] | None = None) -> Trace:
         """A run that asks for new stand-ins is repeated with them."""
         count, inputs = len(self.shadows.placed), self.tensors(arrays)
         trace = Trace(self.bindings, self.shadows, answers or {})

@@ -35,7 +35,7 @@ class Trace:
     cond = control.cond
     while_loop = control.while_loop
 
-    def __init__(self, bindings: Bindings, shadows: Shadows, answers: dict[str, bool]) -> None:
+    def __init__(self, bindings: Bindings, shadows: Shadows, answers: dict[Any, bool]) -> None:
         self.bindings, self.program, self.shadows = bindings, bindings.program, shadows
         self.exits = Exits(self, answers)
         self.scope = self.program.top

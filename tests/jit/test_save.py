@@ -309,5 +309,5 @@ def test_a_stranger_beside_the_model_harms_only_its_caller(tmp_path):
     (tmp_path / "model.notes.json").write_text("{}")
     loaded = paddle.jit.load(tmp_path / "model")
     assert loaded(floats(1, 2)).shape == [1, 2]
-    with pytest.raises(paddle.core.errors.Error, match="model.notes"):
+    with pytest.raises(paddle.core.errors.Error, match=r"model\.notes"):
         loaded.notes()

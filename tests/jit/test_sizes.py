@@ -57,9 +57,10 @@ def nested(x):
     def halved(y):
         return cond(y.sum() > 0, lambda: y / 2, lambda: y / 3)
 
-    return cond(
-        x.max() > 1, lambda: while_loop(lambda y: y.abs().max() > 1, halved, [x]), lambda: [x]
-    )
+    def shrunk():
+        return while_loop(lambda y: y.abs().max() > 1, halved, [x])
+
+    return cond(x.max() > 1, shrunk, lambda: [x])
 
 
 MODELS = [
@@ -149,7 +150,7 @@ def test_an_assert_stops_the_inputs_that_it_stops_in_python(x, line, tmp_path, r
         ValueError, match=f"test_sizes.py:{inspect.getsourcelines(guarded)[1] + line}"
     ):
         paddle.jit.load(tmp_path / "model")(x)
-    with pytest.raises(Exception, match="(?i)assert"):
+    with pytest.raises(Exception, match=r"(?i)assert"):
         real(tmp_path / "model", [x])
 
 

@@ -105,7 +105,7 @@ def outcome(seed, folder, real):
             results = [loaded(x), *real(folder / "model", [x])]
         except ValueError as error:
             assert "generated.py:" in str(error)
-            with pytest.raises(Exception, match="(?i)assert"):
+            with pytest.raises(Exception, match=r"(?i)assert"):
                 real(folder / "model", [x])
             verdict = verdict if expected is None else "checked"
             continue
