@@ -5,6 +5,7 @@ import pytest
 from support import events, fallbacks
 
 import paddle_ref as paddle
+from paddle_ref.backends.kernel_lists import DATES, newer_than_list
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.hints import inner_steps
 
@@ -145,3 +146,38 @@ def test_a_step_inside_another_kernel_needs_no_place_in_the_list():
     with events() as calls, inner_steps():
         assert (x + x).item() == 2
     assert fallbacks(calls) == []
+
+
+@pytest.mark.parametrize(
+    "card, model, quotient, filled",
+    [
+        ("xpu", "KUNLUN2", "not known", "not known"),
+        ("xpu", "KUNLUN3", "not known", "listed"),
+        ("mlu", "", "falls back", "falls back"),
+    ],
+)
+def test_a_kernel_that_is_newer_than_the_list_is_not_known(
+    card, model, quotient, filled, monkeypatch
+):
+    def fate(function, *arguments):
+        call = paddle.explain(function, *arguments)[-1]
+        assert (call.chosen.place == x.place) != bool(call.fallback)
+        return "falls back" if call.fallback else "not known" if call.not_known else "listed"
+
+    monkeypatch.setenv("XPUSIM_DEVICE_MODEL", model)
+    x = paddle.to_tensor([1.0, 2.0], place=card)
+    assert (fate(x.__truediv__, 2.0), fate(x.masked_fill, x > 1, 0.0)) == (quotient, filled)
+
+
+def test_the_newer_kernels_are_counted_from_the_installed_paddle(oracle):
+    registered = oracle.base.core._get_registered_phi_kernels("all")
+    assert DATES["mlu370"][1] == oracle.__version__, "run tests/newer_kernels.py again"
+    assert newer_than_list("xpu-kl3") < newer_than_list("xpu-kl2") < registered.keys()
+
+
+def test_each_result_of_a_view_shares_the_cards_memory(device):
+    x = paddle.zeros([2, 2])
+    for value, column in enumerate(x.unbind(1), 1):
+        column.add_(paddle.full([2], float(value)))
+        assert column._dense.storage is x._dense.storage
+    assert x.tolist() == [[1, 2], [1, 2]]

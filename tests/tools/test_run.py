@@ -51,13 +51,25 @@ def test_fallbacks_are_counted_with_bytes_reason_and_line(run):
     assert report["ops"][-1] == {
         **{"op": "tanh", "dtype": "float32", "place": "cpu", "library": "plain", "calls": 10},
         **{"fallback": "black-listed by XPU_BLACK_LIST", "source": "脚 本.py:4"},
-        **{"bytes_to_host": 40960, "bytes_to_card": 40960},
+        **{"bytes_to_host": 40960, "bytes_to_card": 40960, "not_known": None, "rounding": None},
     }
     assert (report["format"], report["device"], report["emulated"]) == (1, "xpu:0", True)
     assert (report["copies"]["count"], report["copies"]["bytes"]) == (20, 81920)
     assert report["memory"][0]["peak_bytes"] == 3 * 4096
     for text in ("xpu:0 (emulated)", "10 fallbacks", "40,960", "脚 本.py:4", "Peak memory"):
         assert text in done.stdout
+
+
+def test_rounded_and_unknown_kernels_are_named(run):
+    source = "import paddle\nx = paddle.ones([2, 2])\nx @ x\nx @ x / 2.0\n"
+    done, report = run(source, "--device", "xpu")
+    fates = {r["op"]: (r["place"], r["fallback"], r["rounding"]) for r in report["ops"]}
+    assert fates["matmul"] == ("xpu:0", None, "int16")
+    assert fates["div_scale"] == ("xpu:0", None, None)
+    assert [row["op"] for row in report["ops"] if row["not_known"]] == ["div_scale"]
+    text = " ".join(done.stdout.split())
+    assert "matmul float32 2 int16" in text and "0 fallbacks, 1 not known" in text
+    assert "div_scale 1 脚 本.py:4 newer than the card's kernel list of early 2025" in text
 
 
 def test_device_wins_and_max_steps_stops_the_script(run):
