@@ -1,7 +1,7 @@
 """The device ``paddle:DEVICE``, which runs each kernel on the installed real PaddlePaddle.
 
-``table`` says which call of Paddle stands for each kernel, and ``program`` writes that call down
-as a few lines of Python. ``worker`` runs them in a process of its own; ``script`` saves them for a
+``translation`` finds the call of Paddle that stands for a kernel, and ``program`` writes it down as
+a few lines of Python. ``worker`` runs them in a process of its own; ``script`` saves them for a
 bug report. None of this is loaded until somebody names such a device.
 """
 

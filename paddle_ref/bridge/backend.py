@@ -1,4 +1,4 @@
-"""The back end: its memory is the worker's, and its kernels are the table's calls."""
+"""The back end: its memory is the worker's, and its kernels are calls of real Paddle."""
 
 import dataclasses
 import functools
@@ -15,7 +15,7 @@ from paddle_ref.bridge import cards
 from paddle_ref.bridge.connection import PaddleRaised, Worker
 from paddle_ref.bridge.differences import CONVENTIONS, CPU_FAULTS
 from paddle_ref.bridge.program import source
-from paddle_ref.bridge.table import CALLS, named_inputs, translate
+from paddle_ref.bridge.translation import named_inputs, translate
 from paddle_ref.core.dtype import DType, as_dtype
 from paddle_ref.core.errors import InvalidArgument, NotFound, OutOfMemory
 from paddle_ref.core.layout import Layout
@@ -149,8 +149,6 @@ class RealPaddle(Backend):
         ]
 
     def refusal(self, op: str, dtype: DType) -> str | None:
-        if op not in CALLS:
-            return "no call of real Paddle is known for it"
         if op in self._found["host only"]:
             return "real Paddle has this kernel only for the host"
         return None

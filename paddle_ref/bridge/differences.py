@@ -12,9 +12,10 @@ from paddle_ref.dispatch.backend import KnownDifference
 from paddle_ref.kernels.define import Array
 from paddle_ref.kernels.rnn.stack import Spec
 
+_MODES = ("nearest", "linear", "bilinear", "trilinear", "bicubic")
 _INTERPOLATIONS = tuple(
-    f"{mode}_interp{ending}"
-    for mode in ("nearest", "linear", "bilinear", "trilinear", "bicubic")
+    name + ending
+    for name in [*(f"{mode}_interp" for mode in _MODES), "interp_antialias"]
     for ending in ("", "_grad")
 )
 

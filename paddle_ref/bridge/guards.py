@@ -11,6 +11,7 @@ import numpy as np
 
 from paddle_ref.bridge.program import Input
 from paddle_ref.kernels.pooling import Pool
+from paddle_ref.kernels.slicing import part_shape
 
 
 class Guard(NamedTuple):
@@ -34,6 +35,11 @@ def _traps(x: Input, y: Input) -> bool:
 def _bad_coordinates(x: Input, index: Input, *_: Input) -> bool:
     sizes = np.array(x.shape[: index.shape[-1]], np.int64)
     return _outside(index, -sizes, sizes)
+
+
+def _bad_positions(x: Input, *indices: Input, axes: Any, view: Any = (), **_: Any) -> bool:
+    sizes = [part_shape(x.shape, view)[axis] for axis in axes]
+    return any(_outside(index, -size, size) for index, size in zip(indices, sizes, strict=True))
 
 
 def _bad_label(logits: Input, label: Input, *, soft_label: bool, **attrs: int) -> bool:
@@ -66,14 +72,20 @@ _NEGATIVE_POWER = "a negative power of an integer hangs real Paddle"
 _TOO_LONG = "a length outside the sequence corrupts real Paddle's heap"
 
 _DANGEROUS = [
-    Guard(("floor_divide", "remainder"), "this integer division crashes real Paddle", _traps),
+    Guard(
+        ("floor_divide", "trunc_divide", "remainder"),
+        "this integer division crashes real Paddle",
+        _traps,
+    ),
     Guard(
         ("elementwise_pow",),
         _NEGATIVE_POWER,
         lambda x, y: y.dtype.kind != "float" and (y.read() < 0).any(),
     ),
     Guard(("pow",), _NEGATIVE_POWER, lambda x, exponent: x.dtype.kind != "float" and exponent < 0),
-    Guard(("arange",), "a step of zero hangs real Paddle", lambda step, **_: step == 0),
+    Guard(
+        ("arange", "arange_tensor"), "a step of zero hangs real Paddle", lambda step, **_: step == 0
+    ),
     Guard(
         ("matmul",),
         "real Paddle misjudges integer or empty batches of unequal rank, and corrupts its heap",
@@ -113,13 +125,29 @@ _DANGEROUS = [
         lambda index, _, x_shape, axis: _outside(index, 0, x_shape[axis]),
     ),
     Guard(("gather_nd", "index_put"), _WILD, _bad_coordinates),
+    Guard(("index_elementwise_get", "index_elementwise_put"), _WILD, _bad_positions),
+    Guard(
+        ("index_elementwise_put_with_tensor",),
+        _WILD,
+        lambda x, _, *indices, **attrs: _bad_positions(x, *indices, **attrs),
+    ),
+    Guard(
+        ("repeat_interleave_with_tensor_index",),
+        _WILD,
+        lambda x, repeats, axis: _outside(repeats, 0, np.inf),
+    ),
     Guard(("embedding",), _WILD, lambda ids, weight, **_: _outside(ids, 0, weight.shape[0])),
     Guard(("one_hot",), _WILD, lambda x, classes: _outside(x, 0, classes)),
     Guard(("cross_entropy_with_softmax",), _WILD, _bad_label),
     Guard(
-        ("set_value_grad",),
-        "for an empty target real Paddle returns unwritten memory",
-        lambda out_grad, index, **_: not np.broadcast_to(0, out_grad.shape)[index].size,
+        ("index_elementwise_put_with_tensor_grad",),
+        "for the value's gradient real Paddle returns unwritten memory, or hangs",
+        lambda *_, **__: True,
+    ),
+    Guard(
+        ("set_value_with_tensor", "set_value_grad"),
+        "for an empty target real Paddle raises, or returns unwritten memory",
+        lambda x, *_, index, **__: 0 in part_shape(x.shape, index),
     ),
 ]
 
@@ -144,7 +172,7 @@ _BEYOND_PADDLE = [
     ),
     Guard(("topk",), "real Paddle wants k to be at least 1", lambda x, k, **_: k < 1),
     Guard(
-        ("arange",),
+        ("arange", "arange_tensor"),
         "real Paddle cannot count in fractions with an integer dtype",
         lambda start, step, dtype, **_: dtype.kind == "int" and (start % 1 or step % 1),
     ),

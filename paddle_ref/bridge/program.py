@@ -37,6 +37,9 @@ class Step:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    def contiguous(self) -> "Step":
+        return Step("{out} = {}.contiguous()", self)
+
     def __getitem__(self, index: Any) -> "Step":
         return Step("{out} = {}[{}]", self, index)
 
@@ -72,6 +75,11 @@ ops = paddle._C_ops  # one function for each kernel, below the checks and detour
 def zeros(shape: Sequence[int], dtype: DType) -> Step:
     """A stand-in for a tensor of which backward kept only the shape."""
     return paddle.zeros(list(shape), dtype).having(shape, dtype)
+
+
+def seeded(call: Step, seed: int) -> Step:
+    """The same call, after Paddle's random stream is set."""
+    return Step(f"paddle.seed({seed})\n{call.template}", *call.arguments)
 
 
 def gradients(

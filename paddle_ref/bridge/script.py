@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.bridge.program import source
-from paddle_ref.bridge.table import named_inputs, translate
+from paddle_ref.bridge.translation import named_inputs, translate
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.storing.files import replacing
 

@@ -53,6 +53,8 @@ class Call:
     Paddle makes, and the others are steps that Paddle takes inside that kernel.
     """
 
+    kernel_inputs: Sequence[Any] | None = None  # once it is lowered, if they are not `inputs`
+
     def __init__(self, op: str, /, *inputs: Any, **attrs: Any) -> None:
         self.op, self.inputs, self.attrs = op, inputs, attrs
 
@@ -120,7 +122,9 @@ def lower(op: str, operands: Sequence[Operand | None], given: Mapping[str, Any])
     if isinstance(answer, Call):
         return answer
     launch = answer if isinstance(answer, Launch) else Launch(answer)
-    return Launch(Attrs(launch.attrs).of(Call(op, *operands, **attrs)), *launch[1:])
+    call = Call(op, *operands, **attrs)
+    call.kernel_inputs = launch.inputs
+    return Launch(Attrs(launch.attrs).of(call), *launch[1:])
 
 
 def read_attrs(op: str, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from paddle_ref.kernels.define import (
 )
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.interpolation import spatial_axes
-from paddle_ref.kernels.lowering import Call, Ints, Launch, Operand, lowers
+from paddle_ref.kernels.lowering import Call, Ints, Operand, lowers
 
 _NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -59,7 +59,7 @@ def _padded_shape(x: Operand, *, paddings: Ints, data_format: str | None = None,
 
 @lowers(pad, shape=_padded_shape)
 def _pad(op: str, x: Operand, *, paddings: Ints, pad_value: float = 0.0) -> Any:
-    return _padding(x, _margins(x, paddings), "constant", pad_value)
+    return _padding(op, x, paddings, pad_value=pad_value)
 
 
 @lowers("pad3d", shape=_padded_shape)
@@ -72,22 +72,25 @@ def _pad3d(
     pad_value: float = 0.0,
     data_format: str = "NCDHW",
 ) -> Any:
-    return _padding(x, _margins(x, paddings, data_format), mode, pad_value)
+    return _padding(op, x, paddings, mode=mode, pad_value=pad_value, data_format=data_format)
 
 
-def _padding(x: Operand, margins: list[Shape], mode: str, value: float) -> Launch:
+def _padding(op: str, x: Operand, paddings: Ints, **options: Any) -> Any:
     """A negative margin cuts."""
-    starts = [max(-before, 0) for before, _ in margins]
-    ends = [max(size + min(after, 0), 0) for size, (_, after) in zip(x.shape, margins, strict=True)]
-    added = tuple((max(before, 0), max(after, 0)) for before, after in margins)
-    for start, end, margin in zip(starts, ends, added, strict=True):
-        least = max(margin) + 1 if mode == "reflect" else 1
-        if mode != "constant" and any(margin) and (size := max(end - start, 0)) < least:
-            raise InvalidArgument(f"pad: an axis of size {size} is too short to {mode} {margin}.")
-    cut = Call("slice", x, axes=range(x.ndim), starts=starts, ends=ends)
-    return Launch(
-        {"margins": added, "mode": mode, "value": value}, [x if added == tuple(margins) else cut]
+    margins, mode = (
+        _margins(x, paddings, options.get("data_format")),
+        options.get("mode", "constant"),
     )
+    if min(paddings, default=0) < 0:
+        starts = [max(-before, 0) for before, _ in margins]
+        ends = [max(n + min(after, 0), 0) for n, (_, after) in zip(x.shape, margins, strict=True)]
+        cut = Call("slice", x, axes=range(x.ndim), starts=starts, ends=ends)
+        return Call(op, cut, paddings=[max(margin, 0) for margin in paddings], **options)
+    for size, margin in zip(x.shape, margins, strict=True):
+        least = max(margin) + 1 if mode == "reflect" else 1
+        if mode != "constant" and any(margin) and size < least:
+            raise InvalidArgument(f"pad: an axis of size {size} is too short to {mode} {margin}.")
+    return {"margins": tuple(margins), "mode": mode, "value": options["pad_value"]}
 
 
 def _sources(shape: Shape, margins: tuple[Shape, ...], mode: str) -> tuple[Array, ...]:

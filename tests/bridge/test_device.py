@@ -9,19 +9,15 @@ import pytest
 from support import assert_close, cli, events, fallbacks, python
 
 import paddle_ref as paddle
-from paddle_ref.bridge import cards, connection, table
+from paddle_ref.bridge import cards, connection
 from paddle_ref.bridge.backend import RealPaddle
-from paddle_ref.bridge.program import Step
+from paddle_ref.bridge.by_hand import BY_HAND
+from paddle_ref.bridge.program import Step, ops
 from paddle_ref.core.errors import InvalidArgument, NotFound, OutOfRange
 from paddle_ref.dispatch.backend import DeviceFailure
-from paddle_ref.dispatch.registry import OPS
 from paddle_ref.tools.devices import describe
 
 pytestmark = pytest.mark.xdist_group("bridge")  # so that one worker serves them all
-
-
-def test_every_kernel_has_a_call():
-    assert set(table.CALLS) == set(OPS)
 
 
 def test_it_is_real_paddle_that_computes(bridge, oracle):
@@ -71,13 +67,6 @@ def test_a_dtype_that_paddle_lacks_falls_back(bridge):
         x.tanh()
 
 
-def test_a_kernel_without_a_call_falls_back(bridge, monkeypatch):
-    monkeypatch.delitem(table.CALLS, "cos")
-    with events() as seen:
-        paddle.to_tensor([0.0]).cos()
-    assert seen[0].fallback == "no call of real Paddle is known for it"
-
-
 def whole(*values):
     return paddle.to_tensor(values, "int64")
 
@@ -95,6 +84,10 @@ def too_long():
         (lambda: whole(2) ** -1, InvalidArgument),
         (too_long, InvalidArgument),
         (lambda: paddle.gather(whole(1), whole(5)), OutOfRange),
+        (lambda: paddle.ones([2, 2])[whole(0), whole(5)], OutOfRange),
+        (lambda: paddle.ones([2, 2]).__setitem__((whole(0), whole(5)), 1.0), OutOfRange),
+        (lambda: paddle.ones([2, 2]).__setitem__((0, whole(2)), paddle.ones([1])), OutOfRange),
+        (lambda: paddle.repeat_interleave(whole(1, 2), whole(1, -3)), InvalidArgument),
         (lambda: paddle.nn.functional.embedding(whole(-1), paddle.ones([2, 2])), InvalidArgument),
         (lambda: paddle.nn.functional.cross_entropy(paddle.ones([1, 2]), whole(2)), OutOfRange),
     ],
@@ -146,7 +139,7 @@ def test_a_valid_call_that_paddle_must_not_get_falls_back(bridge, op, call):
 def test_it_survives_paddle(bridge, monkeypatch, line, message):
     x = paddle.ones([2])
     with monkeypatch.context() as patch:
-        patch.setitem(table.CALLS, "cos", lambda x: Step(line))
+        patch.setitem(BY_HAND, "cos", lambda x: Step(line))
         patch.setattr(connection, "TIME_LIMIT", 1 if "while" in line else 60)
         with pytest.raises(DeviceFailure, match=f"cos on paddle:cpu: real Paddle .*{message}"):
             x.cos()
@@ -157,7 +150,7 @@ def test_it_survives_paddle(bridge, monkeypatch, line, message):
 
 
 def test_an_error_of_paddle_is_a_failure_and_no_fallback(bridge, monkeypatch):
-    monkeypatch.setitem(table.CALLS, "cos", lambda x: table.CALLS["reshape"](x, shape=[5]))
+    monkeypatch.setitem(BY_HAND, "cos", lambda x: ops.reshape(x, [5]))
     x = paddle.ones([2])
     with pytest.raises(DeviceFailure, match="cos on paddle:cpu: real Paddle raised ValueError"):
         x.cos()

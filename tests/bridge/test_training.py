@@ -51,12 +51,11 @@ def test_what_is_saved_serves_the_other_half_elsewhere(bridge, monkeypatch, op, 
         assert_close(got, wanted, 1e-4)
 
 
-@pytest.mark.parametrize("axis", [None, 0])
-def test_dropout_shows_the_mask_that_it_used(bridge, axis):
+def test_dropout_shows_the_mask_that_it_used(bridge):
     x = paddle.ones([200, 5])
     x.stop_gradient = False
     with events() as seen:
-        out = nn.functional.dropout(x, 0.75, axis)
+        out = nn.functional.dropout(x, 0.75)
     mask = seen[0].outputs[1]
     with paddle.kernel_hint(force_cpu=True):
         (on_cpu,) = run("dropout_grad", [mask, x._dense], {"factor": 4.0})

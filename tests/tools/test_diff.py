@@ -408,8 +408,8 @@ def test_a_lost_write_is_saved_as_a_script_too(tmp_path):
 def test_a_crash_of_real_paddle_is_a_finding(tmp_path):
     (tmp_path / "crash.py").write_text(
         "import paddle\n"
-        "from paddle_ref.bridge import program, table\n"
-        "table.CALLS['cos'] = lambda x: program.Step('__import__(\"os\").abort()')\n"
+        "from paddle_ref.bridge import by_hand, program\n"
+        "by_hand.BY_HAND['cos'] = lambda x: program.Step('__import__(\"os\").abort()')\n"
         "paddle.ones([2]).cos()\n"
     )
     done = cli("diff", "--device", "paddle:cpu", "--json", "crash.py", cwd=tmp_path)

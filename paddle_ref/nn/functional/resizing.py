@@ -58,9 +58,8 @@ def interpolate(
         ]
         attrs["size_tensor"] = sizes * len(axes) if len(sizes) == 1 else sizes
     kernel = {3: "linear", 4: "bilinear", 5: "trilinear"}[x.ndim] if mode == "area" else mode
-    return apply(
-        "interp_antialias" if antialias else f"{kernel}_interp", x, **attrs, data_format=data_format
-    )
+    attrs["data_format"] = _FORMATS[4][axes[0] == 1]  # phi has these two names for every rank
+    return apply("interp_antialias" if antialias else f"{kernel}_interp", x, **attrs)
 
 
 def pad(

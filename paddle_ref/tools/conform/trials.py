@@ -16,6 +16,7 @@ from paddle_ref.dispatch.hints import kernel_hint
 from paddle_ref.dispatch.key import actual_key
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.dispatch.transforms import transform
+from paddle_ref.kernels.lowering import Attrs, Operand, lower
 from paddle_ref.tools.conform.recording import Example
 from paddle_ref.tools.conform.results import Subject
 from paddle_ref.tools.replay import Kind, Verdict, judge
@@ -83,7 +84,7 @@ class Trial:
         return tensors
 
     def _launch(self, tensors: Tensors, **other_attrs: Any) -> list[Any]:
-        attrs = {**self.call.attrs, **other_attrs}
+        attrs = Attrs.like(self.call.attrs, **other_attrs)
         with kernel_hint(library=self.subject.library):
             choice = choose(self.call.op, tensors, attrs, self.place)
         key = choice.key
@@ -103,8 +104,10 @@ def uploaded(array: np.ndarray, place: Place) -> DenseTensor:
 def strided(array: np.ndarray, place: Place) -> DenseTensor:
     """A view with these values: a transposed one, or every other element of a vector."""
     if array.ndim == 1:
-        spaced = np.stack([array, np.zeros_like(array)], 1).reshape(-1)
-        return run("slice", [uploaded(spaced, place)], {"index": (slice(0, len(spaced), 2),)})[0]
+        pairs = uploaded(np.stack([array, np.zeros_like(array)], 1), place)
+        column = {"axes": [1], "starts": [0], "ends": [1], "decrease_axis": [1]}
+        attrs = lower("slice", [Operand(pairs.shape, pairs.dtype)], column).attrs
+        return run("slice", [pairs], attrs)[0]
     return transposed(uploaded(array.T.copy(), place))
 
 

@@ -112,7 +112,7 @@ def run_on(place: Place, call: Call) -> Arrays:
         return specified(call)
     backend, kernel = BACKENDS[place.device], _kernel_on(place, call)
     inputs = [None if a is None else backend.upload(a, place.card) for a in call.inputs]
-    attrs = dict(call.attrs)
+    attrs = Attrs.like(call.attrs)
     if kernel.packs:
         attrs["pack"] = lambda weight, packer: packer(weight)
     with np.errstate(all="ignore"):

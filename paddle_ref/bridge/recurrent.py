@@ -1,4 +1,4 @@
-"""The recurrent kernel and Viterbi decoding.
+"""The recurrent kernel.
 
 Paddle's ``rnn`` keeps a reserve too, but in a format that depends on the device, and out of reach.
 So its gradient runs the forward again, from the initial states in our reserve. And our reserve,
@@ -10,14 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.bridge.calls import Calls
 from paddle_ref.bridge.program import Step, gradients, ops, paddle, zeros
 from paddle_ref.core.dtype import int32, int64, uint8
 from paddle_ref.kernels.rnn.cells import CELLS
 from paddle_ref.kernels.rnn.schedule import Schedule
 from paddle_ref.kernels.rnn.stack import Spec, _schedules
-
-BY_AUTOGRAD: list[str] = []
 
 
 def _paddles_rnn(
@@ -43,7 +40,7 @@ def _rows(table: Step, positions: np.ndarray) -> Step:
     return ops.gather(table, paddle.to_tensor(positions, int64), 0)
 
 
-def _rnn(x: Step, h0: Any, c0: Any, lengths: Any, *weights: Step, spec: Spec) -> Any:
+def rnn(x: Step, h0: Any, c0: Any, lengths: Any, *weights: Step, spec: Spec) -> Any:
     shape = len(weights) // 4, x.shape[1], weights[1].shape[1]
     h0 = h0 or zeros(shape, x.dtype)
     c0 = c0 or zeros(shape, x.dtype) if CELLS[spec.mode].has_c else None
@@ -95,7 +92,7 @@ def _joined(*parts: Step) -> Step:
     return ops.concat([ops.reshape(part, [-1]) for part in parts], 0)
 
 
-def _rnn_grad(
+def rnn_grad(
     x: Step, lengths: Any, reserve: Step, *tensors: Any, spec: Spec, wanted: Sequence[bool]
 ) -> Any:
     out_grads, weights = tensors[:3], tensors[3:]
@@ -119,12 +116,3 @@ def _rnn_grad(
     ]
     grads = gradients(again, [x, initial(0), c0, *weights], given)
     return tuple(grad if wants else None for grad, wants in zip(grads, wanted, strict=True))
-
-
-def _viterbi_decode(potentials: Step, transitions: Step, lengths: Step, **attrs: bool) -> Any:
-    lengths = ops.cast(lengths, int64)
-    results = ops.viterbi_decode(potentials, transitions, lengths, attrs["include_bos_eos_tag"])
-    return results[0], results[1]
-
-
-CALLS: Calls = {"rnn": _rnn, "rnn_grad": _rnn_grad, "viterbi_decode": _viterbi_decode}
