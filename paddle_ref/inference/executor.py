@@ -1,21 +1,21 @@
 """Running a graph: call each op in turn, and let go of each value after its last use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.place import CPU, Place
-from paddle_ref.dispatch.devices import on_place
+from paddle_ref.dispatch.devices import current_place, on_place
 from paddle_ref.dispatch.transforms import unblocked
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.ops.creation import upload
+from paddle_ref.eager.ops.creation import moved, upload
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.graph import Computed, Graph, Node
+from paddle_ref.inference.control import OWN_CALLS
+from paddle_ref.inference.graph import Block, Computed, Graph, Node
 
 # For tools that listen to kernels, and want to say which op of the model is running.
 current_node: ContextVar[Node | None] = ContextVar("current_node", default=None)
-# The ops that have no kernel, because the predictor runs them itself.
-OWN_CALLS: dict[str, Callable[..., Any]] = {}
 
 
 class Executor:
@@ -24,40 +24,60 @@ class Executor:
     def __init__(self, graph: Graph, place: Place) -> None:
         self.graph, self.place = graph, place
         self.weights = {name: upload(array, place) for name, array in graph.weights.items()}
-        self._last_uses = last_uses(graph)
+        self._main = Block((), graph.nodes, tuple(graph.outputs.values()))
 
     def run(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        values = {**self.weights, **inputs}
         with on_place(self.place):
-            for node, finished in zip(self.graph.nodes, self._last_uses, strict=True):
-                values.update(run_node(node, values))
-                for name in finished:
-                    del values[name]
-        outputs = self.graph.outputs.items()
-        return {name: Tensor(unblocked(values[value]._dense)) for name, value in outputs}
+            results = run_block(self._main, [], {**self.weights, **inputs})
+        outputs = zip(self.graph.outputs, results, strict=True)
+        return {name: Tensor(unblocked(result._dense)) for name, result in outputs}
 
 
-def last_uses(graph: Graph) -> list[list[str]]:
-    """For each node, the values that nothing needs once it has run."""
-    needed_later, finished = set(graph.outputs.values()), []
-    for node in reversed(graph.nodes):
-        touched = {*node.reads(), *filter(None, node.outputs)}
-        finished.append(list(touched - needed_later))
-        needed_later |= touched
-    return finished[::-1]
+def run_block(block: Block, inputs: Sequence[Any], outer: Mapping[str, Any]) -> list[Any]:
+    values = {name: outer[name] for name in block.captured}
+    values.update(zip(block.inputs, inputs, strict=True))
+    for node, finished in zip(block.nodes, block.last_uses, strict=True):
+        values.update(run_node(node, values))
+        for name in finished:
+            del values[name]
+    return [values[name] for name in block.outputs]
 
 
-def run_node(node: Node, values: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def run_node(node: Node, values: Mapping[str, Any]) -> dict[str, Any]:
     inputs = [None if name is None else values[name] for name in node.inputs]
     attrs = resolved_attrs(node, values)
     token = current_node.set(node)
     try:
-        results = _call(node.op, inputs, **attrs)
+        if node.blocks:
+            results = _branch_or_loop(node, values, *inputs)
+        else:
+            results = _call(node.op, inputs, **attrs)
     finally:
         current_node.reset(token)
     if isinstance(results, Tensor):
         return {node.outputs[0]: results} if node.outputs[0] else {}
     return {name: result for name, result in zip(node.outputs, results, strict=False) if name}
+
+
+def _branch_or_loop(node: Node, outer: Mapping[str, Any], condition: Any, *state: Any) -> Any:
+    if node.op == "if":
+        return _on_device(run_block(node.blocks[0 if _is_true(condition) else 1], [], outer))
+    while _is_true(condition):
+        condition, *state = run_block(node.blocks[0], _on_device(state), outer)  # type: ignore[assignment]
+    return _on_device(state)
+
+
+def _is_true(condition: Tensor) -> bool:
+    if condition.size != 1:
+        raise InvalidArgument(
+            f"The condition of a branch or a loop must be one value, not {condition.shape}."
+        )
+    return bool(condition.item())
+
+
+def _on_device(values: Sequence[Any]) -> list[Any]:
+    """So where a later op runs never depends on which side was taken, or on the number of turns."""
+    return [moved(each, current_place()) if isinstance(each, Tensor) else each for each in values]
 
 
 def _call(op: str, inputs: list[Any], /, on_host: bool = False, **attrs: Any) -> Any:

@@ -21,8 +21,8 @@ those of the blocks too. ``c`` is a bool tensor of one element::
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +74,15 @@ class Node:
         for block in self.blocks:
             yield from block.captured
 
+    @functools.cached_property
+    def checks(self) -> bool:
+        """Whether it is or holds an assert. Then it must run, even if nobody reads a result."""
+        inside = (node for block in self.blocks for node in block.nodes)
+        return self.op == "assert" or any(node.checks for node in inside)
+
+    def with_blocks(self, change: Callable[["Block"], "Block"]) -> "Node":
+        return replace(self, blocks=tuple(map(change, self.blocks))) if self.blocks else self
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -90,6 +99,16 @@ class Block:
         read = [*(value for node in self.nodes for value in node.reads()), *self.outputs]
         return tuple(value for value in dict.fromkeys(read) if value not in own)
 
+    @functools.cached_property
+    def last_uses(self) -> list[list[str]]:
+        """For each node, the values that nothing needs once it has run."""
+        needed_later, finished = set(self.outputs), []
+        for node in reversed(self.nodes):
+            touched = {*node.reads(), *filter(None, node.outputs)}
+            finished.append(list(touched - needed_later))
+            needed_later |= touched
+        return finished[::-1]
+
 
 def walk(nodes: Iterable[Node]) -> Iterator[Node]:
     """These ops and those inside them. The ops of a block come before the op that it belongs to."""
@@ -97,6 +116,14 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
         for block in node.blocks:
             yield from walk(block.nodes)
         yield node
+
+
+def mapped(nodes: Iterable[Node], change: Callable[[Node], Node]) -> tuple[Node, ...]:
+    """These ops and those inside them, each changed."""
+    return tuple(
+        change(node).with_blocks(lambda block: replace(block, nodes=mapped(block.nodes, change)))
+        for node in nodes
+    )
 
 
 @dataclass(frozen=True, eq=False)

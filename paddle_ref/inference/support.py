@@ -10,20 +10,22 @@ from typing import Any, Literal, get_args, get_origin
 from paddle_ref.core.dtype import DTYPE_NAMED, DType
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.inference.executor import OWN_CALLS
-from paddle_ref.inference.graph import Computed, Graph, Node
+from paddle_ref.eager.tensor import Tensor
+from paddle_ref.inference.control import OWN_CALLS, TensorArray
+from paddle_ref.inference.graph import Computed, Graph, Node, walk
 from paddle_ref.kernels.define import Array
 from paddle_ref.kernels.lowering import CALLS, Floats, Ints, Operand
 from paddle_ref.storing.tensor_file import MOST_AXES
 
 MOST_ELEMENTS = 2**34  # in one result
+BLOCKS = ("if", "while")  # the ops with blocks that the executor runs
 _NAMED = (str, DType, DType | None)  # a file gives these as text
 
 
 def require_supported(graph: Graph, name: object = "The model") -> None:
     """Refuse a model that we cannot run, with everything that it lacks in one message."""
     sources = defaultdict(list)
-    for node in graph.nodes:
+    for node in walk(graph.nodes):
         for what in _unsupported(graph, node):
             sources[what].append(node.source)
     if sources:
@@ -41,10 +43,14 @@ def is_supported(graph: Graph, node: Node) -> bool:
 
 def damage_in(graph: Graph) -> str | None:
     """What no exporter writes: the wrong number or kind of arguments, or a vast result."""
-    if any(list(_unsupported(graph, node)) for node in graph.nodes):
+    if any(list(_unsupported(graph, node)) for node in walk(graph.nodes)):
         return None  # it may be a newer Paddle's work, and require_supported will refuse it
-    for node in graph.nodes:
-        if fault := _wrong_arguments(node) or _wrong_results(graph, node):
+    for node in walk(graph.nodes):
+        if node.op in BLOCKS:
+            fault = _wrong_blocks(node)
+        else:
+            fault = _wrong_arguments(node) or _wrong_results(graph, node)
+        if fault:
             return f"{node.op} ({node.source}) {fault}"
     return None
 
@@ -59,7 +65,9 @@ def _attrs(node: Node) -> dict[str, Any]:
 
 
 def _unsupported(graph: Graph, node: Node) -> Iterator[str]:
-    if node.op not in CALLS and node.op not in OWN_CALLS:
+    if node.op in BLOCKS:
+        return
+    if node.blocks or (node.op not in CALLS and node.op not in OWN_CALLS):
         yield node.op
         return
     signature = _signature(node.op)
@@ -89,14 +97,29 @@ def _wrong_arguments(node: Node) -> str | None:
     for name, value in arguments.items():
         parameter = signature.parameters[name]
         each = value if parameter.kind is parameter.VAR_POSITIONAL else [value]
-        if parameter.annotation in (Operand, Array) and None in each:
+        if parameter.annotation in (Operand, Array, Tensor, TensorArray) and None in each:
             return f"lacks its input {name}"
         if not _has_type(value, parameter.annotation):
             return f"has {value!r:.60} as its {name}"
     return None
 
 
+def _wrong_blocks(node: Node) -> str | None:
+    counts = [(len(block.inputs), len(block.outputs)) for block in node.blocks]
+    if node.op == "while":
+        made = len(node.inputs) - 1
+        fits = counts == [(made, made + 1)]
+    else:
+        made = counts[0][1] if counts else 0
+        fits = len(node.inputs) == 1 and counts == [(0, made)] * 2
+    if not fits or None in node.inputs or made < len(node.outputs):
+        return "has blocks that do not fit its inputs and results"
+    return None
+
+
 def _wrong_results(graph: Graph, node: Node) -> str | None:
+    if node.op == "assert":
+        return None
     if not node.outputs or not node.outputs[0]:
         return "has no result"
     parts = node.attrs.get("num", node.attrs.get("sections"))

@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from paddle_ref.core.errors import printable
 from paddle_ref.inference.formats.host import CONSTANTS, with_constants_on_host
 from paddle_ref.inference.formats.simplify import simplified
-from paddle_ref.inference.graph import Computed, Graph, Node, Type
+from paddle_ref.inference.graph import Block, Computed, Graph, Node, Type, walk
 from paddle_ref.storing.tensor_file import MOST_AXES, is_absurd
 
 UNKNOWN = Type("unknown", None)
@@ -61,10 +61,13 @@ class Builder:
         outputs: Sequence[str | None],
         attrs: Mapping[str, Any],
         source: str,
+        blocks: Sequence[Block] = (),
     ) -> None:
         inputs = [self._same_as.get(value, value) for value in inputs]
         attrs = {printable(name): value for name, value in attrs.items()}
-        node = Node(printable(op), tuple(inputs), tuple(outputs), attrs, printable(source))
+        node = Node(
+            printable(op), tuple(inputs), tuple(outputs), attrs, printable(source), tuple(blocks)
+        )
         kept = simplified(node)
         if kept is None:  # it hands its input on
             assert node.inputs[0]
@@ -72,6 +75,15 @@ class Builder:
         else:
             self._nodes.append(kept)
             self._writers |= dict.fromkeys(filter(None, kept.outputs), kept)
+
+    def block(self, inputs: Sequence[str], read: Callable[[], Sequence[Any]]) -> Block:
+        """The ops that ``read`` adds. It returns the block's outputs."""
+        outer, self._nodes = self._nodes, []
+        outputs = read()
+        if not all(isinstance(value, str) for value in outputs):
+            raise Damaged("is damaged: a result of a branch or a loop is not one value.")
+        nodes, self._nodes = tuple(self._nodes), outer
+        return Block(tuple(inputs), nodes, tuple(self._same_as.get(v, v) for v in outputs))
 
     def add_output(self, name: str, value: str) -> None:
         if not isinstance(name, str) or not isinstance(value, str):
@@ -126,19 +138,25 @@ class Builder:
     def finish(self) -> Graph:
         if not self.outputs:
             raise Damaged("has no outputs: it is cut short, or was not exported for inference.")
-        needed, nodes = set(self.outputs.values()), []
-        for node in reversed(self._nodes):
-            if node in self._droppable and needed.isdisjoint(node.outputs):
-                continue
-            nodes.append(dataclasses.replace(node, outputs=_read_ones(node, needed)))
-            needed.update(node.reads())
-        nodes.reverse()
-        written = [value for node in nodes for value in node.outputs if value]
-        types = {value: self.types[value] for value in (*self.inputs, *self.parameters, *written)}
-        if undefined := needed - types.keys():
+        main = self._trimmed(Block((), tuple(self._nodes), tuple(self.outputs.values())))
+        names = [*self.inputs, *self.parameters]
+        if undefined := set(main.captured) - set(names):
             raise Damaged(f"is damaged: it uses {min(undefined)}, which no op computes.")
-        graph = Graph(tuple(self.inputs), self.outputs, tuple(nodes), types, tuple(self.parameters))
+        for node in walk(main.nodes):
+            names += [*filter(None, node.outputs), *(v for b in node.blocks for v in b.inputs)]
+        types = {value: self.types[value] for value in names}
+        graph = Graph(tuple(self.inputs), self.outputs, main.nodes, types, tuple(self.parameters))
         return with_constants_on_host(graph)
+
+    def _trimmed(self, block: Block) -> Block:
+        """Without the constants that became attributes, and the results that nobody reads."""
+        needed, nodes = set(block.outputs), []
+        for node in reversed(block.nodes):
+            if node not in self._droppable or not needed.isdisjoint(node.outputs):
+                node = node.with_blocks(self._trimmed)
+                nodes.append(dataclasses.replace(node, outputs=_read_ones(node, needed)))
+                needed.update(node.reads())
+        return dataclasses.replace(block, nodes=tuple(reversed(nodes)))
 
 
 def _read_ones(node: Node, needed: set[str]) -> tuple[str | None, ...]:

@@ -6,19 +6,20 @@ constants of that arithmetic on the host too, which their attribute ``on_host`` 
 
 import dataclasses
 
-from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.inference.graph import Graph, Node, mapped, walk
 from paddle_ref.storing.tensor_file import MOST_AXES
 
 CONSTANTS = ("full", "assign_value")
-MEASURES = ("shape", "shape64", "numel")
+MEASURES = ("shape", "shape64", "numel", "array_length")
 
 
 def host_nodes(graph: Graph) -> set[Node]:
     """The ops that run on the host whatever the device is. That is not a fallback."""
     nodes, values = set(), set[str | None]()
-    for node in graph.nodes:
-        inputs = list(filter(None, node.inputs))
-        if node.op in MEASURES or node.attrs.get("on_host") or (inputs and values >= set(inputs)):
+    for node in walk(graph.nodes):
+        inputs = set(filter(None, node.inputs))
+        follows = inputs and inputs <= values and not node.blocks
+        if node.op in MEASURES or node.attrs.get("on_host") or follows:
             nodes.add(node)
             values.update(node.outputs)
     return nodes
@@ -27,7 +28,8 @@ def host_nodes(graph: Graph) -> set[Node]:
 def with_constants_on_host(graph: Graph) -> Graph:
     # First the values that depend on no data, and among them those that depend on a shape.
     small, measured = set[str | None](), set[str | None]()
-    for node in graph.nodes:
+    nodes = [node for node in walk(graph.nodes) if not node.blocks]
+    for node in nodes:
         inputs = set(filter(None, node.inputs))
         is_free = inputs <= small if inputs else node.op in CONSTANTS
         if node.op in MEASURES or (is_free and _is_small(graph, node)):
@@ -35,16 +37,15 @@ def with_constants_on_host(graph: Graph) -> Graph:
             if node.op in MEASURES or inputs & measured:
                 measured.update(node.outputs)
     # Then, backwards, the constants that meet a shape, or that end up in an attribute.
-    wanted, nodes = set[str | None](), []
-    for node in reversed(graph.nodes):
-        wanted.update(set(node.reads()) - set(node.inputs))
+    wanted, changed = set[str | None](), {}
+    for node in reversed(nodes):
+        wanted.update(set(node.computed) - set(node.inputs))
         is_wanted = any(v and v in small and (v in wanted or v in measured) for v in node.outputs)
         if is_wanted and node.op in CONSTANTS:
-            node = dataclasses.replace(node, attrs={**node.attrs, "on_host": True})
+            changed[node] = dataclasses.replace(node, attrs={**node.attrs, "on_host": True})
         elif is_wanted and node.op not in MEASURES:
             wanted.update(node.inputs)
-        nodes.append(node)
-    return dataclasses.replace(graph, nodes=tuple(reversed(nodes)))
+    return dataclasses.replace(graph, nodes=mapped(graph.nodes, lambda n: changed.get(n, n)))
 
 
 def _is_small(graph: Graph, node: Node) -> bool:

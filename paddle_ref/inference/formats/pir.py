@@ -5,13 +5,13 @@ and results, ``A`` is the attributes, ``TT`` a result's type, and ``D`` the data
 """
 
 import itertools
+from collections import ChainMap
+from collections.abc import Iterator
 from typing import Any
 
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
-from paddle_ref.inference.formats.pir_ops import EACH, ELEMENTS, INTS, tensor_attrs
-from paddle_ref.inference.graph import Graph, Type
-
-_DTYPES = {short: name for name, short in ELEMENTS.items()}
+from paddle_ref.inference.formats.pir_ops import DTYPES, LISTS, tensor_attrs
+from paddle_ref.inference.graph import Block, Graph, Type
 
 
 def read_pir(document: Any) -> Graph:
@@ -19,22 +19,30 @@ def read_pir(document: Any) -> Graph:
         raise Damaged("is JSON, but not a program that Paddle exported.")
     reader = _Reader()
     for block in document["program"]["regions"][0]["blocks"]:
-        reader.read_block(block, "")
+        reader.read_ops(block["ops"], "")
     return reader.graph.finish()
 
 
 class _Reader:
     def __init__(self) -> None:
         self.graph = Builder()
-        self.values: dict[int, Any] = {0: None}  # a value's name, or a list of names
+        # For each number of the file, the name of the value that it now has, or a list of names.
+        self.values: ChainMap[int, Any] = ChainMap({0: None})
+        self.aliases: dict[int, int] = {}  # an in-place op's result is the tensor that it changed
         self.numbers = itertools.count()
 
-    def read_block(self, block: Any, inside: str) -> None:
-        for op in block["ops"]:
+    def read_ops(self, ops: list[Any], inside: str) -> list[Any]:
+        """Add the ops, and return what the last of them yields."""
+        for op in ops:
             if op["#"] == "p":
                 self.read_parameter(op)
             else:
                 self.read_op(op, inside)
+        is_yield = ops and ops[-1]["#"].endswith(".yield")
+        return [self.values[self.number(each)] for each in ops[-1]["I"]] if is_yield else []
+
+    def number(self, value: Any) -> int:
+        return self.aliases.get(value["%"], value["%"])
 
     def read_parameter(self, op: Any) -> None:
         name, type = op["A"][3], _type(op["O"]["TT"])
@@ -53,11 +61,7 @@ class _Reader:
             raise Damaged(
                 f"is damaged: {name} ({source}) reads the undefined value {undefined[0]}."
             )
-        inputs = [self.values[each["%"]] for each in op["I"]]
-        for block in (block for region in op.get("regions", ()) for block in region["blocks"]):
-            # The ops of a branch or a loop are listed before it, for those who only look at them.
-            self.values.update(zip((arg["#"] for arg in block["args"]), inputs[1:], strict=False))
-            self.read_block(block, f" inside {name}")
+        inputs = [self.values[self.number(each)] for each in op["I"]]
 
         results: list[Any]
         match dialect, name:
@@ -75,13 +79,47 @@ class _Reader:
                 results = [inputs[0][attrs["index"]]]
             case _, "yield":
                 results = []
+            case _ if "regions" in op:
+                results = [self.new_value(each["%"], each["TT"]) for each in op["O"]]
+                self.add_with_blocks(op, inputs, results, source)
             case _:
                 results = [self.new_value(each["%"], each["TT"]) for each in op["O"]]
+                if target := _overwritten(op):  # later readers see the change
+                    number = self.aliases[op["O"][0]["%"]] = self.number(target)
+                    if self.values[number] in self.graph.parameters:
+                        attrs["overwrites_parameter"] = True  # it would carry over to the next run
+                    self.values[number] = results[0]
                 self.add(name, inputs, results, attrs, source)
-                if name.endswith("_") and name != "batch_norm_":  # later readers see the change
-                    self.values[op["I"][name == "assign_out_"]["%"]] = results[0]
         self.values.update(zip((each["%"] for each in op["O"]), results, strict=False))
         self.values[0] = None
+
+    def add_with_blocks(self, op: Any, inputs: list[Any], results: list[Any], source: str) -> None:
+        """What the blocks overwrite outside becomes one more result, and for a loop an input."""
+        name, blocks = op["#"].partition(".")[2], list(_blocks(op))
+        targets = dict.fromkeys(map(self.number, _overwritten_inside(op)))
+        changed = [number for number in targets if number in self.values]
+        if any(self.values[number] in self.graph.parameters for number in changed):
+            name = f"{name} that overwrites a parameter"
+        carried = changed if name == "while" else []
+        read = [self.read_block(block, carried, changed, f" inside {name}") for block in blocks]
+        inputs = [*inputs, *(self.values[number] for number in carried)]
+        self.values.update({number: self.successor(number) for number in changed})
+        results = [*results, *(self.values[number] for number in changed)]
+        self.graph.add(name, _flat(inputs), _flat(results), {}, source, read)
+
+    def read_block(self, block: Any, carried: list[int], changed: list[int], inside: str) -> Block:
+        own = {arg["#"]: self.new_value(arg["#"], arg["TT"]) for arg in block["args"]}
+        own |= {number: self.successor(number) for number in carried}
+        self.values = self.values.new_child(own)
+        read = self.graph.block(
+            list(own.values()),
+            lambda: self.read_ops(block["ops"], inside) + [self.values[n] for n in changed],
+        )
+        self.values = self.values.parents
+        return read
+
+    def successor(self, number: int) -> str:
+        return self.graph.new_value(f"%{number}", self.graph.types[self.values[number]])
 
     def new_value(self, number: Any, type: Any) -> Any:
         if type["#"].endswith("t_vec"):
@@ -92,11 +130,9 @@ class _Reader:
         self, name: str, inputs: list[Any], results: list[Any], attrs: dict[str, Any], source: str
     ) -> None:
         op = name.removesuffix("_")
-        if name != op and op != "batch_norm" and inputs[0] in self.graph.parameters:
-            attrs["overwrites_parameter"] = True  # it would carry over from one run to the next
         for attribute, kind in reversed(tensor_attrs(op).items()):
             if (value := inputs.pop()) is not None:
-                fold = self.graph.numbers if kind in (INTS, EACH) else self.graph.number
+                fold = self.graph.numbers if kind in LISTS else self.graph.number
                 attrs[attribute] = fold(value)
         if op == "rnn":
             x, states, weights, lengths, _ = inputs
@@ -105,7 +141,34 @@ class _Reader:
             self.graph.drop_if_unread(inputs.pop())
         elif name == "assign_out_":
             op, inputs = "assign", inputs[:1]
+        elif op == "slice_array_dense":
+            op, attrs = "array_read", {"index": self.graph.number(inputs.pop())}
+        elif op == "array_pop":  # the file says that it gives a scalar, whatever it gives
+            self.graph.types[results[1]] = self.graph.types[results[0]]
+        elif op == "assert":
+            inputs, attrs = (
+                [inputs[0], inputs[1] or []],
+                {k: attrs[k] for k in attrs.keys() & {"message"}},
+            )
         self.graph.add(op, _flat(inputs), _flat(results), attrs, source)
+
+
+def _blocks(op: Any) -> Iterator[Any]:
+    return (block for region in op.get("regions", ()) for block in region["blocks"])
+
+
+def _overwritten(op: Any) -> Any:
+    """The input that an op changes in place, if any."""
+    name = op["#"].partition(".")[2]
+    if name == "array_pop" or (name.endswith("_") and name != "batch_norm_"):
+        return op["I"][name == "assign_out_"]
+    return None
+
+
+def _overwritten_inside(op: Any) -> Iterator[Any]:
+    for inner in (inner for block in _blocks(op) for inner in block["ops"]):
+        yield from filter(None, [_overwritten(inner)])
+        yield from _overwritten_inside(inner)
 
 
 def _flat(values: list[Any]) -> list[str | None]:
@@ -113,11 +176,11 @@ def _flat(values: list[Any]) -> list[str | None]:
 
 
 def _type(type: Any) -> Type:
-    if not type["#"].endswith(("t_dtensor", "t_dtensor_array", "t_selected_rows")):
+    if not type["#"].endswith(("t_dtensor", "tensor_array", "t_selected_rows")):
         return UNKNOWN
     element, shape = type["D"][:2]
     name = element["#"].partition("t_")[2]
-    return checked_type(_DTYPES.get(name, name), shape if type["#"].endswith("dtensor") else None)
+    return checked_type(DTYPES.get(name, name), shape if type["#"].endswith("dtensor") else None)
 
 
 def _attribute(attribute: Any) -> Any:

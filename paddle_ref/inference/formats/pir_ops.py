@@ -6,6 +6,8 @@ from paddle_ref.core.phi import schema
 
 INTS = "ints"  # a list of numbers, as one tensor
 EACH = "each"  # a list of numbers, as one tensor for each
+FLOATS = "floats"  # the same as INTS, for numbers with fractions
+LISTS = (INTS, EACH, FLOATS)
 OWN = "own"  # a number in the dtype of the op's result
 REAL = "real"  # a number that may have a fraction
 
@@ -15,7 +17,7 @@ _KINDS = {"i64[]": INTS, "i32[]": INTS, "i32": "int32", "i64": "int64"}
 _NUMBER_INPUTS = {
     "out_size": INTS,
     "size_tensor": EACH,
-    "scale_tensor": INTS,
+    "scale_tensor": FLOATS,
     "rtol": "float64",
     "atol": "float64",
     "arange.start": OWN,
@@ -26,6 +28,12 @@ _NUMBER_INPUTS = {
     "linspace.stop": OWN,
     "linspace.number": "int32",
 }
+# The same for the ops on tensor arrays, which are not phi's.
+_ARRAY_OPS = {
+    "array_read": {"index": "int64"},
+    "array_write": {"index": "int64"},
+    "slice_array": {"starts": INTS, "ends": INTS},
+}
 
 
 @functools.cache
@@ -35,7 +43,7 @@ def tensor_attrs(op: str) -> dict[str, str]:
     Each has one of the kinds above, or is a number of the dtype that is named.
     """
     if (facts := schema(op)) is None:
-        return {}
+        return _ARRAY_OPS.get(op, {})
     names = [slot.name for slot in facts.inputs]
     inputs = {
         n: kind for n in names if (kind := _NUMBER_INPUTS.get(f"{op}.{n}", _NUMBER_INPUTS.get(n)))
@@ -48,6 +56,7 @@ ELEMENTS = {"bool": "bool", "uint8": "ui8", "bfloat16": "bf16"}
 ELEMENTS |= {f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)}
 ELEMENTS |= {f"float{bits}": f"f{bits}" for bits in (16, 32, 64)}
 ELEMENTS |= {f"complex{bits}": f"c{bits}" for bits in (64, 128)}
+DTYPES = {short: name for name, short in ELEMENTS.items()}
 
 # Paddle's passes look for batch norm under the name of its in-place form.
 FILE_NAMES = {"batch_norm": "batch_norm_"}

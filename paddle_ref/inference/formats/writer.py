@@ -1,15 +1,17 @@
 """Writing a graph as Paddle 3's ``.json``, and its weights as ``.pdiparams``."""
 
+import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
-from paddle_ref.core.dtype import DType, as_dtype, int64
+from paddle_ref.core.dtype import as_dtype, int64
+from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.phi import Attr, Slot, schema
 from paddle_ref.core.place import CPU
 from paddle_ref.inference.formats import pir_ops as ops
-from paddle_ref.inference.graph import Computed, Graph, Node, Type
+from paddle_ref.inference.graph import Block, Computed, Graph, Node, Type
 from paddle_ref.storing import tensor_file
 
 Json = dict[str, Any]
@@ -35,7 +37,7 @@ class _Program:
     """The ops of a file. A value is a dict with its number under ``%`` and its type."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.count = graph, 0
+        self.graph, self.count, self.regions = graph, 0, 0
         self.parameters: list[Json] = []
         self.ops: list[Json] = []
         self.values = {name: self._parameter(name, graph.types[name]) for name in graph.parameters}
@@ -43,31 +45,79 @@ class _Program:
             dtype, shape = kind = graph.types[name]
             attrs = {"name": name, "shape": shape, "dtype": dtype, "place": None}
             self.values[name] = self._op("data", [], [_tensor(kind)], attrs)[0]
-        for node in graph.nodes:
-            self._node(node)
+        self._nodes(graph.nodes)
         for column, (name, value) in enumerate(graph.outputs.items()):
             source = self.values[value]
             self._op("fetch", [source], [source["TT"]], {"name": name, "col": column})
             self.ops[-1]["OA"].append(_named("persistable", _attribute([True])))
 
+    def _nodes(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            if node.blocks:
+                self._branch_or_loop(node)
+            elif node.op == "assert":
+                self._assert(node)
+            else:
+                self._node(node)
+
+    def _branch_or_loop(self, node: Node) -> None:
+        regions = list(map(self._region, node.blocks))
+        first = node.blocks[0]
+        kinds = first.inputs if node.op == "while" else first.outputs  # for results without a name
+        names = [own or kind for kind, own in itertools.zip_longest(kinds, node.outputs)]
+        types = [_tensor(self.graph.types[name]) for name in names]
+        inputs = [self.values[str(name)] for name in node.inputs]
+        results = self._op(node.op, inputs, types, _struct_name(node))
+        self.ops[-1]["regions"] = regions
+        self.values.update(zip(map(str, node.outputs), results, strict=False))
+
+    def _region(self, block: Block) -> Json:
+        """A block's inputs have negative numbers."""
+        self.regions += 1
+        number, args = self.regions, []
+        for name in block.inputs:
+            value = self._new_value(_tensor(self.graph.types[name]))
+            self.values[name] = {**value, "%": -value["%"]}
+            args.append({"#": -value["%"], "TT": value["TT"]})
+        outer, self.ops = self.ops, []
+        self._nodes(block.nodes)
+        # Paddle hands the results on one by one, and later overwrites them. So each must be a copy.
+        outputs = [self.values[name] for name in block.outputs]
+        self._op("2.yield", [self._op("assign", [v], [v["TT"]], {})[0] for v in outputs], [], {})
+        inner, self.ops = self.ops, outer
+        written = {"#": f"block_{number}", "args": args, "ops": inner}
+        return {"#": f"region_{number}", "blocks": [written]}
+
+    def _assert(self, node: Node) -> None:
+        """Paddle's assert takes one value, and has no message. Its errors show the call stack."""
+        condition, *shown = (self.values[str(name)] for name in node.inputs)
+        if _type_of(condition).shape != ():
+            whole = {"axis": [], "keepdim": False}
+            condition = self._op("all", [condition], [_tensor(Type("bool", ()))], whole)[0]
+        listed = self._op("0.combine", shown, [_list_of(shown)], {})[0]
+        attrs = {**node.attrs, "op_callstack": list(node.attrs.values()), **_struct_name(node)}
+        self._op("assert", [condition, listed], [], attrs)
+        self.ops[-1]["A"].append(_named("summarize", _attribute(20, "i64")))
+
     def _node(self, node: Node) -> None:
         """Write any of phi's ops, with all the attributes and results that a file gives it."""
-        op, given = node.op, dict(node.attrs)
+        op, given = node.op, {"is_test": True, **node.attrs}
         if op == "full" and node.computed:
             op = "full_with_tensor"
         facts = schema(op)
-        assert facts, f"Paddle has no op {op}."
+        if facts is None:
+            raise Unimplemented(f"Paddle's files have no op {op}.")
         attrs = {attr.name: given.get(attr.name, _default(attr)) for attr in facts.attrs}
         kinds = [self.graph.types[name] if name else None for name in node.outputs]
         own = kinds[0].dtype if kinds and kinds[0] else "float32"
         as_tensors = ops.tensor_attrs(op)
         inputs = self._inputs(node, [slot for slot in facts.inputs if slot.name not in as_tensors])
-        real = "float64" if own in ("float64", "int64", "int32") else "float32"
         for name, kind in as_tensors.items():
-            dtype = {ops.OWN: own, ops.REAL: real}.get(kind, kind)
-            inputs.append(self._as_tensor(attrs.pop(name, given.get(name)), dtype))
-        if node.source:
-            attrs["struct_name"] = f"/{node.source}/"
+            inputs.append(self._as_tensor(attrs.pop(name, given.get(name)), kind, own))
+        if Node(op, (), (), attrs).computed:
+            names = [name for name in attrs if Node(op, (), (), {name: attrs[name]}).computed]
+            raise Unimplemented(f"In Paddle's files, the {names[0]} of {op} must be a constant.")
+        attrs |= _struct_name(node)
 
         # Results that only training reads are not in the node. Paddle's op has them all the same.
         kinds += [None] * (len(facts.results) - len(kinds))
@@ -90,31 +140,56 @@ class _Program:
         inputs += [_ABSENT] * (len(slots) - len(inputs))
         return [self._combined(g) if isinstance(g, list) else g for g in _grouped(inputs, slots)]
 
-    def _as_tensor(self, attr: Any, kind: str) -> Json:
-        if attr is None:
-            return _ABSENT
-        if isinstance(attr, Computed):
+    def _as_tensor(self, attr: Any, kind: str, own: str) -> Json:
+        """An attribute as an input. ``own`` is the dtype of the op's result."""
+        if kind in ops.LISTS:
+            return _ABSENT if attr is None else self._list(attr, kind)
+        if kind == ops.REAL and isinstance(attr, Computed):  # Paddle reads it from any dtype
             return self.values[attr.value]
-        if kind not in (ops.INTS, ops.EACH):
-            return self._number(attr, as_dtype(kind), (1,))
-        result = [_tensor(Type("int64", (len(attr),)))]
-        if kind == ops.INTS and not any(isinstance(entry, Computed) for entry in attr):
-            attrs = {"value": attr, "dtype": int64, "place": CPU}
-            return self._op("full_int_array", [], result, attrs)[0]
-        entries = self._combined(
-            [self.values[n.value] if isinstance(n, Computed) else self._number(n) for n in attr]
-        )
-        return entries if kind == ops.EACH else self._op("stack", [entries], result, {"axis": 0})[0]
+        real = "float64" if own in ("float64", "int64", "int32") else "float32"
+        dtype = {ops.OWN: own, ops.REAL: real}.get(kind, kind)
+        return _ABSENT if attr is None else self._number(attr, Type(dtype, (1,)))
 
-    def _number(self, number: float, dtype: DType = int64, shape: tuple[int, ...] = ()) -> Json:
-        attrs = {"shape": shape, "value": number, "dtype": dtype, "place": CPU}
-        return self._op("full", [], [_tensor(Type(dtype.name, shape))], attrs)[0]
+    def _list(self, attr: Any, kind: str) -> Json:
+        dtype = "float32" if kind == ops.FLOATS else "int64"
+        if isinstance(attr, Computed):
+            value = self._cast(self.values[attr.value], dtype)
+            if kind != ops.EACH:
+                return value
+            (length,) = _type_of(value).shape or (1,)
+            entries = [_tensor(Type(dtype, ()))] * length
+            return self._op("unbind", [value], [{"#": "0.t_vec", "D": entries}], {"axis": 0})[0]
+        result = [_tensor(Type(dtype, (len(attr),)))]
+        if kind == ops.INTS and not any(isinstance(entry, Computed) for entry in attr):
+            return self._whole_numbers(attr)
+        listed = self._combined([self._number(entry, Type(dtype, ())) for entry in attr])
+        if kind == ops.EACH or listed is _ABSENT:
+            return listed
+        return self._op("stack", [listed], result, {"axis": 0})[0]
+
+    def _whole_numbers(self, numbers: Sequence[int]) -> Json:
+        attrs = {"value": numbers, "dtype": int64, "place": CPU}
+        return self._op("full_int_array", [], [_tensor(Type("int64", (len(numbers),)))], attrs)[0]
+
+    def _number(self, number: Any, kind: Type) -> Json:
+        """A constant or a computed number, as a tensor of this type."""
+        if not isinstance(number, Computed):
+            attrs = {"shape": kind.shape, "value": number, "dtype": kind.dtype, "place": CPU}
+            return self._op("full", [], [_tensor(kind)], attrs)[0]
+        value = self._cast(self.values[number.value], kind.dtype)
+        if kind.shape or _type_of(value).shape == ():  # a scalar serves for one element, too
+            return value
+        return self._op("reshape", [value, self._whole_numbers([])], [_tensor(kind)], {})[0]
+
+    def _cast(self, value: Json, dtype: str) -> Json:
+        if (kind := _type_of(value)).dtype == dtype:
+            return value
+        return self._op("cast", [value], [_tensor(Type(dtype, kind.shape))], {"dtype": dtype})[0]
 
     def _combined(self, values: Sequence[Json]) -> Json:
         if all(value is _ABSENT for value in values):
             return _ABSENT
-        listed = {"#": "0.t_vec", "D": [value["TT"] for value in values]}
-        return self._op("0.combine", values, [listed], {})[0]
+        return self._op("0.combine", values, [_list_of(values)], {})[0]
 
     def _parameter(self, name: str, kind: Type, is_saved: bool = True) -> Json:
         value = self._new_value(_tensor(kind))
@@ -134,7 +209,9 @@ class _Program:
                 "A": [_named(n, _attribute(attr, widths.get(n))) for n, attr in attrs.items()],
                 "I": [{"%": value["%"]} for value in inputs],
                 "O": results,
-                "OA": [_named("stop_gradient", _attribute([True] * len(results)))],
+                "OA": [_named("stop_gradient", _attribute([True] * len(results)))]
+                if results
+                else [],
             }
         )
         return results
@@ -163,6 +240,19 @@ def _tensor(kind: Type) -> Json:
     return {"#": "0.t_dtensor", "D": [element, kind.shape, "NCHW", [], 0]}
 
 
+def _type_of(value: Json) -> Type:
+    element, shape = value["TT"]["D"][:2]
+    return Type(ops.DTYPES[element["#"].removeprefix("0.t_")], shape)
+
+
+def _list_of(values: Sequence[Json]) -> Json:
+    return {"#": "0.t_vec", "D": [value["TT"] for value in values]}
+
+
+def _struct_name(node: Node) -> Json:
+    return {"struct_name": f"/{node.source}/"} if node.source else {}
+
+
 def _named(name: str, attribute: Json) -> Json:
     return {"AT": attribute, "N": name}
 
@@ -171,7 +261,8 @@ def _attribute(attr: Any, width: str | None = None) -> Json:
     if width == "place":
         return {"#": "1.a_place", "D": [int(attr == CPU), 0, ""]}
     if width == "dtype":
-        return {"#": "1.a_dtype", "D": as_dtype(attr).name if attr else "Undefined(ALL_DTYPE)"}
+        is_given = attr and not str(attr).lower().startswith("undefined")
+        return {"#": "1.a_dtype", "D": as_dtype(attr).name if is_given else "Undefined(ALL_DTYPE)"}
     if width == "intarray":
         return {"#": "1.a_intarray", "D": list(attr)}
     if isinstance(attr, list | tuple):

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from paddle_ref.core.place import Place
-from paddle_ref.inference.graph import Graph
+from paddle_ref.inference.graph import Block, Graph
 from paddle_ref.inference.passes import activation, cleaning, conv, excitation, fc, folding, lite
+from paddle_ref.inference.passes.editor import rebuilt
 from paddle_ref.inference.passes.target import Target
 from paddle_ref.inference.passes.weightless import without_weights
 
@@ -33,8 +34,30 @@ def run_passes(graph: Graph, target: Target, names: Iterable[str] = DEFAULT_PASS
     """One list serves every place, since each pass asks the target what it has."""
     for name in names:
         target.running = name
-        graph = PASSES[name](graph, target)
+        graph = in_every_block(PASSES[name], graph, target)
     return graph
+
+
+def in_every_block(a_pass: Pass, graph: Graph, target: Target) -> Graph:
+    """To a pass, a block is a graph of its own. What the block reads from outside is an input."""
+    graph = a_pass(graph, target)
+    if not any(node.blocks for node in graph.nodes):
+        return graph
+    types, weights = graph.types, dict(graph.weights)
+
+    def optimized(block: Block) -> Block:
+        nonlocal types  # each block sees the names that earlier ones made up, and avoids them
+        own = {name: weights[name] for name in block.captured if name in weights}
+        inputs = (*block.inputs, *(name for name in block.captured if name not in own))
+        outputs = {str(position): name for position, name in enumerate(block.outputs)}
+        inner = Graph(inputs, outputs, block.nodes, types, tuple(own), own)
+        inner = in_every_block(a_pass, inner, target)
+        types = inner.types
+        weights.update(inner.weights)
+        return Block(block.inputs, inner.nodes, tuple(inner.outputs.values()))
+
+    nodes = tuple(node.with_blocks(optimized) for node in graph.nodes)
+    return rebuilt(graph, nodes=nodes, types=types, weights=weights)
 
 
 def optimize(graph: Graph, place: Place) -> Graph:

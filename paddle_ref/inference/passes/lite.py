@@ -9,12 +9,14 @@ from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.eager.ops.creation import moved
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.executor import OWN_CALLS, Executor
+from paddle_ref.inference.control import own_call
+from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import host_nodes
 from paddle_ref.inference.graph import Graph, Node
 from paddle_ref.inference.passes.editor import rebuilt
 from paddle_ref.inference.passes.partition import partition
 from paddle_ref.inference.passes.target import Target
+from paddle_ref.kernels.lowering import CALLS
 
 
 class Engine:
@@ -33,11 +35,9 @@ class Engine:
         return [moved(output, CPU) for output in outputs.values()]
 
 
+@own_call
 def lite_engine(*inputs: Tensor, engine: Engine) -> list[Tensor]:
     return engine.run(inputs)
-
-
-OWN_CALLS["lite_engine"] = lite_engine
 
 
 def lite_subgraph_pass(graph: Graph, target: Target) -> Graph:
@@ -49,6 +49,8 @@ def lite_subgraph_pass(graph: Graph, target: Target) -> Graph:
     def is_candidate(node: Node) -> bool:
         if node.op in target.ops_filter:
             target.leave([node], "it is in ops_filter")
+        elif node.op not in CALLS:
+            target.leave([node], "the predictor runs it itself")
         elif node not in shape_ops and (reason := _lacks(target, graph, node)):
             target.leave([node], reason)
         else:
@@ -80,7 +82,7 @@ def _subgraph(graph: Graph, members: list[Node], all_reads: Mapping[str, int]) -
 def _lacks(target: Target, graph: Graph, node: Node) -> str | None:
     """Masks and indices have no say in an op's dtype, so a float input decides if there is one."""
     if node.op not in OPS:  # it runs no kernel of its own
-        return "it is an engine already" if node.op == "lite_engine" else None
+        return None
     values = [value for value in node.inputs if value] or node.outputs[:1]
     dtypes = [graph.types[value].dtype for value in values if value]
     return target.lacks(node.op, min(dtypes, key=lambda d: ("float" not in d, d == "bool")))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from paddle_ref.core.dtype import DTYPE_NAMED
-from paddle_ref.inference.graph import Graph, Node, Type
+from paddle_ref.inference.graph import Graph, Node, Type, mapped
 from paddle_ref.inference.support import is_supported
 
 _MASK = "?"  # no pass knows an op whose name begins so
@@ -40,7 +40,9 @@ def without_weights(graph: Graph, passes: Callable[[Graph], Graph]) -> Graph:
     """Run the passes on stand-ins, and keep them away from the ops that we do not understand."""
     found = {name: stand_in(graph.types.get(name)) for name in graph.parameters}
     weights = {name: array for name, array in found.items() if array is not None}
-    nodes = tuple(n if is_supported(graph, n) else replace(n, op=_MASK + n.op) for n in graph.nodes)
+    nodes = mapped(
+        graph.nodes, lambda n: n if is_supported(graph, n) else replace(n, op=_MASK + n.op)
+    )
     graph = passes(replace(graph, nodes=nodes, weights=weights))
-    nodes = tuple(replace(node, op=node.op.removeprefix(_MASK)) for node in graph.nodes)
+    nodes = mapped(graph.nodes, lambda node: replace(node, op=node.op.removeprefix(_MASK)))
     return replace(graph, nodes=nodes, weights={})
