@@ -104,6 +104,8 @@ class _Program:
         op, given = node.op, {"is_test": True, **node.attrs}
         if op == "full" and node.computed:
             op = "full_with_tensor"
+        if op in ("slice", "strided_slice"):  # only so is x[i] right for a computed i of -1
+            given["infer_flags"] = [-1 if node.computed else 1] * len(given["axes"])
         facts = schema(op)
         if facts is None:
             raise Unimplemented(f"Paddle's files have no op {op}.")
