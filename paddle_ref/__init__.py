@@ -35,6 +35,7 @@ from paddle_ref.eager.ops.arithmetic import (
     cos,
     divide,
     dot,
+    erf,
     exp,
     floor,
     floor_divide,

@@ -7,7 +7,7 @@ from typing import Any
 from paddle_ref.core import checks
 from paddle_ref.core.checks import listed, shape_of
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.errors import InvalidArgument, NotFound, Unimplemented
+from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager import autograd, second_order
 from paddle_ref.eager.apply import apply_inner, launch
@@ -64,10 +64,7 @@ def grad(
         if not useful.intersection(node.sources):
             return []
         if create_graph:
-            pairs = [pair for pair in second_order.differentiate(node, grads) if pair[0] in useful]
-            if any(grad is None for _, grad in pairs):
-                raise Unimplemented(f"create_graph=True does not reach {node.op.name}'s weight.")
-            return pairs
+            return second_order.differentiate(node, grads, useful)
         dense = {position: grad._dense for position, grad in grads.items()}
         results = autograd.differentiate(node, dense, bool(retain_graph))
         return [(source, Tensor(grad)) for source, grad in results if source in useful]

@@ -31,7 +31,7 @@ from paddle_ref.eager.tensor import Tensor
 
 METHODS = {
     arithmetic: "abs add clip cos divide exp floor_divide log matmul maximum minimum multiply neg "
-    "pow remainder scale sigmoid sin sqrt square subtract tanh where "
+    "erf pow remainder scale sigmoid sin sqrt square subtract tanh where "
     "bmm ceil floor isfinite isinf isnan rsqrt sign dot reciprocal",
     comparison: "allclose equal equal_all greater_equal greater_than less_equal less_than "
     "logical_and logical_not logical_or not_equal",

@@ -1,155 +1,110 @@
-"""Gradients written with ordinary ops, so that they are recorded and can be differentiated again.
+"""Gradients that can be differentiated again, for ``grad(..., create_graph=True)``.
 
-Only ``grad(..., create_graph=True)`` comes here. A rule's parameters are named as those of the
-gradient kernel that it stands for.
+There are no rules here. The NumPy source of the gradient kernel runs on ``Recorded`` arrays, so
+each of its steps is an ordinary op, and joins the graph.
 """
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
+import numpy as np
+
+from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.layout import Layout
-from paddle_ref.eager.apply import _launch_on_images, apply, launch
+from paddle_ref.dispatch.amp import current_policy
+from paddle_ref.dispatch.registry import KERNELS, OPS
+from paddle_ref.eager.apply import apply, create
 from paddle_ref.eager.autograd import Node, saved_by
-from paddle_ref.eager.ops.arithmetic import matmul
-from paddle_ref.eager.ops.creation import full_like
+from paddle_ref.eager.recorded_array import Recorded, as_tensor
 from paddle_ref.eager.tensor import Tensor, Vertex
-from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import GRADIENTS
 
 
-def _summed_to(grad: Any, shape: Any) -> Tensor:
-    padded = [1] * (grad.ndim - len(shape)) + list(shape)
-    axes = [axis for axis, size in enumerate(padded) if size != grad.shape[axis]]
-    return (grad.sum(axes, keepdim=True) if axes else grad).reshape(shape)
-
-
-def _spread(out_grad: Any, x_shape: Any, axes: Any, keepdim: bool) -> Any:
-    kept = [1 if axis in axes else size for axis, size in enumerate(x_shape)]
-    return out_grad.reshape(kept).expand(x_shape)
-
-
-def _matmul(x: Any, y: Any, out_grad: Any, wanted: Any) -> tuple[Tensor, Tensor]:
-    left = x if x.ndim > 1 else x.unsqueeze(0)
-    right = y if y.ndim > 1 else y.unsqueeze(1)
-    out_grad = out_grad if y.ndim > 1 else out_grad.unsqueeze(-1)
-    out_grad = out_grad if x.ndim > 1 else out_grad.unsqueeze(-2)
-    return (
-        _summed_to(matmul(out_grad, right, transpose_y=True), left.shape).reshape(x.shape),
-        _summed_to(matmul(left, out_grad, transpose_x=True), right.shape).reshape(y.shape),
-    )
-
-
-def _slice(out_grad: Any, x_shape: Any, index: Any) -> Tensor:
-    zeros = full_like(out_grad.sum(), 0).expand(x_shape)
-    return launch("set_value_with_tensor", [zeros, out_grad], {"index": index})
-
-
-def _conv2d(x: Any, weight: Any, out_grad: Any, wanted: Any, **window: Any) -> tuple[Any, None]:
-    attrs = {"size": tuple(x.shape[2:]), "window": Window(**window)}
-    return _launch_on_images("conv2d_transpose", [out_grad, weight], attrs, Layout.NCHW, [0]), None
-
-
-def _through_statistics(x: Any, grad: Any, axes: Any, epsilon: float) -> tuple[Any, Any]:
-    """The gradient of ``x`` when it is normalized along ``axes``, and the normalized values."""
-    inverse_std = (x.var(axes, False, True) + epsilon).rsqrt()
-    normal = (x - x.mean(axes, True)) * inverse_std
-    moved = grad.mean(axes, True) + normal * (grad * normal).mean(axes, True)
-    return (grad - moved) * inverse_std, normal
-
-
-def _batch_norm(x: Any, weight: Any, out_grad: Any, axis: int, epsilon: float, **saved: Any) -> Any:
-    others = [each for each in range(x.ndim) if each != axis]
-    grad = out_grad * weight.unsqueeze(others)
-    if saved["training"]:
-        x_grad, normal = _through_statistics(x, grad, others, epsilon)
-    else:
-        inverse_std = (saved["batch_variance"] + epsilon).rsqrt().unsqueeze(others)
-        x_grad = grad * inverse_std
-        normal = (x - saved["batch_mean"].unsqueeze(others)) * inverse_std
-    return x_grad, (out_grad * normal).sum(others), out_grad.sum(others)
-
-
-def _layer_norm(x: Any, weight: Any, bias: Any, out_grad: Any, axes: Any, epsilon: float) -> Any:
-    features = x.shape[axes[0] :]
-    grad = out_grad if weight is None else out_grad * weight.reshape(features)
-    x_grad, normal = _through_statistics(x, grad, axes, epsilon)
-    return (
-        x_grad,
-        None if weight is None else _summed_to(out_grad * normal, features).reshape(weight.shape),
-        None if bias is None else _summed_to(out_grad, features).reshape(bias.shape),
-    )
-
-
-RULES: dict[str, Callable[..., Any]] = {
-    "add": lambda out_grad, x_shape, y_shape: [_summed_to(out_grad, s) for s in (x_shape, y_shape)],
-    "subtract": lambda out_grad, x_shape, y_shape: (
-        _summed_to(out_grad, x_shape),
-        _summed_to(-out_grad, y_shape),
-    ),
-    "multiply": lambda x, y, out_grad: (
-        _summed_to(out_grad * y, x.shape),
-        _summed_to(out_grad * x, y.shape),
-    ),
-    "divide": lambda y, out, out_grad, x_shape: (
-        _summed_to(out_grad / y, x_shape),
-        _summed_to(-out_grad * out / y, y.shape),
-    ),
-    "pow": lambda x, out_grad, exponent: (
-        out_grad * exponent * x ** (exponent - 1 if exponent else 0)
-    ),
-    "square": lambda x, out_grad: out_grad * 2 * x,
-    "sqrt": lambda out, out_grad: out_grad / (2 * out),
-    "rsqrt": lambda out, out_grad: out_grad * -0.5 * out**3,
-    "exp": lambda out, out_grad: out_grad * out,
-    "log": lambda x, out_grad: out_grad / x,
-    "sin": lambda x, out_grad: out_grad * x.cos(),
-    "cos": lambda x, out_grad: -out_grad * x.sin(),
-    "abs": lambda x, out_grad: out_grad * x.sign(),
-    "tanh": lambda out, out_grad: out_grad * (1 - out * out),
-    "sigmoid": lambda out, out_grad: out_grad * out * (1 - out),
-    "relu": lambda out, out_grad: (out > 0).where(out_grad, 0),
-    "leaky_relu": lambda x, out_grad, slope: (x > 0).where(out_grad, out_grad * slope),
-    "silu": lambda x, out_grad: out_grad * x.sigmoid() * (1 + x * (1 - x.sigmoid())),
-    "softmax": lambda out, out_grad, axis: (
-        out * (out_grad - (out * out_grad).sum(axis, None, True))
-    ),
-    "log_softmax": lambda out, out_grad, axis: out_grad - out.exp() * out_grad.sum(axis, True),
-    "batch_norm": _batch_norm,
-    "layer_norm": _layer_norm,
-    "sum": _spread,
-    "mean": lambda **given: (
-        _spread(**given) / math.prod(given["x_shape"][a] for a in given["axes"])
-    ),
-    "expand": lambda out_grad, x_shape: _summed_to(out_grad, x_shape),
-    "transpose": lambda out_grad, perm: out_grad.transpose([perm.index(a) for a in sorted(perm)]),
-    "concat": lambda out_grad, xs_shape, axis: out_grad.split([s[axis] for s in xs_shape], axis),
-    "stack": lambda out_grad, axis: out_grad.unbind(axis),
-    "slice": _slice,
-    "matmul": _matmul,
-    "bmm": _matmul,
-    "conv2d": _conv2d,
-    **dict.fromkeys(
-        ["reshape", "flatten", "squeeze", "unsqueeze"],
-        lambda out_grad, x_shape: out_grad.reshape(x_shape),
-    ),
-}
-
-
-def differentiate(node: Node, grads: Mapping[int, Tensor]) -> Iterable[tuple[Vertex | None, Any]]:
-    op, gradient = node.op, GRADIENTS[node.op.name]
-    if gradient.is_call and not op.listed:  # an op that is its own gradient needs no rule
-        return zip(node.sources, [apply(gradient.op, grads[0], **node.attrs)], strict=True)
-    if op.name not in RULES or node.layout == Layout.NHWC:
-        raise Unimplemented(f"create_graph=True is not implemented for {op.name}.")
-    vertices = dict(zip(op.inputs, node.sources, strict=False))
-    vertices["out"] = node.results[0]() if node.results[0] else None
-    given: dict[str, Tensor | None] = {}
-    for name, saved in zip(gradient.inputs, saved_by(node), strict=True):
-        if isinstance(saved, int):
-            given[name] = grads[saved]
+def differentiate(
+    node: Node, grads: Mapping[int, Tensor], useful: Container[Any]
+) -> list[tuple[Vertex | None, Tensor]]:
+    """The gradients of those inputs of ``node`` that are ``useful``."""
+    gradient, wanted = GRADIENTS[node.op.name], tuple(each in useful for each in node.sources)
+    tensors = _arguments(node, grads)
+    token = current_policy.set(None)  # as in any backward pass, `auto_cast` has no say
+    try:
+        if gradient.is_call:
+            results = [apply(gradient.op, *tensors, **node.attrs)]
         else:
-            given[name] = None if saved is None else Tensor(saved, vertices.get(name))
-    results = RULES[op.name](**given, **node.attrs)
-    return zip(node.sources, [results] if isinstance(results, Tensor) else results, strict=True)
+            results = _run_source(node, tensors, wanted)
+    except Unimplemented as why:
+        message = f"create_graph=True is not implemented for {node.op.name}: {why}."
+        raise Unimplemented(message) from None
+    finally:
+        current_policy.reset(token)
+    return [pair for pair in zip(node.sources, results, strict=True) if pair[0] in useful]
+
+
+def _arguments(node: Node, grads: Mapping[int, Tensor]) -> list[Any]:
+    """What the gradient kernel takes, each tensor with the history that it had."""
+    op, names = node.op, GRADIENTS[node.op.name].inputs
+    varied = [name for name in op.inputs if name not in op.as_is]
+    tensors = []
+    for position, saved in enumerate(saved_by(node)):
+        name, vertex = names[min(position, len(names) - 1)], None
+        if isinstance(saved, int):
+            tensors.append(grads[saved] if saved in grads else _blank(node, saved, grads))
+            continue
+        if name in varied:
+            vertex = node.sources[varied.index(name) + position - names.index(name)]
+        elif f"{name}_grad" in names and (result := node.results[op.outputs.index(name)]):
+            vertex = result()
+        tensors.append(saved and Tensor(saved.read_as(Layout.ANY), vertex))
+    return tensors
+
+
+def _blank(node: Node, position: int, grads: Mapping[int, Tensor]) -> Tensor | None:
+    if not node.blanks:
+        return None
+    blank, place = node.blanks[position], next(iter(grads.values())).place
+    return create("full", place, shape=blank.shape, value=0, dtype=blank.dtype)
+
+
+def _run_source(node: Node, tensors: list[Any], wanted: tuple[bool, ...]) -> list[Any]:
+    backward = OPS[GRADIENTS[node.op.name].op]
+    attrs = node.attrs | ({"wanted": wanted} if "wanted" in backward.attrs else {})
+    arrays = [None if tensor is None else _as_array(tensor) for tensor in tensors]
+    is_nhwc = node.layout == Layout.NHWC  # a kernel's source takes its images as NCHW
+    for position, saved in enumerate(saved_by(node) if is_nhwc else ()):
+        if isinstance(saved, int) or (saved and saved.layout == Layout.NHWC):
+            arrays[position] = np.moveaxis(arrays[position], -1, 1)
+    for name, array in _recomputed(node, dict(zip(backward.inputs, arrays, strict=False))).items():
+        arrays[backward.inputs.index(name)] = array
+    answer = KERNELS[backward.name][-1].function(*arrays, **attrs)
+    results = list(answer) if isinstance(answer, tuple) else [answer]
+    if is_nhwc and wanted[0]:
+        results[0] = np.moveaxis(results[0], 1, -1)
+    return [
+        as_tensor(result, result.dtype, source.place) if source and is_wanted else None
+        for result, source, is_wanted in zip(results, node.sources, wanted, strict=True)
+    ]
+
+
+def _as_array(tensor: Tensor) -> Any:
+    """Indices and masks have no gradient, so NumPy itself can work on them."""
+    if tensor.dtype.kind != "float":
+        return tensor.numpy()
+    return Recorded(apply("cast", tensor, dtype=float32) if tensor.dtype in HALVES else tensor)
+
+
+def _recomputed(node: Node, kept: dict[str, Any]) -> dict[str, Any]:
+    """Backward may keep a result through which no gradient flows, as the mean of a batch.
+
+    Yet it depends on the first input. If that was not kept, zeros carry its history.
+    """
+    op, recompute = node.op, GRADIENTS[node.op.name].recompute
+    for name in op.outputs:
+        if isinstance(side := kept.get(name), Recorded) and f"{name}_grad" not in kept:
+            if recompute is None:
+                raise Unimplemented(f"its gradient reads its {name}, which has no gradient")
+            if op.inputs[0] not in kept:
+                zeros = np.zeros(side.shape, side.dtype, like=side).tensor  # type: ignore[call-overload]
+                kept[op.inputs[0]] = Recorded(Tensor(zeros._dense, node.sources[0]))
+            return recompute(**kept, **node.attrs)
+    return {}

@@ -1,5 +1,6 @@
 """Functions of one tensor."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -168,6 +169,16 @@ def cos(x: Array) -> Array:
 @gradient(cos)
 def cos_grad(x: Array, out_grad: Array) -> Array:
     return -out_grad * np.sin(x)
+
+
+@kernel(shape=like_first)
+def erf(x: Array) -> Array:
+    return np.vectorize(math.erf, [x.dtype])(x)
+
+
+@gradient(erf)
+def erf_grad(x: Array, out_grad: Array) -> Array:
+    return out_grad * (2 / math.sqrt(math.pi)) * np.exp(-x * x)
 
 
 @kernel(shape=like_first, error=[SATURATING])

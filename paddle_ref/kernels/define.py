@@ -30,6 +30,7 @@ class Gradient(NamedTuple):
     inputs: tuple[str, ...]
     attrs: Callable[[Mapping[str, Any]], dict[str, Any]]
     is_call: bool = False  # it is an ordinary op, and these are phi's attributes
+    recompute: Callable[..., dict[str, Any]] | None = None
 
 
 GRADIENTS: dict[str, Gradient] = {}
@@ -88,7 +89,11 @@ def kernel(
 
 
 def gradient(
-    forward: Callable[..., Any] | str, *, view: bool = False, error: Sequence[set[str]] = ()
+    forward: Callable[..., Any] | str,
+    *,
+    view: bool = False,
+    error: Sequence[set[str]] = (),
+    recompute: Callable[..., dict[str, Any]] | None = None,
 ) -> Callable[[Function], Function]:
     """Define the gradient of ``forward``. Its parameters' names say what backward has to keep.
 
@@ -96,6 +101,10 @@ def gradient(
     input's shape (``x_shape``), or ``wanted``, which says which gradients anyone will read. It
     returns one gradient for each input that is not ``as_is``. It has the error classes of
     ``forward``, and those in ``error``.
+
+    For ``create_graph`` the same source runs on tensors, so it makes new arrays ``like`` one that
+    it was given. If it reads an output but not that output's gradient, ``recompute`` gives that
+    output again, from the same arguments and the first input.
     """
     op = OPS[name_of(forward)]
     kernels = KERNELS[op.name]
@@ -109,7 +118,10 @@ def gradient(
         kernel(dtypes, view=view, in_files=False, error=classes, **options)(function)  # type: ignore[arg-type]
         backward = OPS[function.__name__]
         GRADIENTS[op.name] = Gradient(
-            backward.name, backward.inputs, lambda known: {a: known[a] for a in backward.attrs}
+            backward.name,
+            backward.inputs,
+            lambda known: {a: known[a] for a in backward.attrs},
+            recompute=recompute,
         )
         return function
 

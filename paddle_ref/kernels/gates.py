@@ -18,6 +18,8 @@ from paddle_ref.kernels.shapes import (
     like_first,
 )
 
+_erfc: Any = np.frompyfunc(math.erfc, 1, 1)  # NumPy has no error function
+
 
 @kernel(shape=like_first)
 def relu6(x: Array) -> Array:
@@ -97,5 +99,4 @@ def gelu_grad(x: Array, out_grad: Array, *, approximate: bool) -> Array:
 def _normal_below(x: Array, approximate: bool) -> Array:
     if approximate:
         return (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))) / 2
-    scaled = (x / -math.sqrt(2)).ravel().tolist()  # NumPy has no error function
-    return np.fromiter(map(math.erfc, scaled), x.dtype, x.size).reshape(x.shape) / 2
+    return _erfc(x / -math.sqrt(2), out=np.empty_like(x), casting="unsafe") / 2

@@ -71,7 +71,7 @@ def gather(x: Array, index: Array, *, axis: int) -> Array:
 
 @gradient(gather, error=[SUMS])
 def gather_grad(index: Array, out_grad: Array, *, x_shape: Shape, axis: int) -> Array:
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     # Unlike `+=`, `add.at` counts an index as often as it appears.
     np.add.at(x_grad, (*[slice(None)] * axis, index), out_grad)  # type: ignore[arg-type]
     return x_grad
@@ -112,7 +112,7 @@ def _take_along_axis(op: str, x: Operand, index: Operand, *, axis: int) -> Any:
 
 @gradient(take_along_axis, error=[SUMS])
 def take_along_axis_grad(index: Array, out_grad: Array, *, x_shape: Shape, axis: int) -> Array:
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     np.add.at(x_grad, _along_axis(index, axis), out_grad)
     return x_grad
 
@@ -151,7 +151,7 @@ def _gather_nd(op: str, x: Operand, index: Operand) -> Any:
 
 @gradient(gather_nd, error=[SUMS])
 def gather_nd_grad(index: Array, out_grad: Array, *, x_shape: Shape) -> Array:
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     np.add.at(x_grad, _coordinates("gather_nd", index, x_shape), out_grad)
     return x_grad
 
@@ -199,7 +199,7 @@ def index_elementwise_get(x: Array, *indices: Array, axes: Shape) -> Array:
 def index_elementwise_get_grad(
     out_grad: Array, *indices: Array, x_shape: Shape, axes: Shape
 ) -> Array:
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     np.add.at(x_grad, _by_axis(x_shape, indices, axes), out_grad)
     return x_grad
 

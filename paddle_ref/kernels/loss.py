@@ -60,7 +60,13 @@ def _cross_entropy_with_softmax(
     return {"soft_label": soft_label, "ignore_index": ignore_index, "axis": axis}
 
 
-@gradient(cross_entropy_with_softmax)
+def _softmax(logits: Array, softmax: Array, *, axis: int, **_: Any) -> dict[str, Array]:
+    """Backward keeps no ``logits``. Here they are zeros, which stand for a change in them."""
+    changed = softmax * np.exp(logits)
+    return {"softmax": changed / changed.sum(axis, keepdims=True)}
+
+
+@gradient(cross_entropy_with_softmax, recompute=_softmax)
 def cross_entropy_with_softmax_grad(
     label: Array,
     softmax: Array,

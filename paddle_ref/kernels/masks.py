@@ -36,7 +36,7 @@ def masked_select(x: Array, mask: Array) -> Array:
 
 @gradient(masked_select, error=[SUMS])
 def masked_select_grad(mask: Array, out_grad: Array, *, x_shape: Shape) -> Array:
-    spread = np.zeros(np.broadcast_shapes(x_shape, mask.shape), out_grad.dtype)
+    spread = np.zeros(np.broadcast_shapes(x_shape, mask.shape), out_grad.dtype, like=out_grad)
     spread[np.broadcast_to(mask, spread.shape)] = out_grad
     return unbroadcast(spread, x_shape)
 

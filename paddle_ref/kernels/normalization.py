@@ -87,7 +87,15 @@ def _batch_norm(
     return Launch(attrs, [x, *affine, mean, variance])
 
 
-@gradient(batch_norm)
+def _statistics(x: Array, *, axis: int, training: bool, **_: Any) -> dict[str, Array]:
+    if not training:
+        return {}
+    mean = _mean(channels := _by_channel(x, axis))
+    centred = channels - mean[:, None]
+    return {"batch_mean": mean, "batch_variance": _mean_product(centred, centred)}
+
+
+@gradient(batch_norm, recompute=_statistics)
 def batch_norm_grad(
     x: Array,
     weight: Array,

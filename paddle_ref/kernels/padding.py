@@ -34,7 +34,7 @@ def pad_grad(out_grad: Array, *, x_shape: Shape, margins: tuple[Shape, ...], mod
     if mode == "constant":
         inner = [slice(a, a + size) for size, (a, _) in zip(x_shape, margins, strict=True)]
         return out_grad[*inner].copy()
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     np.add.at(x_grad, _sources(x_shape, margins, mode), out_grad)
     return x_grad
 

@@ -59,7 +59,7 @@ def pool2d(x: Array, *, pool: Pool) -> Array:
 def pool2d_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     if pool.kind == "adaptive":
         return resample_grad(out_grad, _adaptive_taps(x, pool), x.shape)
-    grads = np.empty((*x.shape[:2], *pool.window, *out.shape[2:]), x.dtype)
+    grads = np.empty((*x.shape[:2], *pool.window, *out.shape[2:]), x.dtype, like=x)
     if pool.kind == "avg":
         grads[:] = (out_grad / _counts(x, pool))[:, :, None, None]
     else:

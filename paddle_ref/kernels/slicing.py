@@ -58,7 +58,7 @@ def _slice(
 
 @gradient(slice_)
 def slice_grad(out_grad: Array, *, x_shape: Shape, index: Index) -> Array:
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     x_grad[index] = out_grad
     return x_grad
 
@@ -107,7 +107,7 @@ def _set_value_with_tensor(
 @gradient(set_value_with_tensor, error=[SUMS])
 def set_value_grad(out_grad: Array, *, value_shape: Shape, index: Index) -> tuple[Array, Array]:
     x_grad = set_value_with_scalar_grad(out_grad, index=index)
-    return x_grad, unbroadcast(np.asarray(out_grad[index]), value_shape)
+    return x_grad, unbroadcast(out_grad[*index, ...], value_shape)
 
 
 @kernel(ALL_DTYPES, only_moves=True, auto_cast=False, shape=like_first)

@@ -39,7 +39,7 @@ def topk(x: Array, *, k: int, axis: int, largest: bool) -> tuple[Array, Array]:
 def topk_grad(indices: Array, out_grad: Array, *, x_shape: Shape, axis: int) -> Array:
     if not x_shape:
         return out_grad.copy()
-    x_grad = np.zeros(x_shape, out_grad.dtype)
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
     np.put_along_axis(x_grad, indices, out_grad, axis)
     return x_grad
 

@@ -86,7 +86,7 @@ def add_windows(
         return windows.reshape(batch, channels, *size)  # the windows are the pixels
     shape = (batch, channels, top + size[0] + bottom, left + size[1] + right)
     is_tiling = shape[2:] == (rows * height, columns * width) and stride == (rows, columns)
-    image = (np.empty if is_tiling else np.zeros)(shape, windows.dtype)
+    image = (np.empty if is_tiling else np.zeros)(shape, windows.dtype, like=windows)
     for i, j in np.ndindex(rows, columns):
         touched = image[:, :, i * dilation[0] :: stride[0], j * dilation[1] :: stride[1]]
         if is_tiling:  # each pixel is in exactly one window

@@ -87,7 +87,7 @@ CREATION = [
 ]
 
 ARITHMETIC = [
-    *(api(op, [MATRIX]) for op in ("tanh", "exp", "square", "abs", "sin", "cos")),
+    *(api(op, [MATRIX]) for op in ("tanh", "exp", "square", "abs", "sin", "cos", "erf")),
     *(api(op, [positive(3, 4)]) for op in ("log", "sqrt", "rsqrt", "reciprocal")),
     *(api(op, [floats(3, 4, low=-9, high=9)]) for op in ("floor", "ceil", "sign")),
     *(api(f"nn.functional.{op}", [floats(5, 8, low=-8, high=8)]) for op in GATES),
