@@ -6,8 +6,8 @@ from paddle_ref.core.phi import schema
 
 INTS = "ints"  # a list of numbers, as one tensor
 EACH = "each"  # a list of numbers, as one tensor for each
-FLOATS = "floats"  # the same as INTS, for numbers with fractions
-LISTS = (INTS, EACH, FLOATS)
+INTS32, FLOATS = "ints32", "floats"  # the same as INTS, in other dtypes
+LISTS = {INTS: "int64", EACH: "int64", INTS32: "int32", FLOATS: "float32"}
 OWN = "own"  # a number in the dtype of the op's result
 REAL = "real"  # a number that may have a fraction
 
@@ -15,7 +15,7 @@ _KINDS = {"i64[]": INTS, "i32[]": INTS, "i32": "int32", "i64": "int64"}
 
 # Inputs of phi's ops that only hold numbers. A node has them as attributes.
 _NUMBER_INPUTS = {
-    "out_size": INTS,
+    "out_size": INTS32,
     "size_tensor": EACH,
     "scale_tensor": FLOATS,
     "rtol": "float64",

@@ -1,5 +1,7 @@
 """Writing a graph as Paddle 3's ``.json``, and its weights as ``.pdiparams``."""
 
+import functools
+import inspect
 import itertools
 import json
 import math
@@ -11,11 +13,13 @@ from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.phi import Attr, Slot, schema
 from paddle_ref.core.place import CPU
 from paddle_ref.inference.formats import pir_ops as ops
-from paddle_ref.inference.graph import Block, Computed, Graph, Node, Type
+from paddle_ref.inference.graph import Block, Computed, Graph, Node, Type, walk
+from paddle_ref.kernels.lowering import CALLS
 from paddle_ref.storing import tensor_file
 
 Json = dict[str, Any]
 _ABSENT: Json = {"%": 0}
+_FLAG = Type("bool", ())
 _NOT_FINITE = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
 
 
@@ -37,7 +41,8 @@ class _Program:
     """The ops of a file. A value is a dict with its number under ``%`` and its type."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.count, self.regions = graph, 0, 0
+        self.graph, self.count, self.regions = graph, 0, itertools.count(1)
+        self.varying = _varying(graph)
         self.parameters: list[Json] = []
         self.ops: list[Json] = []
         self.values = {name: self._parameter(name, graph.types[name]) for name in graph.parameters}
@@ -56,52 +61,67 @@ class _Program:
             if node.blocks:
                 self._branch_or_loop(node)
             elif node.op == "assert":
-                self._assert(node)
+                inputs = [self.values[str(name)] for name in node.inputs]
+                self._assert(inputs, {**node.attrs, **_labels(node)})
             else:
                 self._node(node)
 
     def _branch_or_loop(self, node: Node) -> None:
-        regions = list(map(self._region, node.blocks))
-        first = node.blocks[0]
+        first, (condition, *state) = node.blocks[0], (self.values[str(v)] for v in node.inputs)
+        if node.op == "if" and self.graph.inputs and node.inputs[0] not in self.varying:
+            condition = self._unfoldable(condition)
         kinds = first.inputs if node.op == "while" else first.outputs  # for results without a name
         names = [own or kind for kind, own in itertools.zip_longest(kinds, node.outputs)]
         types = [_tensor(self.graph.types[name]) for name in names]
-        inputs = [self.values[str(name)] for name in node.inputs]
-        results = self._op(node.op, inputs, types, _struct_name(node))
+        # Paddle's predictor drops a block whose results nobody reads, even with an assert in it.
+        # So such a block also gives `True`, and an assert after it reads that.
+        flags = [self._number(True, _FLAG)] if node.checks else []
+        carried = flags if node.op == "while" else []
+        inputs = [condition, *self._copies([*state, *carried])]
+        regions = [self._region(block, carried, flags) for block in node.blocks]
+        results = self._op(node.op, inputs, types + [f["TT"] for f in flags], _labels(node))
         self.ops[-1]["regions"] = regions
         self.values.update(zip(map(str, node.outputs), results, strict=False))
+        if flags:
+            self._assert(results[-1:], {})
 
-    def _region(self, block: Block) -> Json:
-        """A block's inputs have negative numbers."""
-        self.regions += 1
-        number, args = self.regions, []
-        for name in block.inputs:
-            value = self._new_value(_tensor(self.graph.types[name]))
-            self.values[name] = {**value, "%": -value["%"]}
-            args.append({"#": -value["%"], "TT": value["TT"]})
-        outer, self.ops = self.ops, []
+    def _unfoldable(self, condition: Json) -> Json:
+        """Paddle's predictor fails on a branch that it finds constant. So ask an input as well."""
+        some_input = self.values[self.graph.inputs[0]]
+        (count,) = self._op("numel", [some_input], [_tensor(Type("int64", ()))], {})
+        (always,) = self._op("equal", [count, count], [_tensor(_FLAG)], {})
+        return self._op("logical_and", [condition, always], [condition["TT"]], {})[0]
+
+    def _region(self, block: Block, more_inputs: list[Json], more_outputs: list[Json]) -> Json:
+        types = [_tensor(self.graph.types[name]) for name in block.inputs]
+        types += [value["TT"] for value in more_inputs]
+        args = [{"%": -self._new_value(kind)["%"], "TT": kind} for kind in types]  # all negative
+        self.values.update(zip(block.inputs, args, strict=False))
+        outer, self.ops, number = self.ops, [], next(self.regions)
         self._nodes(block.nodes)
-        # Paddle hands the results on one by one, and later overwrites them. So each must be a copy.
-        outputs = [self.values[name] for name in block.outputs]
-        self._op("2.yield", [self._op("assign", [v], [v["TT"]], {})[0] for v in outputs], [], {})
+        outputs = [*(self.values[name] for name in block.outputs), *more_outputs]
+        self._op("2.yield", self._copies(outputs), [], {})
         inner, self.ops = self.ops, outer
-        written = {"#": f"block_{number}", "args": args, "ops": inner}
-        return {"#": f"region_{number}", "blocks": [written]}
+        written = {"#": f"block_{number}", "args": [{"#": a["%"], "TT": a["TT"]} for a in args]}
+        return {"#": f"region_{number}", "blocks": [written | {"ops": inner}]}
 
-    def _assert(self, node: Node) -> None:
-        """Paddle's assert takes one value, and has no message. Its errors show the call stack."""
-        condition, *shown = (self.values[str(name)] for name in node.inputs)
+    def _copies(self, values: Sequence[Json]) -> list[Json]:
+        """Paddle may overwrite or free what enters or leaves a block, even if it is a weight."""
+        return [self._op("assign", [value], [value["TT"]], {})[0] for value in values]
+
+    def _assert(self, inputs: Sequence[Json], attrs: Mapping[str, Any]) -> None:
+        """Paddle's assert takes one value as its condition."""
+        condition, *shown = inputs
         if _type_of(condition).shape != ():
             whole = {"axis": [], "keepdim": False}
-            condition = self._op("all", [condition], [_tensor(Type("bool", ()))], whole)[0]
-        listed = self._op("0.combine", shown, [_list_of(shown)], {})[0]
-        attrs = {**node.attrs, "op_callstack": list(node.attrs.values()), **_struct_name(node)}
+            (condition,) = self._op("all", [condition], [_tensor(_FLAG)], whole)
+        (listed,) = self._op("0.combine", shown, [_list_of(shown)], {})
         self._op("assert", [condition, listed], [], attrs)
         self.ops[-1]["A"].append(_named("summarize", _attribute(20, "i64")))
 
     def _node(self, node: Node) -> None:
         """Write any of phi's ops, with all the attributes and results that a file gives it."""
-        op, given = node.op, {"is_test": True, **node.attrs}
+        op, given = node.op, {**_defaults(node.op), "is_test": True, **node.attrs}
         if op == "full" and node.computed:
             op = "full_with_tensor"
         if op in ("slice", "strided_slice"):  # only so is x[i] right for a computed i of -1
@@ -119,7 +139,7 @@ class _Program:
         if Node(op, (), (), attrs).computed:
             names = [name for name in attrs if Node(op, (), (), {name: attrs[name]}).computed]
             raise Unimplemented(f"In Paddle's files, the {names[0]} of {op} must be a constant.")
-        attrs |= _struct_name(node)
+        attrs |= _labels(node)
 
         # Results that only training reads are not in the node. Paddle's op has them all the same.
         kinds += [None] * (len(facts.results) - len(kinds))
@@ -153,7 +173,7 @@ class _Program:
         return _ABSENT if attr is None else self._number(attr, Type(dtype, (1,)))
 
     def _list(self, attr: Any, kind: str) -> Json:
-        dtype = "float32" if kind == ops.FLOATS else "int64"
+        dtype = ops.LISTS[kind]
         if isinstance(attr, Computed):
             value = self._cast(self.values[attr.value], dtype)
             if kind != ops.EACH:
@@ -223,6 +243,23 @@ class _Program:
         return {"%": self.count, "TT": kind}
 
 
+def _varying(graph: Graph) -> set[str | None]:
+    """The values that are computed from an input by ops without blocks."""
+    values = set[str | None](graph.inputs)
+    for node in walk(graph.nodes):
+        if not node.blocks and not values.isdisjoint(node.reads()):
+            values.update(node.outputs)
+    return values
+
+
+@functools.cache
+def _defaults(op: str) -> dict[str, Any]:
+    """What a node means by leaving an attribute out. That is not always phi's default."""
+    parameters = inspect.signature(CALLS[op]).parameters.values() if op in CALLS else ()
+    named = [p for p in parameters if p.kind is p.KEYWORD_ONLY]
+    return {p.name: p.default for p in named if p.default not in (p.empty, None, ())}
+
+
 def _default(attr: Attr) -> Any:
     """An attribute that a node leaves out does not matter, so any value of its type will do."""
     if not attr.is_required:
@@ -251,8 +288,11 @@ def _list_of(values: Sequence[Json]) -> Json:
     return {"#": "0.t_vec", "D": [value["TT"] for value in values]}
 
 
-def _struct_name(node: Node) -> Json:
-    return {"struct_name": f"/{node.source}/"} if node.source else {}
+def _labels(node: Node) -> Json:
+    """Paddle's assert has no message, but an error shows the call stack of the outermost op."""
+    labels: Json = {"struct_name": f"/{node.source}/"} if node.source else {}
+    messages = [each.attrs["message"] for each in walk([node]) if "message" in each.attrs]
+    return labels | ({"op_callstack": messages} if messages else {})
 
 
 def _named(name: str, attribute: Json) -> Json:
