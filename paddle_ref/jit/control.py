@@ -1,5 +1,6 @@
 """``cond`` and ``while_loop`` under a trace. Each side and each body has its own scope."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from paddle_ref.core.dtype import bool_
 from paddle_ref.core.nests import flattened, mapped
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.graph import Node
 from paddle_ref.jit.numbers import DTYPES, Traced, is_number, plain
 from paddle_ref.jit.program import Depends, Kind, Scope, Unknown, Value
 
@@ -22,8 +22,7 @@ def cond(trace: Any, pred: Any, then: Callable[[], Any], otherwise: Callable[[],
     (first, firsts), (second, seconds) = sides
     _require_alike(trace, "the two sides of cond return", first, second)
     kinds = [_joined(a.shape, b) for a, b in zip(firsts, seconds, strict=True)]
-    node = Node("if", (condition.name,), (), {}, trace.layers[-1], tuple(blocks))
-    results = trace.add(node, lambda: kinds) if kinds else []
+    results = trace.add("if", [condition], {}, lambda: kinds, tuple(blocks))
     return _holding(trace, first if _example(trace, pred) else second, results)
 
 
@@ -54,21 +53,19 @@ def while_loop(
             state, runs = new, _example(trace, pred)
             argument = state if runs else argument
     block = trace.program.block(scope, inputs, ends[0])
-    names = tuple(value.name for value in (condition, *starts))
     kinds = [_joined(a.shape, b) for a, b in zip(starts, inputs, strict=True)]
-    results = trace.add(Node("while", names, (), {}, trace.layers[-1], (block,)), lambda: kinds)
+    results = trace.add("while", [condition, *starts], {}, lambda: kinds, (block,))
     return _holding(trace, state, results)
 
 
 def _new_scope(trace: Any) -> Scope:
-    trace.turns[trace.scope, Scope] += 1
-    return trace.scope.inner.setdefault(trace.turns[trace.scope, Scope], Scope(trace.scope))
+    return trace.scope.inner.setdefault(next(trace.turns), Scope(trace.scope))
 
 
 @contextmanager
 def _inside(trace: Any, scope: Scope) -> Iterator[Scope]:
     outer, turns = trace.scope, trace.turns
-    trace.scope, trace.turns = scope, type(turns)()
+    trace.scope, trace.turns = scope, itertools.count()
     try:
         yield scope
     finally:

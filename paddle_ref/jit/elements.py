@@ -79,9 +79,8 @@ def _numbers_in(trace: Any, x: Tensor) -> np.ndarray:
             numbers[position] = trace.size(value.sizes.flat[position], example)
         else:
             number = trace.cast(element(trace, value, position), _WIDEST[x.dtype.kind])
-            numbers[position] = Traced(
-                trace, number, example, frozenset([trace])
-            )  # new in each run
+            seen = frozenset([trace])  # its sources are not known, so no other run has the same
+            numbers[position] = Traced(trace, number, example, seen)
     return numbers.reshape(examples.shape)
 
 

@@ -4,10 +4,9 @@ All runs of a model record into one program, where equal calls share one result.
 the same thing if they end in the same values.
 """
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -96,18 +95,6 @@ class Program:
             self.top.results[key], self.weights[value.name] = [value], content
         return self.top.results[key][0]
 
-    def add(
-        self, scope: Scope, node: Node, kinds: Callable[[], Sequence[Kind]], turn: int = 0
-    ) -> list[Value]:
-        """The results of a node that has none yet. A random op is new at each ``turn``."""
-        call = node.op, node.inputs, repr(node.attrs), turn, *(b.outputs for b in node.blocks)
-        if call not in scope.results:
-            results = [self.declare(scope, kind) for kind in kinds()]
-            names = tuple([value.name for value in results])
-            scope.nodes.append(replace(node, outputs=names))
-            scope.results[call] = results
-        return scope.results[call]
-
     def block(self, scope: Scope, inputs: Sequence[Value], outputs: Sequence[Value]) -> Block:
         """It gets its nodes at the end, when its checks are known."""
         block = Block(tuple(v.name for v in inputs), (), tuple(v.name for v in outputs))
@@ -115,15 +102,16 @@ class Program:
         return block
 
     def graph(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Graph:
-        """Only what the outputs and the checks need. Each output gets an op of its own."""
-        taken, names = {value.name for value in inputs} | self.weights.keys(), []
+        """Only what the outputs and the checks need."""
+        # Each output needs an op of its own. Paddle would merge two copies of one value.
+        taken = {name: name for name in (*(value.name for value in inputs), *self.weights)}
+        names = []
         for value in outputs:
-            name = value.name
-            while name in taken:
-                kind = value.dtype, value.shape, value.depends
-                copy = Node("assign", (name,), ())
-                name = self.add(self.top, copy, functools.partial(list, [kind]))[0].name
-            taken.add(name)
+            if (name := value.name) in taken:
+                copy = self.declare(self.top, (value.dtype, value.shape, value.depends))
+                self.top.nodes.append(Node("assign", (taken[name],), (copy.name,)))
+                name = copy.name
+            taken[value.name] = name
             names.append(name)
         nodes = self._nodes(self.top, names)
         read = {name for node in nodes for name in node.reads()}

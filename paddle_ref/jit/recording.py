@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import promote
+from paddle_ref.core.dtype import DType, int32, int64, promote
 from paddle_ref.core.nests import flattened, mapped
 from paddle_ref.core.phi import schema
 from paddle_ref.core.place import CPU
@@ -17,21 +17,20 @@ from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.formats.host import MEASURES
 from paddle_ref.inference.formats.pir_ops import tensor_attrs
-from paddle_ref.inference.graph import Node
-from paddle_ref.jit.forms import FORMS, fits_attribute
-from paddle_ref.jit.numbers import is_live, plain
+from paddle_ref.jit.forms import FORMS
+from paddle_ref.jit.numbers import Traced, is_live, plain
 from paddle_ref.jit.program import Depends, Kind, Unknown, Value
 from paddle_ref.kernels.lowering import CALLS, Operand, read_attrs, result_shapes
 from paddle_ref.kernels.seeds import is_random
 from paddle_ref.kernels.shapes import is_known
-
-__all__ = ["call", "fits_attribute"]
 
 # The sizes along `axis` decide how many results these have, or with how many axes.
 _NEED_SIZES = {
     "squeeze": "which axes squeeze drops depends on the size of an input. Name those of size 1.",
     "unbind": "",
 }
+_PLAIN = {bool, int, float, str, DType, type(None)}
+_WIDE_ENOUGH = (int32, int64)  # for any size
 _TRAINS = (
     "{} behaves as in training, even in eval mode, but an exported model keeps no state and "
     "drops nothing out. Put its layer into eval mode, or call it with training=self.training."
@@ -47,29 +46,40 @@ def call(
     if op not in CALLS or not schema(op):
         trace.refuse(f"the op {op} cannot be exported.")
     place = given.pop("place", None)
-    attrs = mapped(_numbers, read_attrs(op, given))
+    attrs = examples = read_attrs(op, given)
+    if not _are_plain(attrs):
+        attrs = mapped(_as_numbers, attrs)
+        examples = mapped(plain, attrs)
     if op in FORMS and (other := FORMS[op](*inputs, **attrs)) is not None:
         return other
     values = [x if x is None else trace.bindings.read(trace, checks.tensor(op, x)) for x in inputs]
-    examples = mapped(plain, attrs)
     results = trace.untraced(run, op, inputs, examples | {"place": place})
     tensors = [x for x in checks.listed(results) if x is not None]
 
     _refuse_what_no_file_says(trace, op, inputs, attrs)
-    attrs = {name: _attribute(trace, op, name, attr) for name, attr in attrs.items()}
-    names = tuple([value and value.name for value in _in_one_dtype(trace, op, values)])
-    node = Node(op, names, (), mapped(trace.computed, attrs), trace.layers[-1])
-    trace.turns[trace.scope, op] += is_random(op)
-    kinds = functools.partial(_kinds, op, values, attrs, inputs, tensors)
-    outputs = trace.add(node, kinds, trace.turns[trace.scope, op])
-    if op in MEASURES or (len(values) == 1 and values[0].sizes is not None and not node.computed):
+    numbers, written = [], attrs
+    if attrs is not examples:
+        attrs = {name: _attribute(trace, op, name, attr) for name, attr in attrs.items()}
+        numbers, written = list(filter(is_live, flattened(attrs))), mapped(trace.computed, attrs)
+    kinds = functools.partial(_kinds, op, values, attrs, numbers, inputs, tensors)
+    outputs = trace.add(op, _in_one_dtype(trace, op, values), written, kinds)
+    if op in MEASURES or (len(values) == 1 and values[0].sizes is not None and not numbers):
         _follow_sizes(trace, op, values[0], outputs, lambda x: run(op, [x], dict(examples)))
     for tensor, value in zip(tensors, outputs, strict=False):
         trace.bindings.bind(trace, tensor._dense, value)
     return results
 
 
-def _numbers(attr: Any) -> Any:
+def _are_plain(attrs: dict[str, Any]) -> bool:
+    """Most calls have no tensor, no traced number and no NaN among their attributes."""
+    for attr in attrs.values():
+        for entry in attr if type(attr) is tuple else (attr,):
+            if type(entry) not in _PLAIN or entry != entry:
+                return False
+    return True
+
+
+def _as_numbers(attr: Any) -> Any:
     return attr.tolist() if isinstance(attr, Tensor | np.ndarray | np.generic) else attr
 
 
@@ -114,34 +124,39 @@ def _in_one_dtype(trace: Any, op: str, values: list[Any]) -> list[Any]:
 
 
 def _kinds(
-    op: str, values: list[Any], attrs: dict[str, Any], inputs: Sequence[Any], results: list[Tensor]
+    op: str,
+    values: list[Any],
+    attrs: dict[str, Any],
+    numbers: list[Traced],
+    inputs: Sequence[Any],
+    results: list[Tensor],
 ) -> list[Kind]:
     """An axis is static only if the op's shape rule proves it."""
-    numbers = [number.value for number in flattened(attrs) if is_live(number)]
-    read = [value.depends for value in (*values, *numbers) if value]
+    read = [value.depends for value in values if value] + [n.value.depends for n in numbers]
     depends = Depends.DATA if is_random(op) else max(read, default=Depends.NOTHING)
     if not depends:
         return [(x.dtype, x._dense.shape, depends) for x in results]
     operands = [value and Operand(value.shape, value.dtype) for value in values]
     unknown = mapped(lambda n: n.size or math.nan if is_live(n) else n, attrs) if numbers else attrs
-    shapes = iter(result_shapes(op, operands, unknown) or [])
+    shapes, kinds = iter(result_shapes(op, operands, unknown) or []), []
+    for x in results:
+        shape = tuple(next(shapes, None) or [math.nan] * x.ndim)
+        if float in map(type, shape):
+            source = _source_of_sizes(op, values, attrs, numbers, inputs)
+            shape = tuple(Unknown(source) if type(size) is float else size for size in shape)
+        kinds.append((x.dtype, shape, depends))
+    return kinds
 
-    @functools.cache
-    def source_of_sizes() -> Depends:
-        """On data, if even the example's sizes do not tell them."""
-        operands = [x if x is None else Operand(x._dense.shape, x.dtype) for x in inputs]
-        told = result_shapes(op, operands, mapped(plain, attrs)) or []
-        sizes = [size for value in filter(None, values) for size in value.shape]
-        sources = [*numbers, *(size for size in sizes if isinstance(size, Unknown))]
-        least = Depends.SIZES if is_known(*flattened(told)) else Depends.DATA
-        return max([least, *(source.depends for source in sources)])
 
-    def kind_of(x: Tensor) -> Kind:
-        sizes = next(shapes, None) or [math.nan] * x.ndim
-        kept = [n if isinstance(n, int | Unknown) else Unknown(source_of_sizes()) for n in sizes]
-        return x.dtype, tuple(kept), depends
-
-    return [kind_of(x) for x in results]
+def _source_of_sizes(
+    op: str, values: list[Any], attrs: dict[str, Any], numbers: list[Traced], inputs: Sequence[Any]
+) -> Depends:
+    """A new size depends on data if the rule cannot even tell it from the example's sizes."""
+    operands = [x if x is None else Operand(x._dense.shape, x.dtype) for x in inputs]
+    told = flattened(result_shapes(op, operands, mapped(plain, attrs)) or [])
+    sizes = [size for value in values if value for size in value.shape if isinstance(size, Unknown)]
+    sources = [each.depends for each in sizes] + [number.value.depends for number in numbers]
+    return max([Depends.SIZES if is_known(*told) else Depends.DATA, *sources])
 
 
 def _follow_sizes(
@@ -150,7 +165,7 @@ def _follow_sizes(
     """``paddle.shape(x)[1]`` is as static as that axis. A view picks sizes as it picks numbers."""
     if op in MEASURES:
         parts = [np.array(x.shape, object)]
-    elif OPS[op].is_view or (op in ("cast", "assign") and outputs[0].dtype.name in _WIDE_ENOUGH):
+    elif OPS[op].is_view or (op in ("cast", "assign") and outputs[0].dtype in _WIDE_ENOUGH):
         assert x.sizes is not None
         positions = upload(np.arange(x.sizes.size).reshape(x.sizes.shape), CPU)
         picked = trace.untraced(lambda: [p.numpy() for p in checks.listed(run(positions))])
@@ -161,6 +176,3 @@ def _follow_sizes(
         unknown = [size.depends for size in sizes.flat if isinstance(size, Unknown)]
         value.depends = max(unknown, default=Depends.NOTHING)
         value.sizes = None if op == "numel" else sizes
-
-
-_WIDE_ENOUGH = ("int32", "int64")

@@ -1,7 +1,7 @@
 """One run of a model, in which each op runs on an example and is written down."""
 
+import itertools
 import threading
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -12,14 +12,16 @@ from paddle_ref.core.nests import flattened
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.events import Event, KernelEvent, WriteEvent
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.graph import Computed, Node
+from paddle_ref.inference.graph import Block, Computed, Node
 from paddle_ref.jit import control, elements, recording
 from paddle_ref.jit.bindings import Bindings
 from paddle_ref.jit.exits import Exits
+from paddle_ref.jit.forms import fits_attribute
 from paddle_ref.jit.numbers import Traced, is_live, plain
 from paddle_ref.jit.program import Depends, Kind, Unknown, Value
 from paddle_ref.jit.shadows import Shadows
 from paddle_ref.jit.stack import Line, Untraceable, users_line
+from paddle_ref.kernels.seeds import is_random
 
 MOST_STEPS = 100_000
 
@@ -39,7 +41,7 @@ class Trace:
         self.bindings, self.program, self.shadows = bindings, bindings.program, shadows
         self.exits = Exits(self, answers)
         self.scope = self.program.top
-        self.turns: Counter[Any] = Counter()  # how many blocks and random ops each scope has had
+        self.turns = itertools.count()  # numbers the blocks and the random ops of this scope
         self.layers = [""]  # the names of those that are running
         self.outputs: list[Value] = []
         self.first_new: Line | None = None  # where it first left the ops of the earlier runs
@@ -66,23 +68,33 @@ class Trace:
         self.fault = self.fault or Untraceable(users_line(), problem)
         raise self.fault
 
-    def add(self, node: Node, kinds: Callable[[], Sequence[Kind]], turn: int = 0) -> list[Value]:
+    def add(
+        self,
+        op: str,
+        inputs: Sequence[Value | None],
+        attrs: dict[str, Any],
+        kinds: Callable[[], Sequence[Kind]],
+        blocks: tuple[Block, ...] = (),
+    ) -> list[Value]:
+        """The results of a call. Equal calls share them, unless the op is a random one."""
         self._steps += 1
         if self._steps > MOST_STEPS:
             self.refuse(f"the model runs more than {MOST_STEPS:,} ops.")
-        count = len(self.scope.nodes)
-        results = self.program.add(self.scope, node, kinds, turn)
-        if self.first_new is None and len(self.scope.nodes) > count:
-            self.first_new = users_line()
-        return results
+        scope, names = self.scope, tuple([value and value.name for value in inputs])
+        turn = next(self.turns) if is_random(op) else tuple([block.outputs for block in blocks])
+        if (call := (op, names, repr(attrs), turn)) not in scope.results:
+            results = scope.results[call] = [self.program.declare(scope, kind) for kind in kinds()]
+            outputs = tuple([value.name for value in results])
+            scope.nodes.append(Node(op, names, outputs, attrs, self.layers[-1], blocks))
+            self.first_new = self.first_new or users_line()
+        return scope.results[call]
 
     def emit(
         self, op: str, inputs: Sequence[Value], dtype: DType, shape: Any = (), /, **attrs: Any
     ) -> Value:
         """Write down an op without running it."""
         depends = max((self.visible(value).depends for value in inputs), default=Depends.NOTHING)
-        node = Node(op, tuple([value.name for value in inputs]), (), attrs, self.layers[-1])
-        return self.add(node, lambda: [(dtype, shape, depends)])[0]
+        return self.add(op, inputs, attrs, lambda: [(dtype, shape, depends)])[0]
 
     def cast(self, value: Value, dtype: DType) -> Value:
         if value.dtype is dtype:
@@ -93,7 +105,7 @@ class Trace:
         if is_live(number):
             self.exits.unread.pop(number.value.name, None)
             return self.cast(number.value, dtype)
-        if not recording.fits_attribute(number := plain(number)):
+        if not fits_attribute(number := plain(number)):
             return self.program.weight(np.array(number, dtype.numpy))
         return self.emit("full", [], dtype, shape=(), value=float(number), dtype=dtype, place=CPU)
 

@@ -21,7 +21,7 @@ def cond(
     return_names: Any = None,
 ) -> Any:
     """What ``true_fn`` returns if ``pred`` holds, and otherwise what ``false_fn`` returns."""
-    _require_functions("cond", true_fn=true_fn or list, false_fn=false_fn or list)
+    _require_functions("cond", true_fn=true_fn, false_fn=false_fn)
     pred = _condition("cond", pred)
 
     def then() -> Any:
@@ -71,7 +71,7 @@ def while_loop(
 
 def _require_functions(op: str, **functions: Any) -> None:
     for name, function in functions.items():
-        if not callable(function):
+        if not callable(function) and (function is not None or op != "cond"):
             raise InvalidType(f"{op}: {name} must be a function, not {type(function).__name__}.")
 
 

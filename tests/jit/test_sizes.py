@@ -87,7 +87,7 @@ MODELS = [
         x[:, -x.shape[1]],
         x[P.shape(x)[0] * 0 - 1],
     ),
-    lambda x: F.layer_norm(x, x.shape[1:]),
+    lambda x: F.layer_norm(x.mT, x.shape[1]),
     lambda x: x.cpu() + x.to("mlu").cpu(),
     on_another_thread,
     with_a_warning,

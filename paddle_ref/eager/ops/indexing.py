@@ -202,7 +202,8 @@ def _parse(x: Tensor, index: Any) -> _Index:
         elif isinstance(part, slice):
             _add_slice(parsed, part, axis)
         else:
-            parsed.add_range(axis, part, _after(part), 1)
+            part = checks.integer("index", "a position", part)
+            parsed.add_range(axis, part, part + 1 + (part == -1) * (2**31 - 1), 1)
             parsed.decrease_axes.append(axis)
             parsed.basic.append(part)
         axis += count
@@ -233,13 +234,6 @@ def _add_slice(index: _Index, part: slice, axis: int) -> None:
         last if part.stop is None else part.stop,
     )
     index.add_range(axis, start, end, step)
-
-
-def _after(position: Any) -> Any:
-    """Where the slice of one element ends."""
-    if issubclass(type(position), int | np.integer):
-        return int(position) + 1 or END
-    return apply_inner("scale", position, bias=1) if isinstance(position, Tensor) else position + 1
 
 
 def _normalized(part: Any, x: Tensor) -> Any:
