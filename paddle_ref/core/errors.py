@@ -55,6 +55,8 @@ class MissingAPI(Error, AttributeError):
 
 def printable(text: str) -> str:
     """A name from a user's file must not be able to steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
