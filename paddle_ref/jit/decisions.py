@@ -82,7 +82,7 @@ class Decisions:
             differs = trace.emit("logical_not", [value], bool_) if exit.answer else value
             passes = trace.emit("logical_or", [passes, differs], bool_) if passes else differs
         assert passes
-        message = f"{last.line}: the model does not take this input: {last.line.text}"
+        message = f"{last.line}: {last.line.text}"
         if all(check.inputs != (passes.name,) for check in last.scope.checks):
             last.scope.checks.append(Node("assert", (passes.name,), (), {"message": message}))
 

@@ -6,8 +6,7 @@ from support import assert_close
 
 import paddle_ref as paddle
 from paddle_ref.core.nests import flattened
-from paddle_ref.dispatch.events import KernelEvent, listen
-from paddle_ref.dispatch.registry import OPS
+from paddle_ref.dispatch.events import listen
 from paddle_ref.inference.formats import read_program
 from paddle_ref.jit.specs import Signature
 from paddle_ref.static import InputSpec

@@ -161,7 +161,7 @@ def test_a_size_that_only_seems_fixed_is_checked(tmp_path):
     paddle.jit.save(firsts, tmp_path / "model", SPECS)
     loaded = paddle.jit.load(tmp_path / "model")
     assert [each.item() for each in loaded(paddle.ones([9, 1, 4]))] == [4, 4]
-    with pytest.raises(ValueError, match=r"does not take this input: return \[row"):
+    with pytest.raises(ValueError, match=r"refuses this input: test_sizes.py:\d+: return \[row"):
         loaded(paddle.ones([1, 1, 4]))
 
 

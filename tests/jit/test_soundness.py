@@ -102,11 +102,11 @@ def outcome(seed, folder, real):
         except (AssertionError, ValueError):
             expected = None
         try:
-            results = [loaded(x), *real(folder / "model", [x])]
+            results = [loaded(x), *real(folder / "model", [x], onednn=False)]
         except ValueError as error:
             assert "generated.py:" in str(error)
             with pytest.raises(Exception, match=r"(?i)assert"):
-                real(folder / "model", [x])
+                real(folder / "model", [x], onednn=False)
             verdict = verdict if expected is None else "checked"
             continue
         for got in results:
