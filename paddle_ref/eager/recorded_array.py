@@ -61,6 +61,10 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
             return Recorded(self.memory[0], self, positions)
         return Recorded(_gathered(self.memory[0], np.asarray(positions)))
 
+    def filled(self, value: float, shape: Shape, dtype: Any) -> "Recorded":
+        dtype = from_numpy(np.dtype(dtype))
+        return Recorded(create("full", self.place, shape=shape, value=value, dtype=dtype))
+
     def write(self, positions: Array, value: Any) -> None:
         old, new = self.memory[0], as_tensor(value, self.dtype, self.place)
         origins = np.arange(old.size)
@@ -83,10 +87,10 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
         return self.shape[0]
 
     def __getattr__(self, name: str) -> Any:
-        if name in _FUNCTIONS:
-            return functools.partial(_FUNCTIONS[name], self)
         if name.startswith("_"):  # NumPy asks for its other protocols
             raise AttributeError(name)
+        if name in _FUNCTIONS:
+            return functools.partial(_FUNCTIONS[name], self)
         if name not in _MOVING:
             raise Unimplemented(f"no op stands for NumPy's {name}")
         found = getattr(self.positions, name)
@@ -99,7 +103,7 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
         if name in _MOVING:
             return self.moved(function(self.positions, *args[1:], **kwargs))
         if name in ("zeros", "empty"):  # called with `like`
-            return _full_like(self, 0, *args[1:], shape=args[0], **kwargs)
+            return self.filled(0, *args, **kwargs)
         if name not in _FUNCTIONS:
             raise Unimplemented(f"no op stands for NumPy's {name}")
         return _FUNCTIONS[name](*args, **kwargs)
@@ -107,7 +111,7 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
     def __array_ufunc__(
         self, ufunc: Any, method: Any, *inputs: Any, out: Any = (), **_: Any
     ) -> Any:
-        name = ufunc.__name__.partition(" ")[0].replace("arc", "a")
+        name = ufunc.__name__.replace("arc", "a")
         if (name, method) == ("add", "at") and inputs[0] is self:
             return self.add_at(*inputs[1:])
         if method != "__call__" or not (name in _FUNCTIONS or _RENAMED.get(name, name) in OPS):
@@ -184,12 +188,9 @@ def _reduction(name: str) -> Callable[..., Any]:
     return reduce
 
 
-def _full_like(x: Recorded, value: float, dtype: Any = None, shape: Any = None) -> Any:
-    if dtype is None and shape is None:
-        return _op("fill", x, value=value)  # which stays in the graph, with the gradient zero
-    dtype = from_numpy(np.dtype(dtype or x.dtype))
-    shape = x.shape if shape is None else shape
-    return Recorded(create("full", x.place, shape=shape, value=value, dtype=dtype))
+def _full_like(x: Recorded, value: float, *, shape: Shape | None = None) -> Any:
+    """``fill`` keeps the result in the graph, so that its gradient is zero and not missing."""
+    return _op("fill", x, value=value) if shape is None else x.filled(value, shape, x.dtype)
 
 
 def _where(condition: Any, x: Any, y: Any) -> Any:
@@ -207,7 +208,14 @@ def _tensordot(x: Any, y: Any, axes: tuple[int, int]) -> Any:
     return (left @ right.reshape(len(right), -1)).reshape(left.shape[:-1] + right.shape[1:])
 
 
-# The functions and methods of NumPy that are not simply the op of the same name.
+def _spread(x: Any, weight: Any, size: Shape, *window: Any) -> Any:
+    """By positions this gives the same, but a gradient penalty takes six times as long."""
+    strides, (rows, columns), dilations, groups = window
+    attrs = {"strides": strides, "paddings": (*rows, *columns), "dilations": dilations}
+    return _op("conv2d_transpose", x, weight, output_size=size, groups=groups, **attrs)
+
+
+# The functions, methods and overridable helpers that are not simply the op of the same name.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _reduction(name) for name in ("sum", "mean", "max", "min", "any", "all")},
     "var": lambda x, axis, keepdims: np.square(x - x.mean(axis, keepdims=True)).mean(
@@ -218,7 +226,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "astype": lambda x, dtype: Recorded(as_tensor(x, np.dtype(dtype), x.place)),
     "negative": lambda x: _op("scale", x, scale=-1),
     "power": lambda x, y: _op("pow", x, y=y) if np.isscalar(y) else _op("elementwise_pow", x, y),
-    "erfc": lambda x: 1 - _op("erf", x),
     "vecdot": lambda x, y: (x * y).sum(-1),
     "tensordot": _tensordot,
     "where": _where,
@@ -232,4 +239,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "put_along_axis": lambda x, index, value, axis: x.write(
         np.take_along_axis(x.positions, index, axis), value
     ),
+    "_erfc": lambda x: 1 - _op("erf", x),
+    "_spread": _spread,
 }

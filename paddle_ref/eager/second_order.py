@@ -69,7 +69,7 @@ def _blank(node: Node, position: int, grads: Mapping[int, Tensor]) -> Tensor | N
 def _run_source(node: Node, tensors: list[Any], wanted: tuple[bool, ...]) -> list[Any]:
     backward = OPS[GRADIENTS[node.op.name].op]
     attrs = node.attrs | ({"wanted": wanted} if "wanted" in backward.attrs else {})
-    arrays = [None if tensor is None else _as_array(tensor) for tensor in tensors]
+    arrays: list[Any] = [None if tensor is None else _as_array(tensor) for tensor in tensors]
     is_nhwc = node.layout == Layout.NHWC  # a kernel's source takes its images as NCHW
     for position, saved in enumerate(saved_by(node) if is_nhwc else ()):
         if isinstance(saved, int) or (saved and saved.layout == Layout.NHWC):
@@ -104,7 +104,7 @@ def _recomputed(node: Node, kept: dict[str, Any]) -> dict[str, Any]:
             if recompute is None:
                 raise Unimplemented(f"its gradient reads its {name}, which has no gradient")
             if op.inputs[0] not in kept:
-                zeros = np.zeros(side.shape, side.dtype, like=side).tensor  # type: ignore[call-overload]
+                zeros = side.filled(0, side.shape, side.dtype).tensor
                 kept[op.inputs[0]] = Recorded(Tensor(zeros._dense, node.sources[0]))
             return recompute(**kept, **node.attrs)
     return {}

@@ -14,6 +14,7 @@ from paddle_ref.kernels.define import (
     alias,
     gradient,
     kernel,
+    overridable,
 )
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers
@@ -100,6 +101,7 @@ def conv2d_transpose_grad(
     return conv2d(out_grad, weight, **window._asdict()), weight_grad
 
 
+@overridable
 def _spread(
     x: Array,
     weight: Array,

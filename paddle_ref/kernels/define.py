@@ -170,6 +170,18 @@ def widened(op: Op, function: Callable[..., Any], dtype: DType) -> Callable[...,
     return run_widened
 
 
+def overridable(helper: Function) -> Function:
+    """Let whatever passes for an array take this helper over, as it can NumPy's own functions."""
+
+    @functools.wraps(helper)
+    def call(x: Any, *others: Any) -> Any:
+        if isinstance(x, np.ndarray | np.generic):
+            return helper(x, *others)
+        return x.__array_function__(helper, (), (x, *others), {})
+
+    return call  # type: ignore[return-value]
+
+
 def unbroadcast(grad: Array, shape: Shape) -> Array:
     """Undo broadcasting: an element that was used many times gets the sum of their gradients."""
     if grad.shape == shape:

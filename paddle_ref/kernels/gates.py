@@ -11,14 +11,13 @@ from paddle_ref.kernels.define import (
     alias,
     gradient,
     kernel,
+    overridable,
 )
 from paddle_ref.kernels.errors import CHOOSING, SATURATING
 from paddle_ref.kernels.lowering import Operand, lowers
 from paddle_ref.kernels.shapes import (
     like_first,
 )
-
-_erfc: Any = np.frompyfunc(math.erfc, 1, 1)  # NumPy has no error function
 
 
 @kernel(shape=like_first)
@@ -99,4 +98,10 @@ def gelu_grad(x: Array, out_grad: Array, *, approximate: bool) -> Array:
 def _normal_below(x: Array, approximate: bool) -> Array:
     if approximate:
         return (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))) / 2
-    return _erfc(x / -math.sqrt(2), out=np.empty_like(x), casting="unsafe") / 2
+    return _erfc(x / -math.sqrt(2)) / 2
+
+
+@overridable
+def _erfc(x: Array) -> Array:
+    """NumPy has no error function."""
+    return np.fromiter(map(math.erfc, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)

@@ -113,3 +113,16 @@ def test_conform_on_real_paddle():
     needed |= kernels_of_a_step(lstm, adam, paddle.randn([2, 5, 3]), lambda out: out[0][:, -1])
     assert {"conv2d_grad", "batch_norm_grad", "momentum", "rnn_grad", "adam"} < dict(needed).keys()
     assert needed <= passed
+
+
+def test_a_gradient_of_a_gradient(bridge):
+    def curvature(device):
+        x = paddle.to_tensor(IMAGES[0], place=device, stop_gradient=False)
+        y = nn.functional.max_pool2d(nn.functional.conv2d(x, x[:, :, 1:, 1:]).sin(), 2)
+        paddle.grad(y[:, [0, 0]].exp(), x, create_graph=True)[0].square().sum().backward()
+        return x.grad.numpy()
+
+    with events() as seen:
+        actual = curvature("paddle:cpu")
+    assert not fallbacks(seen)
+    assert_close(actual, curvature("cpu"), 1e-4)
