@@ -109,12 +109,12 @@ def example(shape):
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.__code__.co_firstlineno)
-def test_it_holds_at_any_size(model, tmp_path, real):
+def test_it_holds_at_any_size(model, tmp_path, real_model):
     paddle.jit.save(model, tmp_path / "model", SPECS)
-    loaded = paddle.jit.load(tmp_path / "model")
+    loaded, real = paddle.jit.load(tmp_path / "model"), real_model(tmp_path / "model")
     for x in map(example, SHAPES):
         expected = flattened(model(paddle.to_tensor(x)))
-        for results in (flattened(loaded(x)), real(tmp_path / "model", [x])):
+        for results in (flattened(loaded(x)), real([x])):
             for got, wanted in zip(results, expected, strict=True):
                 assert_close(got, wanted, 1e-4)
     assert not {"len", "int", "float", "min", "max"} & globals().keys()

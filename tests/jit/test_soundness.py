@@ -43,7 +43,7 @@ OPS = [
     "paddle.full([{number} + 1, 2], {number}) + y.max()",
 ]
 STATEMENTS = [
-    *["y = {op}"] * 9,
+    *["y = {op}"] * 24,
     "y = y * 1\ny[:, {number} % y.shape[1]] = {number}",
     "assert {test}",
     "if not ({test}):\n    raise ValueError",
@@ -54,7 +54,7 @@ STATEMENTS = [
     "for _ in range({number} % 3):\n    y = y.sin()",
     "y = y * {{7: 2, 64: 3}}.get({size}, 1)",
     "y = y[:{k}].squeeze(0).reshape([1, -1])",
-    *["y = cond(y.mean() > 1, lambda: {op}, lambda: {op})"] * 2,
+    *["y = cond(y.mean() > 1, lambda: {op}, lambda: {op})"] * 3,
     "y = cond({size} > {k}, lambda: {op}, lambda: y)",
     "(y,) = while_loop(lambda y: y.abs().max() > {k}, lambda y: y[::2] / 2, [y])",
 ]
@@ -79,7 +79,7 @@ def program(seed):
     return HEAD + "".join(f"    {line}\n" for line in [*lines, "return y"])
 
 
-def outcome(seed, folder, real):
+def outcome(seed, folder, real_model):
     (folder / "generated.py").write_text(program(seed), encoding="utf-8")
     model = runpy.run_path(str(folder / "generated.py"))["model"]
     try:
@@ -95,6 +95,7 @@ def outcome(seed, folder, real):
         np.random.default_rng(seed),
         "right",
     )
+    real = real_model(folder / "model", onednn=False)  # its oneDNN fails on slices past an end
     for shape in SHAPES:
         x = (values.normal(size=shape) * values.choice([1, 60])).astype("float32")
         try:
@@ -102,11 +103,12 @@ def outcome(seed, folder, real):
         except (AssertionError, ValueError):
             expected = None
         try:
-            results = [loaded(x), *real(folder / "model", [x], onednn=False)]
+            results = [loaded(x), *real([x])]
         except ValueError as error:
             assert "generated.py:" in str(error)
             with pytest.raises(Exception, match=r"(?i)assert"):
-                real(folder / "model", [x], onednn=False)
+                real([x])
+            real = real_model(folder / "model", onednn=False)
             verdict = verdict if expected is None else "checked"
             continue
         for got in results:
@@ -115,11 +117,11 @@ def outcome(seed, folder, real):
 
 
 @pytest.mark.parametrize("first", [0, 20, pytest.param(40, marks=pytest.mark.slow)])
-def test_an_export_is_right_or_refused_or_checked(first, tmp_path, real):
+def test_an_export_is_right_or_refused_or_checked(first, tmp_path, real_model):
     outcomes = Counter()
     for seed in range(first, first + (20 if first < 40 else 200)):
         try:
-            outcomes[outcome(seed, tmp_path, real)] += 1
+            outcomes[outcome(seed, tmp_path, real_model)] += 1
         except Exception as error:
             error.add_note(f"Seed {seed}:{program(seed)}")
             raise

@@ -130,7 +130,11 @@ class _Program:
         if facts is None:
             raise Unimplemented(f"Paddle's files have no op {op}.")
         attrs = {attr.name: given.get(attr.name, _default(attr)) for attr in facts.attrs}
-        kinds = [self.graph.types[name] if name else None for name in node.outputs]
+        outputs = list(node.outputs)
+        if op == "rnn":  # the final states stand between two results for training
+            states = [*outputs[1:], None, None][: 1 + (node.inputs[2] is not None)]
+            outputs = [outputs[0], None, *states, None]
+        kinds = [self.graph.types[name] if name else None for name in outputs]
         own = kinds[0].dtype if kinds and kinds[0] else "float32"
         as_tensors = ops.tensor_attrs(op)
         inputs = self._inputs(node, [slot for slot in facts.inputs if slot.name not in as_tensors])
@@ -148,17 +152,17 @@ class _Program:
         results = []
         for kind, value in zip(types, self._op(op, inputs, listed, attrs), strict=True):
             results += self._op("0.split", [value], kind, {}) if isinstance(kind, list) else [value]
-        self.values.update(zip(map(str, node.outputs), results, strict=False))
+        self.values.update(zip(map(str, outputs), results, strict=False))
 
     def _inputs(self, node: Node, slots: Sequence[Slot]) -> list[Json]:
         """Where an op takes a list of tensors, they are combined into one value."""
         inputs = [_ABSENT if name is None else self.values[name] for name in node.inputs]
         if node.op == "rnn":
-            end = 3 if node.attrs["mode"] == "LSTM" else 2
-            states, weights = self._combined(inputs[1:end]), self._combined(inputs[end:-1])
+            x, h, c, lengths, *weights = inputs
+            states = self._combined([h] if c is _ABSENT else [h, c])
             name = f"dropout_state_{self.count}__non_persistable"  # the dropout's generator
             generator = self._parameter(name, Type("uint8", ()), is_saved=False)
-            return [inputs[0], states, weights, inputs[-1], generator]
+            return [x, states, self._combined(weights), lengths, generator]
         inputs += [_ABSENT] * (len(slots) - len(inputs))
         return [self._combined(g) if isinstance(g, list) else g for g in _grouped(inputs, slots)]
 
