@@ -47,7 +47,8 @@ def test_an_assert_stops_every_runtime_although_nothing_reads_it(oracle, tmp_pat
     runs = everywhere(oracle, path)
     for run in runs:
         np.testing.assert_array_equal(run(X)[0], X)
-        with pytest.raises(ValueError, match="x must be finite"):
+        is_worded = run is runs[0] or not inside  # Paddle loses the message of a block's op
+        with pytest.raises(ValueError, match="x must be finite" if is_worded else "AssertOp"):
             run(np.where(X == 4, np.inf, X))
     with pytest.raises(ValueError, match=r"^The model refuses this input: .* \(found \[2 3\]\)\.$"):
         runs[0](X * np.nan)

@@ -293,10 +293,9 @@ def _list_of(values: Sequence[Json]) -> Json:
 
 
 def _labels(node: Node) -> Json:
-    """Paddle's assert has no message, but an error shows the call stack of the outermost op."""
+    """Paddle's assert has no message, but outside of blocks its error shows the call stack."""
     labels: Json = {"struct_name": f"/{node.source}/"} if node.source else {}
-    messages = [each.attrs["message"] for each in walk([node]) if "message" in each.attrs]
-    return labels | ({"op_callstack": messages} if messages else {})
+    return labels | ({"op_callstack": [node.attrs["message"]]} if "message" in node.attrs else {})
 
 
 def _named(name: str, attribute: Json) -> Json:
