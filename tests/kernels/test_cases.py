@@ -6,8 +6,11 @@ import pytest
 from support import assert_close, assert_same_results, events
 
 import paddle_ref as paddle
+from paddle_ref.backends.xpu import GEMM_OPS
+from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.execute import run
 from paddle_ref.dispatch.registry import OPS
+from paddle_ref.inference.formats.host import MEASURES
 from paddle_ref.tools.conform.case import Floats, weights
 from paddle_ref.tools.conform.cases import (
     ARITHMETIC,
@@ -60,24 +63,32 @@ def test_gradients_equal_finite_differences(case):
             assert np.sum(grad * direction) == pytest.approx(slope, rel=1e-5, abs=1e-7)
 
 
+CARDS = [
+    ("mlu", "", 1e-5),
+    ("xpu:3", "KUNLUN1", 2e-4),
+    ("xpu", "KUNLUN2", 2e-4),
+    ("xpu", "KUNLUN3", 2e-3),
+]
+
+
 @each(CASES)
-@pytest.mark.parametrize(
-    "card, model, tolerance",
-    [
-        ("mlu", "", 1e-5),
-        ("xpu:3", "KUNLUN1", 2e-4),
-        ("xpu", "KUNLUN2", 2e-4),
-        ("xpu", "KUNLUN3", 2e-3),
-    ],
-)
-def test_card_agrees_with_cpu(case, card, model, tolerance, monkeypatch):
-    expected = case.run(paddle, case.arrays())
-    monkeypatch.setenv("XPUSIM_DEVICE_MODEL", model)
-    place = paddle.set_device(card)
+def test_cards_agree_with_cpu(case, monkeypatch):
+    """The cards share the CPU's functions. So one is enough for each way in which a case can go."""
     with events() as calls:
+        expected = case.run(paddle, case.arrays())
+    kernels, seen = {(call.op, call.key.dtype) for call in calls}, set()
+    for card, model, tolerance in CARDS:
+        monkeypatch.setenv("XPUSIM_DEVICE_MODEL", model)
+        place = paddle.set_device(card)
+        backend = BACKENDS[place.device]
+        refused = frozenset(kernel for kernel in kernels if backend.refusal(*kernel))
+        rounds = any(op.removesuffix("_grad") in GEMM_OPS for op, _ in kernels - refused)
+        if (way := (refused, rounds and tolerance)) in seen:
+            continue
+        seen.add(way)
         assert_same_results(case.run(paddle, case.arrays()), expected, tolerance)
-    calls = [call for call in calls if call.op not in ("transpose", "assign")]  # layout transforms
-    assert all(out.place == place for call in calls for out in call.outputs if out)
+        if not any(op in MEASURES for op, _ in kernels):  # whose results are on the host
+            assert {output.place for output in case.forward(paddle, case.arrays())[1]} == {place}
 
 
 @each([case for case in ARITHMETIC + PRODUCTS + REDUCTION if "arg" not in case.name])

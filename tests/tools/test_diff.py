@@ -439,7 +439,7 @@ def test_a_training_config(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("device", ["mlu", "KUNLUN1", "KUNLUN2", "KUNLUN3", "paddle:cpu"])
+@pytest.mark.parametrize("device", ["KUNLUN2", "KUNLUN3", "paddle:cpu"])  # int16, tf32, other code
 @pytest.mark.parametrize("example", sorted(ROOT.glob("gallery/plot_*.py")), ids=lambda p: p.stem)
 def test_no_kernel_of_a_clean_back_end_is_wrong(example, device, monkeypatch, tmp_path):
     def program():

@@ -10,7 +10,9 @@ from support import ROOT
 from tiny_site import serving
 
 from paddle_ref.tools.site.build import staged
+from paddle_ref.tools.site.execute import Result
 from paddle_ref.tools.site.project import Project
+from paddle_ref.tools.site.results import record
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = [
@@ -34,6 +36,9 @@ PAGES = [page.docname for page in Project(ROOT).pages() + Project(ROOT).examples
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     with staged(Project(ROOT)) as stage:
+        # `docs check` runs every example on every device. One is enough to see how that is shown.
+        others = [e for e in stage.project.examples() if "first_model" not in e.path]
+        record(Project(stage.source), [Result(e.path, "cpu", "skipped", "a test") for e in others])
         assert stage.build({"pr": 12, "commit": "abc1234", "title": TITLE}).findings == []
         stage.deliver(folder / "some project" / "pr-12")
     with serving(folder) as address:
