@@ -140,12 +140,12 @@ def as_text(report: dict[str, Any]) -> str:
             for line, row in zip(lines, fallen, strict=True):
                 line.append(printable(row.get("model_op") or ""))
         sections.append(table(header, lines))
-    if doubted := [row for row in report["ops"] if row["not_known"]]:
+    if doubted := [row for row in report["ops"] if row.get("not_known")]:
         lines = [[row[key] for key in ("op", "calls", "source", "not_known")] for row in doubted]
         sections.append(table(["not known", "calls", "source", "why"], lines))
     rounded: Counter[tuple[str, ...]] = Counter()
     for row in report["ops"]:
-        if row["rounding"]:
+        if row.get("rounding"):
             rounded[row["op"], row["dtype"], row["rounding"]] += row["calls"]
     if rounded:
         lines = [[op, dtype, calls, to] for (op, dtype, to), calls in rounded.items()]
