@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from paddle_ref.bridge import recurrent
 from paddle_ref.bridge.by_schema import phi
 from paddle_ref.bridge.program import Step, gradients, ops, paddle, seeded, zeros
@@ -216,6 +218,37 @@ def _sum(x: Step, *, axes: Shape, keepdim: bool, **_: Any) -> Step | None:
     return None if x.dtype.kind == "float" else ops.sum(x, list(axes), int64, keepdim)
 
 
+def _clip(x: Step, *, low: int | None, high: int | None) -> Step | None:
+    """An integer cannot hold an infinite bound."""
+    if x.dtype.kind == "float":
+        return None
+    limits = np.iinfo(x.dtype.numpy)
+    return ops.clip(x, limits.min if low is None else low, limits.max if high is None else high)
+
+
+def _layer_norm(x: Step, weight: Any, bias: Any, *, axes: Shape, epsilon: float) -> Step:
+    """Paddle wants flat weights, and an axis that is not normalized."""
+    weight, bias = (v and (ops.reshape(v, [-1]) if v.ndim != 1 else v) for v in (weight, bias))
+    if axes[0]:
+        return ops.layer_norm(x, weight, bias, epsilon, axes[0])
+    return ops.squeeze(ops.layer_norm(ops.unsqueeze(x, [0]), weight, bias, epsilon, 1), [0])
+
+
+def _gather(x: Step, index: Step, *, axis: int, **_: Any) -> Step | None:
+    """Paddle's gradient is wrong for an index without axes."""
+    return None if index.ndim else ops.squeeze(ops.gather(x, ops.reshape(index, [1]), axis), [axis])
+
+
+def _repeat_each(x: Step, repeats: Step, *, axis: int, **_: Any) -> Step:
+    counts = ops.expand(repeats, [x.shape[axis]]) if repeats.size == 1 else repeats
+    return phi("repeat_interleave_with_tensor_index", x, counts, axis=axis)
+
+
+def _viterbi_decode(potentials: Step, transitions: Step, lengths: Step, **attrs: bool) -> Any:
+    results = phi("viterbi_decode", potentials, transitions, _as(lengths, int64), **attrs)
+    return results[0], results[1]
+
+
 def _assign_value(*, shape: Shape, values: Any, dtype: DType) -> Step:
     number = {"bool": bool, "int": int, "float": float}[dtype.kind]
     target, place = paddle.empty(list(shape), dtype), paddle.framework._current_expected_place()
@@ -256,7 +289,7 @@ BY_HAND: dict[str, Callable[..., Any]] = {
     "fused_conv2d_transpose": _fused_conv2d_transpose,
     "squeeze_excitation_block": _squeeze_excitation_block,
     "fc": _fc,
-    # These take other inputs than Paddle's, or give another result.
+    # These take inputs that Paddle's do not, or give another result.
     "index_put": lambda *inputs, **_: _index_put(*inputs),
     "index_elementwise_get": lambda x, *indices, axes, **_: x.contiguous()[_index(indices, axes)],
     "index_elementwise_put": _put,
@@ -268,6 +301,11 @@ BY_HAND: dict[str, Callable[..., Any]] = {
     "view_shape": lambda x, *, shape: ops.view_shape(x.contiguous(), list(shape)),
     "squared_l2_norm": lambda x: ops.reshape(ops.squared_l2_norm(x), []),
     "sum": _sum,
+    "clip": _clip,
+    "gather": _gather,
+    "layer_norm": _layer_norm,
+    "repeat_interleave_with_tensor_index": _repeat_each,
+    "viterbi_decode": _viterbi_decode,
     "scale": lambda x, *, factor, bias: ops.scale(x, factor, bias, True),
     **dict.fromkeys(["linear_interp", "bilinear_interp", "trilinear_interp"], _area),
     # Here `_C_ops` itself parts from the schema.

@@ -156,12 +156,14 @@ def _tensors(facts: Schema, inputs: Steps, attrs: Mapping[str, Any]) -> list[Any
 
 
 def _as_tensor(value: Any, is_list: bool) -> Any:
-    if value == ():
+    """A lone number keeps all its digits. Of sizes and factors, Paddle wants 32 bits."""
+    if not isinstance(value, list | tuple):
+        return paddle.to_tensor(value, "int64" if isinstance(value, int) else "float64")
+    if not value:
         return None
     if is_list:
         return [_as_tensor([each], False) for each in value]
-    first = value[0] if isinstance(value, list | tuple) else value
-    return paddle.to_tensor(value, "int64" if isinstance(first, int) else "float64")
+    return paddle.to_tensor(list(value), "int32" if isinstance(value[0], int) else "float32")
 
 
 def _attributes(facts: Schema, attrs: Mapping[str, Any]) -> list[Any]:

@@ -170,6 +170,16 @@ _BEYOND_PADDLE = [
     Guard(
         ("divide",), "eager Paddle divides integers as floats", lambda x, y: x.dtype.kind == "int"
     ),
+    Guard(
+        ("max_pool2d_with_index", "max_pool2d_with_index_grad"),
+        "real Paddle's kernel pads both sides alike",
+        lambda *_, pool: any(before != after for before, after in pool.padding),
+    ),
+    Guard(
+        ("nearest_interp", "nearest_interp_grad"),
+        "real Paddle has no nearest neighbour along one axis",
+        lambda x, **_: x.ndim == 3,
+    ),
     Guard(("topk",), "real Paddle wants k to be at least 1", lambda x, k, **_: k < 1),
     Guard(
         ("arange", "arange_tensor"),

@@ -133,7 +133,7 @@ def _interpolate(
         raise InvalidArgument(f"interpolate: the mode {mode} has no align_corners.")
     given: dict[str, Any] = {"size_tensor": size_tensor, "out_size": out_size, "scale": scale}
     given |= {"scale_tensor": scale_tensor, "out_d": out_d, "out_h": out_h, "out_w": out_w}
-    given["data_format"] = data_format
+    given |= {"data_format": data_format, "interp_method": mode}
     if mode == "nearest" and x.dtype.kind != "float":  # such as a mask of labels
         return Call("cast", Call(op, Call("cast", x, dtype=float64), **given), dtype=x.dtype)
     resizes = []

@@ -30,6 +30,8 @@ def max_pool2d(
         image = image_of("max_pool2d", checks.shape_of("max_pool2d", x), data_format)[2]
         margins = margins_of("max_pool2d", (), rule, image, attrs["kernel_size"], attrs["strides"])
         attrs |= {"paddings": [*margins[0], *margins[1]], "ceil_mode": ceil_mode and rule != "SAME"}
+    if len(sides := list(attrs["paddings"])) == 4 and sides[::2] == sides[1::2]:
+        attrs["paddings"] = sides[::2]  # Paddle's op takes one margin for both sides
     return tuple(apply("max_pool2d_with_index", x, **attrs))
 
 
