@@ -110,7 +110,7 @@ def test_an_op_that_paddle_lacks_falls_back(bridge, new_ops):
         lambda x: F.layer_norm(x, x.shape, x, x),
         lambda x: paddle.gather(x, paddle.to_tensor(1), 1),
         lambda x: x.repeat_interleave(paddle.to_tensor([2]), 1),
-        lambda x: x.astype("int64").clip(min=0) * x,
+        lambda x: x.astype("int64").clip(min=0) * x.sum(),
         lambda x: paddle.matmul(x, x, transpose_y=True),
         lambda x: paddle.concat(x.split(2, -2), -1),
         lambda x: apply("sum", x, axis=[1], reduce_all=True),
