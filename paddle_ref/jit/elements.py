@@ -4,7 +4,7 @@ To ask about a trace in each of these would slow all eager code. So ``Tensor`` h
 as long as one is recorded.
 """
 
-import math
+import functools
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,7 +43,7 @@ def watching(trace: Any) -> Iterator[None]:
 
     stand_ins: dict[str, Callable[..., Any]] = {
         "shape": shape,
-        "size": lambda x: math.prod(shape(x)),
+        "size": lambda x: functools.reduce(operator.mul, shape(x) or [1]),
         "numpy": numpy,
         "tolist": lambda x: _numbers_in(trace, x).tolist(),
         "item": item,

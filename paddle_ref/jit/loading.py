@@ -25,7 +25,7 @@ class TranslatedLayer(Layer):
     def __init__(self, graph: Graph | None) -> None:
         super().__init__()
         self.training = False
-        self._executor = graph and Executor(graph, current_place())
+        self._executor = Executor(graph, current_place()) if graph else None
 
     def forward(self, *inputs: Any) -> Tensor | list[Tensor]:
         if self._executor is None:

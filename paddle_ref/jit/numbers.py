@@ -12,9 +12,33 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.dtype import DType, bool_, float64, int64
-from paddle_ref.jit.program import Depends, Unknown, Value
+from paddle_ref.jit.program import Unknown, Value
 
 DTYPES: dict[type, DType] = {bool: bool_, int: int64, float: float64}
+
+
+# What stands for each of NumPy's functions. The operators add themselves.
+_UFUNCS: dict[str, Callable[..., Any]] = {
+    "power": operator.pow,
+    "sqrt": lambda n: n**0.5,
+    "floor": lambda n: converted(math.floor(n), n.__class__),
+    "ceil": lambda n: converted(math.ceil(n), n.__class__),
+    "maximum": lambda a, b: computed("maximum", max, a, b),
+    "minimum": lambda a, b: computed("minimum", min, a, b),
+}
+
+
+def _operator(op: str, function: Callable[[Any, Any], Any], compares: bool = False) -> Any:
+    """The method for an operator, and the one for its reflection."""
+    _UFUNCS[op.removesuffix("_than")] = function
+
+    def method(a: Any, b: Any) -> Any:
+        a, b = (n.item() if isinstance(n, np.generic) else n for n in (a, b))
+        if not (is_number(a) and is_number(b)):
+            return NotImplemented
+        return (compared if compares else computed)(op, function, a, b)
+
+    return method if compares else (method, lambda b, a: method(a, b))
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -65,7 +89,24 @@ class Traced:
             return lambda: self
         return getattr(self.trace.exits.pin(self) if hasattr(self.example, name) else 0, name)
 
-    # What stays traced. The operators are added below.
+    # What stays traced.
+
+    __add__, __radd__ = _operator("add", operator.add)
+    __sub__, __rsub__ = _operator("subtract", operator.sub)
+    __mul__, __rmul__ = _operator("multiply", operator.mul)
+    __truediv__, __rtruediv__ = _operator("divide", operator.truediv)
+    __floordiv__, __rfloordiv__ = _operator("floor_divide", operator.floordiv)
+    __mod__, __rmod__ = _operator("remainder", operator.mod)
+    __pow__, __rpow__ = _operator("elementwise_pow", operator.pow)
+    __and__, __rand__ = _operator("bitwise_and", operator.and_)
+    __or__, __ror__ = _operator("bitwise_or", operator.or_)
+    __xor__, __rxor__ = _operator("bitwise_xor", operator.xor)
+    __eq__ = _operator("equal", operator.eq, compares=True)
+    __ne__ = _operator("not_equal", operator.ne, compares=True)
+    __lt__ = _operator("less_than", operator.lt, compares=True)
+    __le__ = _operator("less_equal", operator.le, compares=True)
+    __gt__ = _operator("greater_than", operator.gt, compares=True)
+    __ge__ = _operator("greater_equal", operator.ge, compares=True)
 
     def __deepcopy__(self, memo: Any = None) -> "Traced":
         return self
@@ -73,13 +114,13 @@ class Traced:
     __copy__ = __pos__ = __deepcopy__
 
     def __neg__(self) -> Any:
-        return computed("multiply", operator.mul, self, -1)
+        return self * -1
 
     def __abs__(self) -> Any:
         return computed("maximum", max, self, -self)
 
     def __floor__(self) -> Any:
-        return converted(computed("floor_divide", operator.floordiv, self, 1), int)
+        return converted(self // 1, int)
 
     def __ceil__(self) -> Any:
         return -math.floor(-self)
@@ -107,7 +148,7 @@ class Traced:
         function = _UFUNCS.get(ufunc.__name__)
         if function and method == "__call__" and not options and all(map(is_number, inputs)):
             return function(*inputs)
-        pinned = [n.trace.exits.pin(n) if type(n) is Traced else n for n in inputs]
+        pinned = [self.trace.exits.pin(number, "numpy") for number in inputs]
         return getattr(ufunc, method)(*pinned, **options)
 
 
@@ -134,11 +175,13 @@ def converted(number: Any, kind: type) -> Any:
 
 def computed(op: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """``function(left, right)``, which a file computes with ``op``."""
+    if op == "elementwise_pow" and isinstance(left, int) and isinstance(right, int):
+        right = operator.index(right)  # any traced exponent could outgrow int64
     if not (live := [number for number in (left, right) if is_live(number)]):
         return function(plain(left), plain(right))
     trace = live[0].trace
     example = trace.untraced(function, plain(left), plain(right))
-    if op in ("divide", "floor_divide", "remainder") and not getattr(right, "is_count", False):
+    if op in ("divide", "floor_divide", "remainder") and not _is_count(right):
         trace.exits.require(right != 0)
     kind = max(map(type, (plain(left), plain(right), example)), key=list(DTYPES).index)
     value = trace.emit(op, [trace.scalar(n, DTYPES[kind]) for n in (left, right)], DTYPES[kind])
@@ -151,84 +194,30 @@ def _is_count(number: Any) -> bool:
     return number.is_count if is_live(number) else type(number) is int and number > 0
 
 
-def _power(base: Any, exponent: Any) -> Any:
-    if is_live(exponent) and isinstance(base, int) and isinstance(exponent, int):
-        exponent = operator.index(exponent)  # the result could outgrow any dtype
-    return computed("elementwise_pow", operator.pow, base, exponent)
-
-
 def compared(op: str, function: Callable[[Any, Any], bool], left: Traced, right: Any) -> Any:
-    if type(right) is Traced and right.trace is not left.trace:
-        live = right if is_live(right) else left
-        if is_live(live) and live.trace.exits.meets_old_key():
-            return False
+    """A traced bool, or a plain one if no input can change it."""
+    live = [number for number in (left, right) if is_live(number)]
+    if type(right) is Traced and len(live) == 1 and live[0].trace.exits.meets_old_key():
+        return False
     example = function(left.example, plain(right))
-    if not (live := [number for number in (left, right) if is_live(number)]):
-        return example
 
-    def is_settled_from(least: float) -> bool:
-        """Whether each count from ``least`` on gives the same answer."""
+    def is_settled_from(least: int) -> bool:
+        """Whether this compares a count with a bound, and each count from ``least`` on agrees."""
+        if type(right) is Traced or not left.is_count:
+            return False
         is_end = right == least and function(least, least) == function(math.inf, least)
         return right < least or is_end
 
-    has_bound = len(live) == 1 and left is live[0] and type(right) is not Traced
-    if len(live) == 2 and left.value is right.value and not isinstance(left, float):
-        return example
-    if has_bound and isinstance(left, int) and not -(2**63) < right < 2**63 - 1:
-        return example
-    if has_bound and left.is_count and is_settled_from(0):
+    is_whole = isinstance(left, int) and isinstance(right, int)
+    is_beyond = is_whole and not -(2**63) < plain(right) < 2**63 - 1
+    is_itself = is_whole and len(live) == 2 and left.value is right.value
+    if not live or is_beyond or is_itself or is_settled_from(0):
         return example
     trace, seen = live[0].trace, live[0].seen | live[-1].seen
-    dtype = float64 if isinstance(left, float) or isinstance(right, float) else int64
-    value = trace.emit(op, [trace.scalar(n, dtype) for n in (left, right)], bool_)
+    operands = [trace.scalar(number, int64 if is_whole else float64) for number in (left, right)]
     # Nobody means a branch by asking whether an input is empty, or whether equal sizes are equal.
-    are_equal = len(live) == 2 and right.is_count and left.example == right.example
-    if left.is_count and (are_equal or (has_bound and is_settled_from(1))):
-        seen = frozenset() if value.depends < Depends.DATA else seen
-    return trace.exits.asked(Traced(trace, value, example, seen))
-
-
-def _method(function: Callable[[Any, Any], Any]) -> Callable[[Traced, Any], Any]:
-    def method(self: Traced, other: Any) -> Any:
-        other = other.item() if isinstance(other, np.generic) else other
-        return function(self, other) if is_number(other) else NotImplemented
-
-    return method
-
-
-def _add_operators() -> None:
-    for name, op in _ARITHMETIC.items():
-        python = getattr(operator, f"__{name}__")
-
-        def function(a: Any, b: Any, op: str = op, python: Any = python) -> Any:
-            if op == "multiply" and type(a) is int and a == 1 and type(plain(b)) is int:
-                return b  # so that `math.prod` of one size is that size
-            return _power(a, b) if python is operator.pow else computed(op, python, a, b)
-
-        setattr(Traced, f"__{name}__", _method(function))
-        setattr(Traced, f"__r{name}__", _method(lambda a, b, f=function: f(b, a)))  # type: ignore[misc]
-        _UFUNCS[op] = python
-    for name, op in _COMPARISONS.items():
-        python = getattr(operator, name)
-        setattr(Traced, f"__{name}__", _method(lambda a, b, op=op, f=python: compared(op, f, a, b)))  # type: ignore[misc]
-        _UFUNCS[op.removesuffix("_than")] = python
-
-
-_ARITHMETIC = {
-    **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide"},
-    **{"floordiv": "floor_divide", "mod": "remainder", "pow": "elementwise_pow"},
-    **{"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"},
-}
-_COMPARISONS = {
-    **{"eq": "equal", "ne": "not_equal", "lt": "less_than", "le": "less_equal"},
-    **{"gt": "greater_than", "ge": "greater_equal"},
-}
-_UFUNCS: dict[str, Callable[..., Any]] = {
-    "power": operator.pow,
-    "sqrt": lambda n: n**0.5,
-    "floor": lambda n: converted(math.floor(n), type(plain(n))),
-    "ceil": lambda n: converted(math.ceil(n), type(plain(n))),
-    "maximum": lambda a, b: computed("maximum", max, a, b),
-    "minimum": lambda a, b: computed("minimum", min, a, b),
-}
-_add_operators()
+    are_equal = (
+        len(live) == 2 and left.is_count and right.is_count and left.example == right.example
+    )
+    seen = frozenset() if are_equal or is_settled_from(1) else seen
+    return trace.exits.asked(Traced(trace, trace.emit(op, operands, bool_), example, seen))

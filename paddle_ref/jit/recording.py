@@ -52,7 +52,9 @@ def call(
         examples = mapped(plain, attrs)
     if op in FORMS and (other := FORMS[op](*inputs, **attrs)) is not None:
         return other
-    values = [x if x is None else trace.bindings.read(trace, checks.tensor(op, x)) for x in inputs]
+    values: list[Any] = [
+        x if x is None else trace.bindings.read(trace, checks.tensor(op, x)) for x in inputs
+    ]
     results = trace.untraced(run, op, inputs, examples | {"place": place})
     tensors = [x for x in checks.listed(results) if x is not None]
 
@@ -140,7 +142,7 @@ def _kinds(
     unknown = mapped(lambda n: n.size or math.nan if is_live(n) else n, attrs) if numbers else attrs
     shapes, kinds = iter(result_shapes(op, operands, unknown) or []), []
     for x in results:
-        shape = tuple(next(shapes, None) or [math.nan] * x.ndim)
+        shape = tuple(next(shapes, ()) or [math.nan] * x.ndim)
         if float in map(type, shape):
             source = _source_of_sizes(op, values, attrs, numbers, inputs)
             shape = tuple(Unknown(source) if type(size) is float else size for size in shape)

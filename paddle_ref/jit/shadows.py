@@ -26,25 +26,23 @@ def _len(sized: Any) -> Any:
 class _Conversion(type):
     """The type of the stand-ins for ``int`` and ``float``, which must still serve as types."""
 
-    __base__: type
-
     def __call__(cls, *args: Any, **options: Any) -> Any:
         args = tuple(x.item() if isinstance(x, Tensor) else x for x in args)
         if len(args) == 1 and is_live(args[0]):
-            return converted(args[0], cls.__base__)
-        return cls.__base__(*args, **options)
+            return converted(args[0], cls.__bases__[0])
+        return cls.__bases__[0](*args, **options)
 
     def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, cls.__base__)
+        return isinstance(instance, cls.__bases__[0])
 
     def __subclasscheck__(cls, subclass: type) -> bool:
-        return issubclass(subclass, cls.__base__)
+        return issubclass(subclass, cls.__bases__[0])
 
     def __eq__(cls, other: object) -> bool:
-        return other is cls or other is cls.__base__
+        return other is cls or other is cls.__bases__[0]
 
     def __hash__(cls) -> int:
-        return hash(cls.__base__)
+        return hash(cls.__bases__[0])
 
 
 def _extreme(op: str, function: Callable[..., Any]) -> Callable[..., Any]:

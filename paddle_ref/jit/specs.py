@@ -80,7 +80,8 @@ class Signature:
         # Axes that get one size: none; those in one position; all but the batch; all.
         ties = [lambda a: a, lambda a: a[1], lambda a: a[1] > 0, lambda a: 0]
         for few, ladder, tie in itertools.product([_BATCHES, None], _SIZES, ties):
-            groups, pair = list(dict.fromkeys(map(tie, axes))), [{}, {}]
+            groups = list(dict.fromkeys(map(tie, axes)))
+            pair: list[dict[Axis, int]] = [{}, {}]
             is_first = {tie(axis) for axis in axes if axis[1] == 0}
             for axis, turn in itertools.product(axes, range(2)):
                 sizes = few if few and tie(axis) in is_first else ladder

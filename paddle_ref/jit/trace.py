@@ -80,7 +80,7 @@ class Trace:
         self._steps += 1
         if self._steps > MOST_STEPS:
             self.refuse(f"the model runs more than {MOST_STEPS:,} ops.")
-        scope, names = self.scope, tuple([value and value.name for value in inputs])
+        scope, names = self.scope, tuple([value.name if value else None for value in inputs])
         turn = next(self.turns) if is_random(op) else tuple([block.outputs for block in blocks])
         if (call := (op, names, repr(attrs), turn)) not in scope.results:
             results = scope.results[call] = [self.program.declare(scope, kind) for kind in kinds()]

@@ -157,7 +157,7 @@ def _pool(
             raise Unimplemented(
                 f"{op}: an adaptive maximum needs a size that divides {list(image)}."
             )
-        window = image[0] // result[0], image[1] // result[1]
+        window: Shape = image[0] // result[0], image[1] // result[1]
         return Pool("max", window, window)  # windows that tile the image are ordinary ones
     window, stride = pair(op, "kernel_size", kernel_size), pair(op, "stride", strides)
     margins, overhang = margins_of(op, paddings, padding_algorithm, image, window, stride), []

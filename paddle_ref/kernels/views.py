@@ -153,7 +153,8 @@ def transpose_grad(out_grad: Array, *, perm: Shape) -> Array:
 
 @kernel(ALL_DTYPES, view=True, listed=True)
 def unbind(x: Array, *, axis: int) -> tuple[Array, ...]:
-    return tuple(x[*[slice(None)] * axis, position, ...] for position in range(x.shape[axis]))
+    rows = np.moveaxis(x, axis, 0)
+    return tuple(rows[position, ...] for position in range(len(rows)))
 
 
 @lowers(unbind, shape=lambda x, axis: [with_sizes(x.shape, axis)] * min(x.shape[axis], 2**16))

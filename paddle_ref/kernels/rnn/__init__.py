@@ -72,7 +72,7 @@ def _rnn(
     if lengths:
         checks.require_integers(op, "sequence_length", lengths)
         checks.require_shape(op, "sequence_length", lengths, (batch,))
-    weights = []
+    weights: list[Operand] = []
     for first in range(0, 2 * sweeps, 2):
         width = input_size if first < 2 * directions else directions * hidden_size
         own = *parameters[first : first + 2], *parameters[2 * sweeps + first :][:2]
