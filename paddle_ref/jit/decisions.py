@@ -39,7 +39,8 @@ class Decisions:
         exits = list(trace.exits.taken.items())
         for position, (name, exit) in enumerate(exits[start:], start + 1):
             other_way = exit._replace(answer=not exit.answer)
-            if exit.way is Way.NUMBER and not self._is_steady(name, exit) and not trace.error:
+            is_number = exit.way in (Way.NUMBER, Way.TEXT)
+            if is_number and not self._is_steady(name, exit) and not trace.error:
                 raise _refusal(exit)
             if self._is_open(name, exit):
                 answers = {name: each.answer for name, each in exits[:position]}

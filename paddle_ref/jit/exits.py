@@ -17,6 +17,7 @@ class Way(Enum):
     CHECK = auto()  # one of our own functions checks its arguments
     CHOICE = auto()  # the user's `if`, `while` or `assert`
     NUMBER = auto()  # Python needs the number itself, as `range` does
+    TEXT = auto()  # the same, but perhaps only for the `%d` of a text that is printed
 
 
 class Exit(NamedTuple):
@@ -55,12 +56,13 @@ class Exits:
             self.trace.shadows.add(users_frame().f_globals, *stand_ins)
             condition = number if type(number.example) is bool else number == number.example
             if is_live(condition):
-                self._leave(Way.NUMBER, number, condition, problem)
+                way = Way.TEXT if "print" in stand_ins else Way.NUMBER
+                self._leave(way, number, condition, problem)
         return plain(number)
 
     def _leave(self, way: Way, number: Traced, condition: Traced, problem: str = "") -> bool:
         """The one way out. A question is noted once in each scope, at the line that compares."""
-        question = (way is Way.NUMBER, number.value.name, id(self.trace.scope))
+        question = (way, number.value.name, id(self.trace.scope))
         asked = self.unread.pop(condition.value.name, None)
         if question not in self.taken:
             answer = self.answers.get(question, condition.example)
@@ -82,6 +84,10 @@ class Exits:
     def placeholder(self, number: Traced) -> str:
         self.unread.pop(number.value.name, None)
         return f"<traced {type(number.example).__name__} {id(number):#x}>"
+
+    def forget_printed(self) -> None:
+        printed = Way.TEXT, users_line()
+        self.taken = {key: e for key, e in self.taken.items() if (e.way, e.line) != printed}
 
     def look_up(self) -> None:
         """A traced key is in no dict. That is right for a cache, which computes what it lacks."""

@@ -62,13 +62,13 @@ class Traced:
         return self.trace.exits.decide(condition) if is_live(condition) else plain(condition)
 
     def __index__(self) -> int:
-        return operator.index(self.trace.exits.pin(self, "len", "numpy"))
+        return operator.index(self.trace.exits.pin(self, "len", "range", "numpy"))
 
     def __int__(self) -> int:
-        return int(self.trace.exits.pin(self, "int", "numpy"))
+        return int(self.trace.exits.pin(self, "int", "print", "numpy"))
 
     def __float__(self) -> float:
-        return float(self.trace.exits.pin(self, "float", "math", "numpy"))
+        return float(self.trace.exits.pin(self, "float", "print", "math", "numpy"))
 
     def __hash__(self) -> int:
         if is_live(self):
@@ -85,8 +85,8 @@ class Traced:
         return type(self.example), (self.trace.exits.pin(self),)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "item":  # in eager code, NumPy would have returned one of its own numbers
-            return lambda: self
+        if name in ("item", "astype"):  # in eager code, `np.prod` returns one of NumPy's numbers
+            return lambda dtype=self.__class__: converted(self, type(np.zeros((), dtype).item()))
         return getattr(self.trace.exits.pin(self) if hasattr(self.example, name) else 0, name)
 
     # What stays traced.
@@ -216,8 +216,6 @@ def compared(op: str, function: Callable[[Any, Any], bool], left: Traced, right:
     trace, seen = live[0].trace, live[0].seen | live[-1].seen
     operands = [trace.scalar(number, int64 if is_whole else float64) for number in (left, right)]
     # Nobody means a branch by asking whether an input is empty, or whether equal sizes are equal.
-    are_equal = (
-        len(live) == 2 and left.is_count and right.is_count and left.example == right.example
-    )
+    are_equal = len(live) == 2 and all(map(_is_count, live)) and left.example == right.example
     seen = frozenset() if are_equal or is_settled_from(1) else seen
     return trace.exits.asked(Traced(trace, trace.emit(op, operands, bool_), example, seen))

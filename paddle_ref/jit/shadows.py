@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.nests import flattened
+from paddle_ref.eager import tracing
 from paddle_ref.eager.ops.creation import arange, to_tensor
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.jit.numbers import computed, converted, is_live, is_number
@@ -29,7 +30,7 @@ class _Conversion(type):
     def __call__(cls, *args: Any, **options: Any) -> Any:
         args = tuple(x.item() if isinstance(x, Tensor) else x for x in args)
         if len(args) == 1 and is_live(args[0]):
-            return converted(args[0], cls.__bases__[0])
+            return converted(args[0], float if issubclass(cls, float) else int)
         return cls.__bases__[0](*args, **options)
 
     def __instancecheck__(cls, instance: Any) -> bool:
@@ -43,6 +44,30 @@ class _Conversion(type):
 
     def __hash__(cls) -> int:
         return hash(cls.__bases__[0])
+
+
+def _conversion(kind: type) -> type:
+    return _Conversion(kind.__name__, (kind,), {"dtype": np.dtype(kind)})
+
+
+class _Range(Tensor):
+    """It serves as an index. To count through it is an exit."""
+
+    def __init__(self, *bounds: Any) -> None:
+        super().__init__(arange(*bounds)._dense)
+        self.bounds = bounds
+
+    def __iter__(self) -> Any:
+        return iter(range(*self.bounds))
+
+    def __getitem__(self, index: Any) -> Any:
+        return range(*self.bounds)[index]
+
+
+def _print(*args: Any, **options: Any) -> None:
+    if tracing.active:
+        tracing.active.exits.forget_printed()
+    print(*args, **options)
 
 
 def _extreme(op: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -69,15 +94,22 @@ def _module_with(module: ModuleType, **members: Any) -> ModuleType:
 
 
 _sqrt = _if_traced(math.sqrt, lambda number: number**0.5)
-_arange, _array = _if_traced(np.arange, arange), _if_traced(np.array, to_tensor)
+_NUMPY = {
+    "arange": _if_traced(np.arange, arange),
+    "array": _if_traced(np.array, to_tensor),
+    "prod": _if_traced(np.prod, lambda sizes, dtype=None: math.prod(sizes)),
+    **{kind.__name__: _conversion(kind) for kind in (np.int32, np.int64)},
+}
 _STAND_INS: dict[str, list[tuple[Any, Any]]] = {
     "len": [(len, _len)],
-    "int": [(int, _Conversion("int", (int,), {"dtype": np.dtype(int)}))],
-    "float": [(float, _Conversion("float", (float,), {"dtype": np.dtype(float)}))],
+    "int": [(int, _conversion(int))],
+    "float": [(float, _conversion(float))],
     "min": [(min, _extreme("minimum", min))],
     "max": [(max, _extreme("maximum", max))],
+    "range": [(range, _if_traced(range, _Range))],
+    "print": [(print, _print)],
     "math": [(math, _module_with(math, sqrt=_sqrt)), (math.sqrt, _sqrt)],
-    "numpy": [(np, _module_with(np, arange=_arange, array=_array))],
+    "numpy": [(np, _module_with(np, **_NUMPY))],
 }
 
 

@@ -89,6 +89,10 @@ MODELS = [
     ),
     lambda x: F.layer_norm(x.mT, x.shape[1]),
     lambda x: x.cpu() + x.to("mlu").cpu(),
+    lambda x: x[range(len(x)), 0].reshape(
+        [np.int64(len(x)), np.prod(x.shape[::2]).astype(int) // len(x)]
+    ),
+    lambda x: print("%d rows, at most %.1f" % (len(x), x.max())) or x + 1,  # noqa: UP031
     on_another_thread,
     with_a_warning,
     types_still_work,
@@ -117,7 +121,7 @@ def test_it_holds_at_any_size(model, tmp_path, real_model):
         for results in (flattened(loaded(x)), real([x])):
             for got, wanted in zip(results, expected, strict=True):
                 assert_close(got, wanted, 1e-4)
-    assert not {"len", "int", "float", "min", "max"} & globals().keys()
+    assert not {"len", "int", "float", "min", "max", "range", "print"} & globals().keys()
     assert globals()["math"] is __import__("math") and np is __import__("numpy")
 
 
