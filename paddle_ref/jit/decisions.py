@@ -6,11 +6,13 @@ same values, the choice does not matter. Otherwise it is a branch, and is refuse
 """
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from paddle_ref.core.dtype import bool_
 from paddle_ref.inference.graph import Node
+from paddle_ref.jit.elements import HOST
 from paddle_ref.jit.exits import Exit, Way
 from paddle_ref.jit.stack import Untraceable
 from paddle_ref.jit.trace import Trace
@@ -31,6 +33,12 @@ class Decisions:
 
     def write_checks(self) -> None:
         _require_caches(self.second)
+        for line in sorted(self.first.exits.unchecked):
+            if not isinstance(self.retrace({line: False}).error, AssertionError):
+                raise Untraceable(line, HOST)
+            warnings.warn(
+                f"jit.save: {line}: this assert uses NumPy, so the file lacks it.", stacklevel=5
+            )
         for path in list(self._stopped(self.first, 0, [])):
             self._write_check(path)
 
@@ -107,7 +115,7 @@ def _refusal(exit: Exit) -> Untraceable:
     elif exit.way is Way.CHOICE:
         problem = f"{FLOW}. {remedy}, or give the size in input_spec."
     elif exit.seen is None:
-        problem = "the host reads the values of a tensor here, as a number. Stay with tensors."
+        problem = HOST
     else:
         problem = (
             f"{FLOW}, since Python needs it as a plain number. Compute with operators and tensors, "

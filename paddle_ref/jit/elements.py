@@ -33,9 +33,9 @@ def watching(trace: Any) -> Iterator[None]:
         return Size(map(trace.size, value.shape, x._dense.shape))
 
     def numpy(x: Tensor) -> np.ndarray:
-        if trace.bindings.read(trace, x).depends is Depends.DATA:
-            trace.refuse(HOST)
-        return _numbers_in(trace, x)
+        if trace.bindings.read(trace, x).depends is not Depends.DATA:
+            return _numbers_in(trace, x)
+        return trace.untraced(x.numpy) if trace.exits.is_in_assert() else trace.refuse(HOST)
 
     def item(x: Tensor, *index: int) -> Any:
         numbers = _numbers_in(trace, x)

@@ -4,6 +4,7 @@ From there on, the ops that run are right only for inputs that give the same val
 exit is noted, and ends as a check in the file or as a refusal.
 """
 
+import re
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -38,6 +39,7 @@ class Exits:
         self.trace, self.answers = trace, answers
         self.taken: dict[Any, Exit] = {}
         self.unread: dict[str, Exit] = {}
+        self.unchecked: set[Line] = set()
         self.lookups: dict[Line, bool] = {}  # whether each has met a key that a run stored
 
     def decide(self, condition: Traced) -> bool:
@@ -84,6 +86,13 @@ class Exits:
     def placeholder(self, number: Traced) -> str:
         self.unread.pop(number.value.name, None)
         return f"<traced {type(number.example).__name__} {id(number):#x}>"
+
+    def is_in_assert(self) -> bool:
+        """No file can repeat what NumPy asserts. But the values go no further, if it holds."""
+        if (line := users_line()) in self.answers:
+            raise AssertionError
+        self.unchecked.add(line)
+        return line.text.startswith("assert ") and not re.search(";|:=", line.text)
 
     def forget_printed(self) -> None:
         printed = Way.TEXT, users_line()

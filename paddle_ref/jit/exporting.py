@@ -17,7 +17,7 @@ from paddle_ref.inference.support import require_supported
 from paddle_ref.jit.decisions import Decisions
 from paddle_ref.jit.running import Arrays, Runner, in_eval_mode
 from paddle_ref.jit.specs import Signature
-from paddle_ref.jit.stack import Untraceable, users_line
+from paddle_ref.jit.stack import Untraceable, line_of, users_line
 from paddle_ref.jit.trace import Trace
 from paddle_ref.kernels.seeds import is_random
 
@@ -56,14 +56,7 @@ def _traced(runner: Runner) -> tuple[Graph, Arrays]:
             break
         failures.append((second.error, arrays if first.error else other_arrays))
     else:
-        error, arrays = failures[0]
-        if not runner.signature.dynamic_axes():
-            raise error
-        raise InvalidArgument(
-            "jit.save: the model fails at the sizes that were tried for the axes that are None. If "
-            f"an axis has one size only, put it into input_spec. For {_shapes(arrays)}, "
-            f"the error is: {error}"
-        ) from error
+        raise _failure(runner, *failures[0])
     Decisions(first, second, lambda answers: runner.trace(arrays, answers)).write_checks()
     if second.outputs != first.outputs:
         raise Untraceable(
@@ -72,6 +65,23 @@ def _traced(runner: Runner) -> tuple[Graph, Arrays]:
             "tensor that no op made from the inputs, such as a random or a remembered one.",
         )
     return runner.program.graph(runner.inputs, first.outputs), other_arrays
+
+
+def _failure(runner: Runner, traced_error: BaseException, arrays: Arrays) -> BaseException:
+    """Why no example could be traced."""
+    runner.shadows.remove()
+    try:
+        runner.run(runner.tensors(arrays))
+    except Exception as error:
+        if not runner.signature.dynamic_axes():
+            raise
+        raise InvalidArgument(
+            "jit.save: the model fails at the sizes that were tried for the axes that are None. If "
+            f"an axis has one size only, put it into input_spec. For {_shapes(arrays)}, "
+            f"the error is: {error}"
+        ) from error
+    problem = f"this needs plain numbers, and fails with traced ones: {traced_error!r}."
+    return Untraceable(line_of(traced_error), problem)
 
 
 def _without_fault(trace: Trace) -> Trace:

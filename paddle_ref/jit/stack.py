@@ -2,6 +2,7 @@
 
 import linecache
 import sys
+import traceback
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
@@ -42,16 +43,26 @@ def asker() -> FrameType:
 
 def users_frame() -> FrameType:
     frame = sys._getframe(1)
-    while frame.f_back and (
-        is_runtime(frame.f_code.co_filename) or _module_of(frame).partition(".")[0] in _LIBRARIES
-    ):
+    while frame.f_back and not _is_users(frame):
         frame = frame.f_back
     return frame
+
+
+def line_of(error: BaseException) -> Line:
+    """The innermost line of the user's code that an error has passed."""
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [Line(frame.f_code.co_filename, number) for frame, number in frames if _is_users(frame)]
+    return lines[-1] if lines else users_line()
 
 
 def users_line() -> Line:
     frame = users_frame()
     return Line(frame.f_code.co_filename, frame.f_lineno)
+
+
+def _is_users(frame: FrameType) -> bool:
+    is_library = _module_of(frame).partition(".")[0] in _LIBRARIES
+    return not is_library and not is_runtime(frame.f_code.co_filename)
 
 
 def _module_of(frame: FrameType) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import json
 import logging
 import math
 import random
@@ -66,6 +67,14 @@ def caught_assert(x):
         assert x.abs().max() < 50  # here
     except AssertionError:
         return x.clip(-1, 1)
+    return x
+
+
+def caught_assert_in_numpy(x):
+    try:
+        assert x.numpy().max() < 50  # here
+    except AssertionError:
+        return -x
     return x
 
 
@@ -151,6 +160,8 @@ CASES = [
     (swallowed, HOST),
     (lambda x: paddle.to_tensor(np.exp(x.numpy())), HOST),
     (caught_assert, HOST),
+    (caught_assert_in_numpy, HOST),
+    (lambda x: x * len(json.dumps(x.shape)), "needs plain numbers"),
     (read_on_another_thread, HOST),
     (lambda x: [x + 1 for _ in range(x.argmax() + 1)], HOST),
     (caught_error_of_an_op, "catches the error"),
@@ -267,6 +278,16 @@ def test_checks_and_printing_are_no_control_flow(tmp_path, capsys):
 
     paddle.jit.save(careful, tmp_path / "model", SPECS)
     assert paddle.jit.load(tmp_path / "model")(paddle.ones([1, 4])).tolist() == [[2] * 4]
+
+
+def test_an_assert_in_numpy_is_left_out_with_a_warning(tmp_path):
+    def careful(x):
+        assert not np.isnan(x.numpy()).any()
+        return x + 1
+
+    with pytest.warns(UserWarning, match=r"test_refusals.py:\d+: this assert uses NumPy") as caught:
+        paddle.jit.save(careful, tmp_path / "model", SPECS)
+    assert caught[0].filename == __file__
 
 
 def test_state_is_refused_and_put_back(tmp_path):
