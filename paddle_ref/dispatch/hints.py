@@ -1,7 +1,7 @@
 """Hints: the few words with which a program steers selection."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -41,9 +41,11 @@ def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> It
         yield
 
 
-def inner_steps(inner: bool = True) -> AbstractContextManager[None]:
+@contextmanager
+def inner_steps(inner: bool = True) -> Iterator[None]:
     """The ops inside, and later their gradients, are parts of some other kernel of Paddle's."""
-    return hinted(inner=inner)
+    with hinted(inner=inner):
+        yield
 
 
 def checked_library(name: str) -> str:
