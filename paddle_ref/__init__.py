@@ -39,6 +39,7 @@ from paddle_ref.eager.ops.arithmetic import (
     exp,
     floor,
     floor_divide,
+    increment,
     isfinite,
     isinf,
     isnan,

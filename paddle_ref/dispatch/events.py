@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,3 +81,20 @@ def listen(listener: Callable[[Event], None]) -> Iterator[None]:
         yield
     finally:
         LISTENERS.remove(listener)
+
+
+# What the running kernels work for, outermost first: layers, autograd nodes and parameters.
+current_work: ContextVar[tuple[Any, ...]] = ContextVar("current_work", default=())
+
+
+class working_on:
+    """Lets listeners see whom the kernels of a block belong to. A class is quicker to enter."""
+
+    def __init__(self, subject: Any) -> None:
+        self.subject = subject
+
+    def __enter__(self) -> None:
+        self.token = current_work.set((*current_work.get(), self.subject))
+
+    def __exit__(self, *error: object) -> None:
+        current_work.reset(self.token)

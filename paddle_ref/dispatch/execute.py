@@ -14,7 +14,7 @@ from paddle_ref.core.place import Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.backend import Refused
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.events import LISTENERS, KernelEvent, WriteEvent, announce
+from paddle_ref.dispatch.events import LISTENERS, KernelEvent, WriteEvent, announce, current_work
 from paddle_ref.dispatch.hints import current_hint
 from paddle_ref.dispatch.key import actual_key
 from paddle_ref.dispatch.packs import cached_pack
@@ -84,9 +84,14 @@ def launch(choice: Choice, inputs: Inputs, attrs: Mapping[str, Any]) -> list[Any
     outputs = []
     for tensor in inputs:
         arrays.append(tensor and tensor.data)
-    for call in choice.stand_in.calls(arrays[0].shape, attrs) if choice.stand_in else (attrs,):
-        for data in _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, call):
-            outputs.append(None if data is None else DenseTensor(data, Storage(place)))
+    try:
+        for call in choice.stand_in.calls(arrays[0].shape, attrs) if choice.stand_in else (attrs,):
+            for data in _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, call):
+                outputs.append(None if data is None else DenseTensor(data, Storage(place)))
+    except BaseException as error:
+        if LISTENERS:  # no event tells them of this call
+            vars(error).setdefault("unfinished_call", (choice, inputs, attrs, current_work.get()))
+        raise
     if first := outputs[0]:
         first.layout = choice.key.layout
     if choice.op.is_view and inputs[0]:

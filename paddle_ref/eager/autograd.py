@@ -12,6 +12,7 @@ from typing import Any
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.errors import BrokenGraph
 from paddle_ref.core.layout import Layout
+from paddle_ref.dispatch.events import working_on
 from paddle_ref.dispatch.execute import run
 from paddle_ref.dispatch.hints import Hint, current_hint, inner_steps
 from paddle_ref.dispatch.key import KernelKey
@@ -105,7 +106,11 @@ def propagate(
     send(seeds)
     while queue:
         _, node = heapq.heappop(queue)
-        send(step(node, {v.output: complete(v, grad) for v, grad in arrived.pop(node).items()}))
+        grads = {v.output: complete(v, grad) for v, grad in arrived.pop(node).items()}
+        with working_on(node):
+            pairs = step(node, grads)
+        send(pairs)
+        del grads, pairs  # so that each gradient is freed as soon as it has been used
     for leaf, grad in arrived[None].items():
         complete(leaf, grad)
 

@@ -30,6 +30,11 @@ def own_call(function: Function) -> Function:
     return function
 
 
+def on_device(value: Any) -> Any:
+    """For what crosses a block's edge. So where an op runs never depends on the path taken."""
+    return moved(value, current_place()) if isinstance(value, Tensor) else value
+
+
 @own_call
 def assert_(condition: Tensor, *shown: Tensor, message: str = "an assert is false") -> list[Any]:
     if condition.numpy().all():
@@ -37,6 +42,18 @@ def assert_(condition: Tensor, *shown: Tensor, message: str = "an assert is fals
     values = ", ".join(np.array2string(each.numpy(), threshold=20) for each in shown)
     ending = f" (found {' '.join(values.split())})." if shown else "."
     raise Mismatch(f"The model refuses this input: {printable(message).rstrip('.')}{ending}")
+
+
+@own_call
+def unwritten() -> list[None]:
+    """What a variable of Paddle 2 holds if the branch that writes it was not taken."""
+    return [None]
+
+
+@own_call
+def select_input(mask: Tensor, *choices: Any) -> list[Any]:
+    """Paddle 2 runs each side of a branch as a block of its own, and then picks a result."""
+    return [on_device(array_read(choices, index=int(mask.item())))]
 
 
 @own_call
@@ -54,7 +71,7 @@ def array_write(array: TensorArray, x: Tensor, *, index: int) -> list[TensorArra
     if not 0 <= index <= len(array) + LONGEST_GAP:
         raise OutOfRange(f"array_write: an array of {len(array)} cannot grow to the index {index}.")
     gap = (None,) * (index - len(array))
-    return [(*array[:index], *gap, moved(x, current_place()), *array[index + 1 :])]
+    return [(*array[:index], *gap, on_device(x), *array[index + 1 :])]
 
 
 @own_call
@@ -82,5 +99,5 @@ def array_to_tensor(array: TensorArray, *, axis: int = 0, use_stack: bool = Fals
         raise InvalidArgument("array_to_tensor: the tensor array is empty.")
     parts = [array_read(array, index=index) for index in range(len(array))]
     joined = apply_inner("stack" if use_stack else "concat", *parts, axis=axis)
-    sizes = [1 if use_stack else part.shape[axis] for part in parts]
+    sizes = [(*part.shape, 1)[axis % joined.ndim] for part in parts]
     return [joined, upload(np.array(sizes, np.int32), current_place())]

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.errors import InvalidArgument, Unimplemented
 from paddle_ref.core.place import CPU, Place
-from paddle_ref.dispatch.devices import current_place, on_place
+from paddle_ref.dispatch.devices import on_place
 from paddle_ref.dispatch.transforms import unblocked
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.ops.creation import moved, upload
+from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.inference.control import OWN_CALLS
+from paddle_ref.inference.control import OWN_CALLS, on_device
 from paddle_ref.inference.graph import Block, Computed, Graph, Node
 
 # For tools that listen to kernels, and want to say which op of the model is running.
@@ -29,8 +29,10 @@ class Executor:
     def run(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         with on_place(self.place):
             results = run_block(self._main, [], {**self.weights, **inputs})
-        outputs = zip(self.graph.outputs, results, strict=True)
-        return {name: Tensor(unblocked(result._dense)) for name, result in outputs}
+        outputs = dict(zip(self.graph.outputs, results, strict=True))
+        if others := [name for name, result in outputs.items() if not isinstance(result, Tensor)]:
+            raise Unimplemented(f"The output {others[0]!r} is a tensor array, or was not written.")
+        return {name: Tensor(unblocked(result._dense)) for name, result in outputs.items()}
 
 
 def run_block(block: Block, inputs: Sequence[Any], outer: Mapping[str, Any]) -> list[Any]:
@@ -49,7 +51,7 @@ def run_node(node: Node, values: Mapping[str, Any]) -> dict[str, Any]:
     token = current_node.set(node)
     try:
         if node.blocks:
-            results = _branch_or_loop(node, values, *inputs)
+            results = _branch_or_loop(node, values, inputs)
         else:
             results = _call(node.op, inputs, **attrs)
     finally:
@@ -59,25 +61,20 @@ def run_node(node: Node, values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: result for name, result in zip(node.outputs, results, strict=False) if name}
 
 
-def _branch_or_loop(node: Node, outer: Mapping[str, Any], condition: Any, *state: Any) -> Any:
+def _branch_or_loop(node: Node, outer: Mapping[str, Any], inputs: list[Any]) -> list[Any]:
+    condition, *state = inputs
     if node.op == "if":
-        return _on_device(run_block(node.blocks[0 if _is_true(condition) else 1], [], outer))
-    while _is_true(condition):
-        condition, *state = run_block(node.blocks[0], _on_device(state), outer)  # type: ignore[assignment]
-    return _on_device(state)
+        state = run_block(node.blocks[0 if _is_true(condition) else 1], [], outer)
+    else:
+        while _is_true(condition):
+            condition, *state = run_block(node.blocks[0], list(map(on_device, state)), outer)
+    return list(map(on_device, state))
 
 
-def _is_true(condition: Tensor) -> bool:
-    if condition.size != 1:
-        raise InvalidArgument(
-            f"The condition of a branch or a loop must be one value, not {condition.shape}."
-        )
+def _is_true(condition: Any) -> bool:
+    if not isinstance(condition, Tensor) or condition.size != 1:
+        raise InvalidArgument("The condition of a branch or a loop must be a tensor of one value.")
     return bool(condition.item())
-
-
-def _on_device(values: Sequence[Any]) -> list[Any]:
-    """So where a later op runs never depends on which side was taken, or on the number of turns."""
-    return [moved(each, current_place()) if isinstance(each, Tensor) else each for each in values]
 
 
 def _call(op: str, inputs: list[Any], /, on_host: bool = False, **attrs: Any) -> Any:

@@ -175,6 +175,11 @@ def _scale(
 gradient_is(scale, "scale", lambda known: {"scale": known["factor"]})
 
 
+@kernel(NUMBERS, shape=like_first)
+def increment(x: Array, *, value: float = 1.0) -> Array:
+    return x + np.asarray(value).astype(x.dtype)
+
+
 @kernel(shape=like_first)
 def div_scale(x: Array, *, scale: float) -> Array:
     """Dividing by a Python number comes here."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import Unimplemented
+from paddle_ref.dispatch.events import working_on
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops import creation, inplace
 from paddle_ref.eager.parameter import unique_name
@@ -46,12 +47,13 @@ class Layer(LayerTree):
     def __call__(self, *inputs: Any, **kwargs: Any) -> Any:
         if not hasattr(self, "forward"):
             raise Unimplemented(f"{type(self).__name__} does not define forward.")
-        for hook in list(self._pre_hooks):
-            inputs, kwargs = hook._function(self, inputs, kwargs) or (inputs, kwargs)
-        output = self.forward(*inputs, **kwargs)
-        for hook in list(self._post_hooks):
-            if (changed := hook._function(self, inputs, output)) is not None:
-                output = changed
+        with working_on(self):
+            for hook in list(self._pre_hooks):
+                inputs, kwargs = hook._function(self, inputs, kwargs) or (inputs, kwargs)
+            output = self.forward(*inputs, **kwargs)
+            for hook in list(self._post_hooks):
+                if (changed := hook._function(self, inputs, output)) is not None:
+                    output = changed
         return output
 
     def register_forward_pre_hook(

@@ -7,7 +7,7 @@ from paddle_ref.core import checks
 from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import InvalidArgument, InvalidType, NotFound
 from paddle_ref.dispatch.amp import current_policy
-from paddle_ref.dispatch.events import StepEvent, announce
+from paddle_ref.dispatch.events import StepEvent, announce, working_on
 from paddle_ref.dispatch.execute import run, write_back
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.creation import zeros_like
@@ -117,7 +117,8 @@ class Optimizer:
         if clip := group["grad_clip"]:
             pairs = clip(pairs)
         for parameter, grad in pairs:
-            self._step_one(parameter, grad, group)
+            with working_on(parameter):
+                self._step_one(parameter, grad, group)
 
     def _step_one(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
         ratio = vars(parameter).get("optimize_attr", {}).get("learning_rate", 1.0)

@@ -10,7 +10,7 @@ from paddle_ref.core import checks
 from paddle_ref.core.dtype import DType, float64, int64, promote
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.hints import inner_steps
-from paddle_ref.eager.apply import apply
+from paddle_ref.eager.apply import apply, overwrite
 from paddle_ref.eager.ops.creation import as_type, to_tensor
 from paddle_ref.eager.ops.rearranging import broadcast_together
 from paddle_ref.eager.ops.selecting import nonzero
@@ -102,6 +102,11 @@ def ceil(x: Tensor, name: str | None = None) -> Tensor:
 
 def neg(x: Tensor, name: str | None = None) -> Tensor:
     return scale(x, -1)
+
+
+def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:
+    """Add to a counter in place."""
+    return overwrite("increment", x, apply("increment", x, value=value))
 
 
 def scale(

@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from paddle_ref.core.errors import printable
@@ -34,6 +35,7 @@ class Builder:
         self.outputs: dict[str, str] = {}
         self.parameters: list[str] = []
         self.types: dict[str, Type] = {}
+        self.variables: ChainMap[Any, Any] = ChainMap()  # what each of the file's names now means
         self._nodes: list[Node] = []
         self._writers: dict[str, Node] = {}
         self._same_as: dict[str | None, str] = {}
@@ -76,14 +78,40 @@ class Builder:
             self._nodes.append(kept)
             self._writers |= dict.fromkeys(filter(None, kept.outputs), kept)
 
-    def block(self, inputs: Sequence[str], read: Callable[[], Sequence[Any]]) -> Block:
-        """The ops that ``read`` adds. It returns the block's outputs."""
-        outer, self._nodes = self._nodes, []
-        outputs = read()
-        if not all(isinstance(value, str) for value in outputs):
-            raise Damaged("is damaged: a result of a branch or a loop is not one value.")
-        nodes, self._nodes = tuple(self._nodes), outer
-        return Block(tuple(inputs), nodes, tuple(self._same_as.get(v, v) for v in outputs))
+    def add_with_blocks(
+        self,
+        op: str,
+        inputs: Sequence[str | None],
+        outputs: Sequence[str | None],
+        blocks: Iterable[tuple[Mapping[Any, str], Callable[[], list[Any]]]],
+        changed: Sequence[Any],
+        source: str,
+    ) -> None:
+        """Each block is the variables of its inputs, and a function that adds and yields its ops.
+
+        The outer variables that the blocks change become more results, and for a loop more inputs.
+        """
+        before = [self.variables[variable] for variable in changed]
+        carried, made = changed if op == "while" else [], []
+        for own, read in blocks:
+            arguments = {**own, **self._successors(carried)}
+            outer = self._nodes, self.variables
+            self._nodes, self.variables = [], self.variables.new_child(dict(arguments))
+            results = [*read(), *(self.variables[variable] for variable in changed)]
+            if not all(isinstance(value, str) for value in results):
+                raise Damaged(f"is damaged: a result of {op} ({source}) is not one value.")
+            results = [self._same_as.get(value, value) for value in results]
+            made.append(Block(tuple(arguments.values()), tuple(self._nodes), tuple(results)))
+            self._nodes, self.variables = outer
+        self.variables.update(after := self._successors(changed))
+        inputs = [*inputs, *before[: len(carried)]]
+        self.add(op, inputs, [*outputs, *after.values()], {}, source, made)
+
+    def _successors(self, variables: Sequence[Any]) -> dict[Any, str]:
+        values = {variable: self.variables[variable] for variable in variables}
+        return {
+            v: self.new_value(old.partition("@")[0], self.types[old]) for v, old in values.items()
+        }
 
     def add_output(self, name: str, value: str) -> None:
         if not isinstance(name, str) or not isinstance(value, str):

@@ -6,6 +6,7 @@ constants of that arithmetic on the host too, which their attribute ``on_host`` 
 
 import dataclasses
 
+from paddle_ref.inference.control import OWN_CALLS
 from paddle_ref.inference.graph import Graph, Node, mapped, walk
 from paddle_ref.storing.tensor_file import MOST_AXES
 
@@ -18,7 +19,7 @@ def host_nodes(graph: Graph) -> set[Node]:
     nodes, values = set(), set[str | None]()
     for node in walk(graph.nodes):
         inputs = set(filter(None, node.inputs))
-        follows = inputs and inputs <= values and not node.blocks
+        follows = inputs and inputs <= values and not node.blocks and node.op not in OWN_CALLS
         if node.op in MEASURES or node.attrs.get("on_host") or follows:
             nodes.add(node)
             values.update(node.outputs)

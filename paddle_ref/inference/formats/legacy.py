@@ -1,6 +1,7 @@
 """Reading Paddle 2's ``.pdmodel``: blocks of variables, and ops whose arguments are named slots."""
 
 from collections import ChainMap
+from collections.abc import Iterator
 from typing import Any
 
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
@@ -9,6 +10,7 @@ from paddle_ref.inference.formats.messages import new_message
 from paddle_ref.inference.graph import Graph, Type
 
 _DENSE_TENSOR = 7  # among the kinds of variable
+_WITH_BLOCKS = {"conditional_block": "if", "conditional_block_infer": "if"}
 # The field that holds an attribute, in the order of the kinds of attribute.
 _FIELDS = """
     int float string ints floats strings bool bools block long blocks longs doubles variable
@@ -37,7 +39,7 @@ class _Reader:
         self.graph, self.blocks = Builder(), blocks
         self.unread = set(range(len(blocks)))
         self.stored: set[str] = set()
-        self.values: dict[str, str] = {}  # what was last written to each variable
+        self.arrays = {v.name for block in blocks for v in block.vars if v.type.HasField("array")}
 
     def read(self) -> Graph:
         main = self.blocks[0]
@@ -51,13 +53,13 @@ class _Reader:
         self.read_block(0, ChainMap(), "")
         for fetch in _by_column(main, "fetch"):
             name = fetch.inputs[0].variables[0]
-            if name not in self.values:
+            if name not in self.graph.variables:
                 raise Damaged(f"is damaged: no op computes the output {name}.")
-            self.graph.add_output(name, self.values[name])
+            self.graph.add_output(name, self.graph.variables[name])
         return self.graph.finish()
 
     def add_source(self, kind: list[str], name: str, types: dict[str, Type]) -> None:
-        self.values[name] = self.graph.new_source(kind, name, types[name])
+        self.graph.variables[name] = self.graph.new_source(kind, name, types[name])
 
     def read_block(self, index: int, outer: ChainMap[str, Type], inside: str) -> None:
         if index not in self.unread:
@@ -68,11 +70,48 @@ class _Reader:
         for number, op in enumerate(block.ops):
             if op.type in ("feed", "fetch"):
                 continue
-            for attribute in op.attrs:
-                # The ops of a branch or a loop are listed before it, for those who only look.
-                if FIELDS[attribute.kind] == "block":
-                    self.read_block(attribute.block, types, f" inside {op.type}")
-            self.read_op(op, types, f"op {number}{inside}")
+            source = f"op {number}{inside}"
+            if _blocks_of(op):
+                self.read_with_blocks(op, types, source)
+            else:
+                self.read_op(op, types, source)
+
+    def read_with_blocks(self, op: Any, types: ChainMap[str, Type], source: str) -> None:
+        """Such a block has no inputs and no results. It overwrites the variables outside it."""
+        name, (index,) = _WITH_BLOCKS.get(op.type, op.type), _blocks_of(op)
+        slots = [slot for slot in op.inputs if slot.name in ("Cond", "Condition")]
+        condition = [variable for slot in slots for variable in slot.variables]
+        changed = list(dict.fromkeys(self.written_outside(index)))
+        for variable in changed:
+            self.value_of(variable, types)
+
+        def body() -> list[str]:
+            self.read_block(index, types, f" inside {name}")
+            return [self.value_of(variable, types) for variable in condition if name == "while"]
+
+        inputs = [self.value_of(variable, types) for variable in condition]
+        blocks = [({}, body), ({}, list)] if name == "if" else [({}, body)]
+        self.graph.add_with_blocks(name, inputs, [], blocks, changed, source)  # type: ignore[arg-type]
+
+    def written_outside(self, index: int) -> Iterator[str]:
+        block = self.blocks[index]
+        own = {variable.name for variable in block.vars}
+        for op in block.ops:
+            names = [name for inner in _blocks_of(op) for name in self.written_outside(inner)]
+            if not _blocks_of(op):
+                names = [name for slot in op.outputs for name in slot.variables]
+            yield from (name for name in names if name not in own)
+
+    def value_of(self, name: str, types: ChainMap[str, Type]) -> str:
+        """Before its first write, an array is empty and a tensor has no content."""
+        if name not in self.graph.variables:
+            self.graph.variables[name] = value = self.graph.new_value(
+                name, types.get(name, UNKNOWN)
+            )
+            self.graph.add(
+                "create_array" if name in self.arrays else "unwritten", [], [value], {}, name
+            )
+        return self.graph.variables[name]
 
     def read_op(self, op: Any, types: ChainMap[str, Type], source: str) -> None:
         slots = {slot.name: list(slot.variables) for slot in op.inputs if slot.variables}
@@ -82,12 +121,23 @@ class _Reader:
         source = f"{written[0]}, {source}" if written else source
 
         def read(name: str) -> Any:
-            # A branch that was not taken, or an array that a loop fills, leaves a name unwritten.
-            if name not in self.values and len(self.blocks) == 1:
+            if (
+                name not in self.graph.variables
+                and name not in self.arrays
+                and len(self.blocks) == 1
+            ):
                 raise Damaged(
                     f"is damaged: {op.type} ({source}) reads {name}, which nothing wrote."
                 )
-            return self.values.get(name)
+            return self.value_of(name, types)
+
+        if op.type == "write_to_array":
+            slots["Array"] = written
+        elif op.type in ("slice", "assign") and (first := slots[rule.inputs[0]][0]) in self.arrays:
+            if op.type == "assign":
+                self.graph.variables[written[0]] = read(first)
+                return
+            rule = rule._replace(op="slice_array" if written[0] in self.arrays else "array_read")
 
         attrs = {rule.renamed.get(a.name, a.name): self.attribute(a, read) for a in op.attrs}
         attrs.pop("-", None)
@@ -98,7 +148,7 @@ class _Reader:
         if not self.stored.isdisjoint(written):
             attrs["overwrites_parameter"] = True  # it would carry over from one run to the next
         outputs = [self.graph.new_value(name, types.get(name, UNKNOWN)) for name in written]
-        self.values.update(zip(written, outputs, strict=True))
+        self.graph.variables.update(zip(written, outputs, strict=True))
         modernised(self.graph, op.type, rule.op, inputs, outputs, attrs, source)
 
     def inputs(self, rule: Rule, given: dict[str, Any], attrs: dict[str, Any]) -> list[str | None]:
@@ -129,6 +179,10 @@ class _Reader:
             case "scalars":
                 return list(map(_scalar, value))
         return list(value) if field.endswith("s") else value
+
+
+def _blocks_of(op: Any) -> list[int]:
+    return [attribute.block for attribute in op.attrs if FIELDS[attribute.kind] == "block"]
 
 
 def _by_column(block: Any, type: str) -> list[Any]:

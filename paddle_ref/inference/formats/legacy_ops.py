@@ -82,6 +82,12 @@ _ROWS = {
     "accuracy": "Out Indices Label > Accuracy Correct Total",
     "softmax_with_cross_entropy": "Logits Label > Softmax Loss",
     "viterbi_decode": "Input Transition Length > Scores Path",
+    "increment": "X > Out; step=value",
+    "assert": "Cond Data > ; summarize=-",
+    "select_input": "Mask X > Out",
+    "write_to_array": "Array X > Out; I:index",
+    "read_from_array": "X > Out; I:index",
+    "tensor_array_to_tensor": "X > Out OutIndex",
     "bilinear_interp nearest_interp": _INTERPOLATION,
     "bicubic_interp_v2 bilinear_interp_v2 linear_interp_v2 nearest_interp_v2 trilinear_interp_v2": (
         f"{_INTERPOLATION} Scale:scale_tensor[]"
@@ -91,6 +97,8 @@ _ROWS = {
 _NAMES = {"matmul": "matmul", "bilinear_interp": "bilinear_interp"}
 _NAMES |= {"nearest_interp": "nearest_interp", "isinf_v2": "isinf", "isfinite_v2": "isfinite"}
 _NAMES |= {f"{mode}_interp_v2": f"{mode}_interp" for mode in ("linear", "trilinear", "bicubic")}
+_NAMES |= {"write_to_array": "array_write", "read_from_array": "array_read"}
+_NAMES |= {"lod_array_length": "array_length", "tensor_array_to_tensor": "array_to_tensor"}
 # Attributes that Paddle 3 dropped, with the value that it always computes with.
 _FIXED = {"hardswish": {"threshold": 6, "scale": 6, "offset": 3}, "relu6": {"threshold": 6}}
 _FIXED |= {"swish": {"beta": 1}, "uniform": {"diag_num": 0}}
@@ -174,6 +182,12 @@ def modernised(
                 attrs = {k: v for k, v in attrs.items() if k not in ("values", "shape")}
             if type == "set_value":
                 attrs["ends"] = _ends(attrs["ends"], attrs["steps"])
+            inputs = list(filter(None, inputs))
+        case "slice" if op == "slice_array":
+            attrs = {"starts": attrs["starts"], "ends": attrs["ends"]}
+        case "slice" if op == "array_read":
+            attrs = {"index": attrs["starts"][0]}
+        case "assert":
             inputs = list(filter(None, inputs))
         case "slice" if attrs.get("decrease_axis") and graph.types[outputs[0]].shape == (1,):
             # Before 2.5, indexing every axis left one of size 1.

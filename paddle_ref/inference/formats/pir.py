@@ -4,14 +4,14 @@ The keys are short. ``#`` names an op or a type, ``%`` numbers a value, ``I`` an
 and results, ``A`` is the attributes, ``TT`` a result's type, and ``D`` the data of anything.
 """
 
+import functools
 import itertools
-from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
 from paddle_ref.inference.formats.pir_ops import DTYPES, LISTS, tensor_attrs
-from paddle_ref.inference.graph import Block, Graph, Type
+from paddle_ref.inference.graph import Graph, Type
 
 
 def read_pir(document: Any) -> Graph:
@@ -26,9 +26,9 @@ def read_pir(document: Any) -> Graph:
 class _Reader:
     def __init__(self) -> None:
         self.graph = Builder()
-        # For each number of the file, the name of the value that it now has, or a list of names.
-        self.values: ChainMap[int, Any] = ChainMap({0: None})
+        self.graph.variables[0] = None  # the number of an absent input
         self.aliases: dict[int, int] = {}  # an in-place op's result is the tensor that it changed
+        self.stored: set[int] = set()
         self.numbers = itertools.count()
 
     def read_ops(self, ops: list[Any], inside: str) -> list[Any]:
@@ -39,7 +39,9 @@ class _Reader:
             else:
                 self.read_op(op, inside)
         is_yield = ops and ops[-1]["#"].endswith(".yield")
-        return [self.values[self.number(each)] for each in ops[-1]["I"]] if is_yield else []
+        return (
+            [self.graph.variables[self.number(each)] for each in ops[-1]["I"]] if is_yield else []
+        )
 
     def number(self, value: Any) -> int:
         return self.aliases.get(value["%"], value["%"])
@@ -48,7 +50,8 @@ class _Reader:
         name, type = op["A"][3], _type(op["O"]["TT"])
         is_stored = not name.endswith("__non_persistable")  # a recurrent layer's dropout state
         value = self.graph.new_source(self.graph.parameters, name, type) if is_stored else None
-        self.values[op["O"]["%"]] = value
+        self.graph.variables[op["O"]["%"]] = value
+        self.stored.add(op["O"]["%"])
 
     def read_op(self, op: Any, inside: str) -> None:
         dialect, _, name = op["#"].partition(".")
@@ -57,11 +60,11 @@ class _Reader:
         source = (
             f"{layer}, {source}" if (layer := attrs.get("struct_name", "").strip("/")) else source
         )
-        if undefined := [each["%"] for each in op["I"] if each["%"] not in self.values]:
+        if undefined := [each["%"] for each in op["I"] if each["%"] not in self.graph.variables]:
             raise Damaged(
                 f"is damaged: {name} ({source}) reads the undefined value {undefined[0]}."
             )
-        inputs = [self.values[self.number(each)] for each in op["I"]]
+        inputs = [self.graph.variables[self.number(each)] for each in op["I"]]
 
         results: list[Any]
         match dialect, name:
@@ -86,40 +89,21 @@ class _Reader:
                 results = [self.new_value(each["%"], each["TT"]) for each in op["O"]]
                 if target := _overwritten(op):  # later readers see the change
                     number = self.aliases[op["O"][0]["%"]] = self.number(target)
-                    if self.values[number] in self.graph.parameters:
+                    if number in self.stored:
                         attrs["overwrites_parameter"] = True  # it would carry over to the next run
-                    self.values[number] = results[0]
+                    self.graph.variables[number] = results[0]
                 self.add(name, inputs, results, attrs, source)
-        self.values.update(zip((each["%"] for each in op["O"]), results, strict=False))
-        self.values[0] = None
+        self.graph.variables.update(zip((each["%"] for each in op["O"]), results, strict=False))
+        self.graph.variables[0] = None
 
     def add_with_blocks(self, op: Any, inputs: list[Any], results: list[Any], source: str) -> None:
-        """What the blocks overwrite outside becomes one more result, and for a loop an input."""
-        name, blocks = op["#"].partition(".")[2], list(_blocks(op))
+        name, blocks = op["#"].partition(".")[2], []
+        for block in _blocks(op):
+            own = {arg["#"]: self.new_value(arg["#"], arg["TT"]) for arg in block["args"]}
+            blocks.append((own, functools.partial(self.read_ops, block["ops"], f" inside {name}")))
         targets = dict.fromkeys(map(self.number, _overwritten_inside(op)))
-        changed = [number for number in targets if number in self.values]
-        if any(self.values[number] in self.graph.parameters for number in changed):
-            name = f"{name} that overwrites a parameter"
-        carried = changed if name == "while" else []
-        read = [self.read_block(block, carried, changed, f" inside {name}") for block in blocks]
-        inputs = [*inputs, *(self.values[number] for number in carried)]
-        self.values.update({number: self.successor(number) for number in changed})
-        results = [*results, *(self.values[number] for number in changed)]
-        self.graph.add(name, _flat(inputs), _flat(results), {}, source, read)
-
-    def read_block(self, block: Any, carried: list[int], changed: list[int], inside: str) -> Block:
-        own = {arg["#"]: self.new_value(arg["#"], arg["TT"]) for arg in block["args"]}
-        own |= {number: self.successor(number) for number in carried}
-        self.values = self.values.new_child(own)
-        read = self.graph.block(
-            list(own.values()),
-            lambda: self.read_ops(block["ops"], inside) + [self.values[n] for n in changed],
-        )
-        self.values = self.values.parents
-        return read
-
-    def successor(self, number: int) -> str:
-        return self.graph.new_value(f"%{number}", self.graph.types[self.values[number]])
+        changed = [number for number in targets if number in self.graph.variables]
+        self.graph.add_with_blocks(name, _flat(inputs), _flat(results), blocks, changed, source)
 
     def new_value(self, number: Any, type: Any) -> Any:
         if type["#"].endswith("t_vec"):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from paddle_ref.core.errors import Error
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import on_place
 from paddle_ref.dispatch.registry import OPS
@@ -33,13 +34,13 @@ def constant_folding_pass(graph: Graph, target: Target) -> Graph:
         is_constant = not is_random(node.op) and all(value in constants for value in node.reads())
         if not is_constant or node.op not in CALLS or node.attrs.get("on_host"):
             kept.append(node)  # as a weight, a constant for the host would go to the card
-        elif _result_size(node, types, constants) > room:
+        elif _result_size(node, types, constants) > room - target.folded:
             target.leave([node], "its result is too large to keep, or of unknown size")
             kept.append(node)
         elif results := _results(node, constants) if target.has_weights else foreseen(node, types):
             for name, array in results.items():
                 constants[name], types[name] = array, Type(array.dtype.name, array.shape)
-                room -= array.size
+                target.folded += array.size
             target.note(f"computed {node.op}")
         else:
             kept.append(node)
@@ -47,8 +48,12 @@ def constant_folding_pass(graph: Graph, target: Target) -> Graph:
 
 
 def _results(node: Node, constants: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    with on_place(CPU):
-        results = run_node(node, {value: upload(constants[value], CPU) for value in node.reads()})
+    inputs = {value: upload(constants[value], CPU) for value in node.reads()}
+    try:
+        with on_place(CPU):
+            results = run_node(node, inputs)
+    except Error:  # it may be in a branch that is never taken, so the error has to wait
+        return {}
     return {name: tensor.numpy() for name, tensor in results.items()}
 
 

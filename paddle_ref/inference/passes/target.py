@@ -27,6 +27,7 @@ class Target:
     engine_arithmetic: str = "int16"  # how those engines multiply, if they are on an XPU
     has_weights: bool = True  # or only stand-ins, with the right shapes and no content
     notes: list[Note] = field(default_factory=list)
+    folded: int = 0  # how many values constant folding has made so far
     running: str = ""  # the pass that is at work
 
     def lacks(self, op: str, dtype: str) -> str | None:

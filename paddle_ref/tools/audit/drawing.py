@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.inference.graph import Graph, Node, walk
 from paddle_ref.tools.audit.layout import Slot, arrange
 from paddle_ref.tools.html import escaped
 
@@ -57,10 +57,12 @@ def _boxes(graph: Graph, looks: Mapping[Node, Look]) -> dict[Slot, tuple[str, Lo
 
     for name in graph.inputs:
         add(name, Look("white"), [], [name])
-    for node in graph.nodes:
+    for node in walk(graph.nodes):  # a block's ops lead into the branch or loop that they are in
         look = looks.get(node, Look())
         look = look._replace(note="\n".join(filter(None, [look.note, node.source])))
-        add(node.op, look, list(node.reads()), list(filter(None, node.outputs)))
+        reads = [*filter(None, node.inputs), *node.computed]
+        reads += [value for block in node.blocks for value in block.outputs]
+        add(node.op, look, reads, list(filter(None, node.outputs)))
     for name, value in graph.outputs.items():
         add(name, Look("white"), [value], [])
     return boxes

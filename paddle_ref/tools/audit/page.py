@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paddle_ref.inference.graph import Node
+from paddle_ref.inference.graph import Node, walk
 from paddle_ref.tools.audit import report
 from paddle_ref.tools.audit.drawing import BLUE, GREY, RED, YELLOW, Look, as_svg
 from paddle_ref.tools.audit.placing import Audit
@@ -56,7 +56,7 @@ def _paragraph(text: str) -> str:
 
 
 def _looks(audit: Audit, number: int) -> dict[Node, Look]:
-    looks = dict.fromkeys(audit.graph.nodes, Look(GREY, "runs no kernel"))
+    looks = dict.fromkeys(walk(audit.graph.nodes), Look(GREY, "runs no kernel"))
     for op in audit.ops:
         if op.fallback:
             looks[op.node] = Look(RED, f"falls back: {op.fallback}")

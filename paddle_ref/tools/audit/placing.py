@@ -1,6 +1,6 @@
 """Where each op of a model would run. Dispatch's own selection decides, given only the dtypes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +14,19 @@ from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.hints import Hint
 from paddle_ref.dispatch.registry import OPS, specified_layout
 from paddle_ref.dispatch.selection import select
+from paddle_ref.inference.control import OWN_CALLS
 from paddle_ref.inference.formats.host import MEASURES, host_nodes
-from paddle_ref.inference.graph import Graph, Node
+from paddle_ref.inference.graph import Graph, Node, walk
 from paddle_ref.inference.passes import optimize
 from paddle_ref.inference.support import is_supported
 from paddle_ref.tools.audit.sizes import Shapes, Sizes
 
-# The executor does these itself, so no card's list has them.
-_BLOCKS = ("if", "while", "conditional_block", "conditional_block_infer", "pylayer")
+# Paddle's executor does these itself, so no card's list has them. We cannot run them.
 _CONTROL = """
-    select_input select_output assert
-    stack_create tuple_push tuple_pop has_elements create_array create_array_like array_length
-    array_read array_write array_pop slice_array slice_array_dense read_from_array write_to_array
-    lod_array_length memcpy memcpy_h2d memcpy_d2h shadow_feed print
+    select_output stack_create tuple_push tuple_pop has_elements create_array_like memcpy memcpy_h2d
+    memcpy_d2h shadow_feed print
 """
-NO_KERNEL = frozenset([*_BLOCKS, *_CONTROL.split(), *MEASURES])
+NO_KERNEL = frozenset([*OWN_CALLS, *_CONTROL.split(), *MEASURES])
 
 
 class Copy(NamedTuple):
@@ -71,11 +69,11 @@ class Audit:
 
 
 def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
-    graph = _optimized(program, card)
+    graph = optimize(program, card)
     sizes, hosts, ops = Sizes(graph, inputs), host_nodes(graph), []
     on_host = {value for node in hosts for value in node.outputs}
-    for node in graph.nodes:
-        if node.op in NO_KERNEL:
+    for node in walk(graph.nodes):
+        if node.op in NO_KERNEL or node.blocks:
             continue
         is_stranded = node not in hosts and any(node.inputs) and on_host >= {*node.inputs} - {None}
         placed = _placed(graph, node, CPU if node in hosts or is_stranded else card)
@@ -87,16 +85,6 @@ def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
         doubt = BACKENDS[placed.place.device].doubt(node.op)
         ops.append(placed._replace(not_known=doubt, is_stranded=is_stranded))
     return Audit(label, card, BACKENDS[card.device].cards()[card.card].model, graph, inputs, ops)
-
-
-def _optimized(program: Graph, card: Place) -> Graph:
-    """The ops of a branch or a loop seem to have no readers, and must not be removed for that."""
-    outputs = dict(program.outputs)
-    if any(node.op in _BLOCKS for node in program.nodes):
-        read = program.readers()
-        outputs |= {f" {value}": value for value in program.writers() if value not in read}
-    graph = optimize(replace(program, outputs=outputs), card)
-    return replace(graph, outputs={name: graph.outputs[name] for name in program.outputs})
 
 
 def _placed(graph: Graph, node: Node, home: Place) -> Placed:

@@ -12,6 +12,11 @@ from paddle_ref.tools.audit.placing import Audit, Placed
 from paddle_ref.tools.run.report import FORMAT
 from paddle_ref.tools.tables import counted, table
 
+_BLOCKS = (
+    "The model has branches or loops. Each op in them counts once, however often it runs, "
+    "and the copies into and out of them are not counted."
+)
+
 
 class Table(NamedTuple):
     header: list[str]
@@ -149,6 +154,8 @@ def caveats(audits: Sequence[Audit]) -> list[str]:
 
 def _caveats_of(audit: Audit) -> list[str]:
     found = BACKENDS[audit.place.device].caveats()
+    if any(node.blocks for node in audit.graph.nodes):
+        found = [*found, _BLOCKS]
     if audit.is_emulated or audit.place == CPU:
         return found
     return [*found, f"{audit.label} may refuse more calls when they come. Only a run can tell."]

@@ -19,9 +19,9 @@ from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.executor import resolved_attrs, run_node
 from paddle_ref.inference.formats.host import MEASURES, host_nodes
-from paddle_ref.inference.graph import Graph, Node, Type
+from paddle_ref.inference.graph import Graph, Node, Type, walk
 from paddle_ref.inference.support import is_supported
-from paddle_ref.kernels.lowering import Operand, lower, result_shapes
+from paddle_ref.kernels.lowering import CALLS, Operand, lower, result_shapes
 from paddle_ref.kernels.shapes import is_known
 
 Shapes = dict[str, tuple[int, ...] | None]
@@ -45,10 +45,11 @@ class Sizes:
     def _types(self) -> dict[str, Type]:
         types, on_host = dict(self.graph.types), host_nodes(self.graph)
         types |= {name: Type(types[name].dtype, shape) for name, shape in self.inputs.items()}
-        for node in self.graph.nodes:
+        for node in walk(self.graph.nodes):
+            is_ordinary = node.op in CALLS and is_supported(self.graph, node)
             # What cannot be worked out, for whatever reason, is reported as unknown.
             with suppress(Error, ArithmeticError, LookupError, TypeError, ValueError):
-                shapes = self._result_shapes(node, types) if is_supported(self.graph, node) else []
+                shapes = self._result_shapes(node, types) if is_ordinary else []
                 for name, shape in zip(node.outputs, shapes, strict=False):
                     if name and is_known(*shape):
                         types[name] = types[name]._replace(shape=shape)

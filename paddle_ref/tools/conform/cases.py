@@ -104,6 +104,7 @@ ARITHMETIC = [
     api("remainder", [floats(3, 4, high=9), positive(3, 4)]),
     api("pow", [positive(3, 4), ROW]),
     api("pow", [MATRIX], 3),
+    Case("increment", lambda paddle, x: paddle.increment(x.detach().clone(), 2.0), [floats(1)]),
     api("scale", [MATRIX], 2.0, 0.5),
     api("scale", [MATRIX], 2.0, 0.5, False),
     api("clip", [MATRIX], -1.0, 0.5),

@@ -1,14 +1,15 @@
-"""A run that ends inside a kernel. No event tells of that call, but the traceback does."""
+"""A run that ends inside a kernel. No event tells of that call, but the error does."""
 
 import traceback
+from collections.abc import Mapping
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddle_ref.core.place import Place
-from paddle_ref.dispatch import execute
 from paddle_ref.dispatch.backend import DeviceFailure, Refused
+from paddle_ref.dispatch.execute import launch
 from paddle_ref.dispatch.selection import Choice, Inputs
 from paddle_ref.tools.replay import Checked, Kind, Verdict
 from paddle_ref.tools.replay.calls import Call, call_on_host, run_on
@@ -17,6 +18,8 @@ from paddle_ref.tools.replay.calls import Call, call_on_host, run_on
 class Unfinished(NamedTuple):
     choice: Choice
     inputs: Inputs
+    attrs: Mapping[str, Any]
+    work: tuple[Any, ...]
     frame: FrameType
 
 
@@ -24,17 +27,17 @@ def unfinished_call(error: BaseException | None) -> Unfinished | None:
     """The kernel call that ``error`` came out of, also if the script wrapped it in another."""
     if error is None:
         return None
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        if frame.f_code is execute.launch.__code__:
-            return Unfinished(frame.f_locals["choice"], frame.f_locals["inputs"], frame)
+    if call := getattr(error, "unfinished_call", None):
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        return Unfinished._make([*call, next(f for f in frames if f.f_code is launch.__code__)])
     return unfinished_call(error.__cause__)
 
 
 def check_failure(unfinished: Unfinished, error: BaseException, against: Place) -> Checked | None:
     """``None`` if the kernel is not to blame: the other device refuses these inputs too."""
-    choice, inputs, frame = unfinished
+    choice, inputs = unfinished.choice, unfinished.inputs
     op, dtype = choice.op.name, choice.key.dtype
-    attrs = {name: value for name, value in frame.f_locals["attrs"].items() if name != "pack"}
+    attrs = {name: value for name, value in unfinished.attrs.items() if name != "pack"}
     if isinstance(error, MemoryError | Refused):
         return None
     if not isinstance(error, Exception):  # it may hang, or it may merely have been its turn

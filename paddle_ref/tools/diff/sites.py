@@ -1,4 +1,4 @@
-"""Where in the user's program a kernel call belongs. All of it is read off Python's stack."""
+"""Where in the user's program a kernel call belongs."""
 
 import sys
 import weakref
@@ -6,17 +6,13 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
 
+from paddle_ref.dispatch.events import current_work
 from paddle_ref.distributed import DataParallel
-from paddle_ref.eager import autograd, second_order
+from paddle_ref.eager import autograd
+from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference.executor import current_node
 from paddle_ref.nn.layer import Layer
-from paddle_ref.optimizer.base import Optimizer
 from paddle_ref.tools.run.source import describe_node, users_name
-
-_LAYER_CALL = Layer.__call__.__code__
-_ONE_GRADIENT = (autograd.differentiate.__code__, second_order.differentiate.__code__)
-_BACKWARD = autograd.propagate.__code__
-_ONE_UPDATE = Optimizer._step_one.__code__
 
 
 class Site(NamedTuple):
@@ -33,22 +29,22 @@ class Locator:
         # For each outermost layer, the full names of its layers and parameters, by their ids.
         self._names: weakref.WeakKeyDictionary[Layer, dict[int, str]] = weakref.WeakKeyDictionary()
 
-    def locate(self, op: str, frame: FrameType | None = None) -> Site:
-        """A gradient has the line and the layer of its forward op."""
-        source, phase, parameter = self.source, "forward", None
-        layers: list[Layer] = []
+    def locate(self, op: str, frame: FrameType | None = None, work: Any = None) -> Site:
+        """Where we are now, unless a frame and its work are given.
+
+        A gradient has the line and the layer of its forward op.
+        """
+        work = (current_work.get() if work is None else work)[::-1]
+        if origin := next((each.origin for each in work if type(each) is autograd.Node), None):
+            return Site(op, "backward", origin.source, origin.layer)
+        layers = [each for each in work if isinstance(each, Layer)]
+        parameter = next((each for each in work if isinstance(each, Tensor)), None)
+        source, phase = self.source, "forward" if parameter is None else "optimizer"
         frame = frame or sys._getframe()
         while frame:
-            code = frame.f_code
-            if code is _LAYER_CALL:
-                layers.append(frame.f_locals["self"])
-            elif code is _BACKWARD:
+            if frame.f_code is autograd.propagate.__code__:
                 phase = "backward"
-            elif code is _ONE_UPDATE:
-                phase, parameter = "optimizer", frame.f_locals["parameter"]
-            elif code in _ONE_GRADIENT and (origin := frame.f_locals["node"].origin):
-                return Site(op, "backward", origin.source, origin.layer)
-            elif not source and (name := users_name(code.co_filename, self.folder)):
+            elif not source and (name := users_name(frame.f_code.co_filename, self.folder)):
                 source = f"{name}:{frame.f_lineno}"
             frame = frame.f_back
         return Site(op, phase, source or "unknown", self._owner(layers, parameter))

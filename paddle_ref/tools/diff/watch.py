@@ -104,7 +104,8 @@ class Watcher:
             return
         if checked := check_failure(unfinished, error, self.against):
             verdict, call = checked.verdict, checked.call
-            site, step = self._locator.locate(call.op, unfinished.frame), self.steps + 1
+            site = self._locator.locate(call.op, unfinished.frame, unfinished.work)
+            step = self.steps + 1
             if verdict.differs:
                 inputs = unfinished.inputs
                 found = finding(site, step, call.dtype.name, inputs, verdict, is_write=False)

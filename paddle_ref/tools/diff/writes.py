@@ -65,7 +65,8 @@ class Writes:
         held = on_host(target)
         # A write within one storage has changed its own source.
         written = held if target.storage is source.storage else on_host(source)
-        written = np.broadcast_to(written, held.shape)
+        with np.errstate(all="ignore"):  # a master weight is narrowed on its way
+            written = np.broadcast_to(written.astype(held.dtype), held.shape)
         making = Call("assign", target.dtype, [held], {})
         view = next((each for each in self._views if each.data is target.data), None)
         if view:

@@ -6,6 +6,7 @@ Paddle 3.3.1 can still write a .pdmodel, but not for every op, and not for recur
 from pathlib import Path
 
 import api_programs
+import control_programs
 import layer_programs
 import paddle
 from paddle.base.proto.framework_pb2 import ProgramDesc
@@ -31,3 +32,5 @@ paddle.seed(0)
 save("api", api_programs.layer_of(paddle, list(api_programs.PROGRAMS)), api_programs.SPECS)
 save("sequences", layer_programs.sequence_model(paddle), layer_programs.SPECS)
 save("branching", layer_programs.branching_model(paddle), layer_programs.SPECS)
+for name in control_programs.OF_PADDLE_2:
+    save(f"control/{name}", control_programs.layer_of(paddle, name), control_programs.SPECS)
