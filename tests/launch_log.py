@@ -4,7 +4,7 @@
 
 A line is Python, or ``case NAME`` for one of conform's cases. It may use the names in ``INPUTS``
 and ``_namespace``. What stands before ``=>`` is preparation, and is not logged. If the last
-statement is an expression, its gradient is taken too.
+statement is an expression, its gradient is taken too. ``{a|b}`` makes one program of each choice.
 """
 
 import argparse
@@ -188,7 +188,14 @@ def build_toy(folder):
 
 def read_programs(path):
     lines = map(str.strip, Path(path).read_text(encoding="utf-8").splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+    return [each for line in lines if line and line[0] != "#" for each in _variants(line)]
+
+
+def _variants(line):
+    if not (found := re.search(r"{([^{}]*\|[^{}]*)}", line)):
+        return [line]
+    before, after = line[: found.start()], line[found.end() :]
+    return [each for part in found[1].split("|") for each in _variants(before + part + after)]
 
 
 def difference(real, ours):
