@@ -10,6 +10,7 @@ statement is an expression, its gradient is taken too. ``{a|b}`` makes one progr
 import argparse
 import ast
 import contextlib
+import faulthandler
 import importlib.util
 import json
 import os
@@ -30,6 +31,7 @@ class Setting(NamedTuple):
     amp: str | None = None
 
 
+PATIENCE = int(os.environ.get("PAT", 60))
 SETTINGS = {
     "cpu": Setting(False, True),
     "cpu-unstrided": Setting(False, False),
@@ -129,6 +131,7 @@ def _work(module, setting, programs):
     with listening:
         for program in programs:
             _say("@prepare")
+            faulthandler.dump_traceback_later(PATIENCE, exit=True)
             try:
                 run = _prepared(paddle, program)
                 with paddle.amp.auto_cast(level=amp) if amp else contextlib.nullcontext():
