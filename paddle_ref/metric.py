@@ -9,8 +9,8 @@ from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops import inplace
-from paddle_ref.eager.ops.creation import full_like
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.indexing import first_outside
 
@@ -33,21 +33,17 @@ def accuracy(
         raise InvalidArgument(
             f"accuracy: label must have the shape [{rows}, 1], but it has {label.shape}."
         )
-    hits = _hits("accuracy", input, label, k).sum()
-    if correct is not None:
-        inplace.rebind(correct, hits.astype("int32"))
-    if total is not None:
-        inplace.rebind(total, full_like(hits, rows, "int32"))
-    return hits / full_like(hits, max(rows, 1))
+    _check_labels("accuracy", input, label)
+    share, *counts = apply("accuracy", *input.detach().topk(k), label.astype("int64"))
+    for target, count in zip((correct, total), counts, strict=True):
+        if target is not None:
+            inplace.rebind(target, count)
+    return share
 
 
-def _hits(op: str, scores: Tensor, label: Tensor, k: int) -> Tensor:
-    """For each sample's ``k`` best classes, 1.0 at the labelled one and 0.0 at the others."""
-    *samples, classes = scores.shape
-    if (bad := first_outside(label.numpy(), 0, classes)) is not None:
-        raise OutOfRange(f"{op}: the label {bad} is outside the {classes} classes.")
-    _, best = scores.detach().topk(k)
-    return (best == label.astype("int64").reshape([*samples, 1])).astype("float32")
+def _check_labels(op: str, scores: Tensor, label: Tensor) -> None:
+    if (bad := first_outside(label.numpy(), 0, scores.shape[-1])) is not None:
+        raise OutOfRange(f"{op}: the label {bad} is outside the {scores.shape[-1]} classes.")
 
 
 class Metric:
@@ -82,8 +78,12 @@ class Accuracy(Metric):
                 f"Accuracy: labels of shape {label.shape} do not fit scores of shape {pred.shape}."
             )
         if labels == scores and scores[-1] > 1:
-            label = label.argmax(axis=-1)
-        return _hits("Accuracy", pred, label, min(self.maxk, scores[-1]))
+            label = label.argmax(axis=-1, keepdim=True)
+        else:
+            label = apply("reshape", label, shape=[*scores[:-1], 1])
+        _check_labels("Accuracy", pred, label)
+        best = pred.detach().argsort(descending=True)[..., : self.maxk]
+        return (best == label.astype("int64")).astype("float32")
 
     def update(self, correct: Tensor | np.ndarray, *args: Any) -> Any:
         """Add what ``compute`` returned for a batch, and return that batch's accuracy."""

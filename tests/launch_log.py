@@ -29,6 +29,7 @@ class Setting(NamedTuple):
     on_plug_in: bool
     strided: bool
     amp: str | None = None
+    dtype: str = "float32"  # of the inputs, while weights are float32
 
 
 PATIENCE = int(os.environ.get("PAT", 60))
@@ -38,7 +39,8 @@ SETTINGS = {
     "plug-in": Setting(True, True),
     "plug-in-unstrided": Setting(True, False),
     "O1": Setting(True, True, "O1"),
-    "O2": Setting(True, False, "O2"),
+    "O1-float16": Setting(True, True, "O1", "float16"),
+    "O2-float16": Setting(True, False, "O2", "float16"),
 }
 
 
@@ -67,7 +69,7 @@ INPUTS = {
 }
 
 
-def _namespace(paddle, program):
+def _namespace(paddle, program, dtype):
     def param(*shape, dtype="float32", **attr):
         """A parameter that has a gradient."""
         made = paddle.create_parameter(shape, dtype, attr=paddle.ParamAttr(**attr))
@@ -77,24 +79,30 @@ def _namespace(paddle, program):
     def rand(*shape, dtype="float32"):
         return paddle.to_tensor(_floats(*shape, dtype=dtype), stop_gradient=False)
 
-    names = {"p": paddle, "nn": paddle.nn, "F": paddle.nn.functional, "np": np}
+    def scaler():
+        """Paddle's works only on a card, and once ``auto_cast`` has been on."""
+        with paddle.amp.auto_cast():
+            return paddle.amp.GradScaler(paddle.get_device() != "cpu", 2.0)
+
+    names = {"scaler": scaler, "p": paddle, "nn": paddle.nn, "F": paddle.nn.functional, "np": np}
     names |= {"O": paddle.optimizer, "I": paddle.nn.initializer, "param": param, "rand": rand}
     for name in INPUTS.keys() & re.findall(r"\w+", program):
-        names[name] = paddle.to_tensor(INPUTS[name], stop_gradient=INPUTS[name].dtype.kind != "f")
+        array = INPUTS[name].astype(dtype) if INPUTS[name].dtype == "float32" else INPUTS[name]
+        names[name] = paddle.to_tensor(array, stop_gradient=array.dtype.kind != "f")
     return names
 
 
-def _prepared(paddle, program):
+def _prepared(paddle, program, dtype):
     """A function that runs the logged part."""
     if program.startswith("case "):
         from paddle_ref.tools.conform.case import Floats
         from paddle_ref.tools.conform.cases import CASES, RANDOM_CASES
 
         case = next(case for case in CASES + RANDOM_CASES if case.name == program[5:])
-        pairs = zip(case.inputs, case.arrays(), strict=True)
+        pairs = zip(case.inputs, case.arrays(dtype), strict=True)
         tensors = [paddle.to_tensor(a, stop_gradient=not isinstance(i, Floats)) for i, a in pairs]
         return lambda: case.call(paddle, *tensors)
-    names = _namespace(paddle, program)
+    names = _namespace(paddle, program, dtype)
     preparation, _, logged = program.rpartition("=>")
     exec(preparation, names)
     *statements, last = ast.parse(logged.strip()).body
@@ -104,13 +112,15 @@ def _prepared(paddle, program):
     return lambda: exec("\n".join(map(ast.unparse, statements)), names) or names.get("result")
 
 
-def _backward(paddle, result):
+def _backward(paddle, result, is_alone=True):
+    """A lone result is given its ones, so that their ``full`` does not hide another one."""
     if isinstance(result, list | tuple):
         for member in result:
-            _backward(paddle, member)
+            _backward(paddle, member, is_alone=False)
     elif paddle.is_tensor(result) and not result.stop_gradient and "float" in str(result.dtype):
         ones = np.ones(result.shape, str(result.dtype).removeprefix("paddle."))
-        result.backward(paddle.to_tensor(ones, place=result.place), retain_graph=True)
+        seed = paddle.to_tensor(ones, place=result.place) if is_alone else None
+        result.backward(seed, retain_graph=True)
 
 
 def _say(line):
@@ -119,7 +129,7 @@ def _say(line):
 
 def _work(module, setting, programs):
     """Run the programs. Our launches go to stderr, in the form of Paddle's log."""
-    paddle, (on_plug_in, _, amp) = importlib.import_module(module), SETTINGS[setting]
+    paddle, (on_plug_in, _, amp, dtype) = importlib.import_module(module), SETTINGS[setting]
     warnings.simplefilter("ignore")
     listening = contextlib.nullcontext()
     if module == "paddle_ref":
@@ -133,7 +143,7 @@ def _work(module, setting, programs):
             _say("@prepare")
             faulthandler.dump_traceback_later(PATIENCE, exit=True)
             try:
-                run = _prepared(paddle, program)
+                run = _prepared(paddle, program, dtype)
                 with paddle.amp.auto_cast(level=amp) if amp else contextlib.nullcontext():
                     _say("@start")
                     result = run()

@@ -18,13 +18,26 @@ from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer
 from paddle_ref.nn.normalization import Normalization
 
-# Paddle 3.3's lists, as far as we have their ops, under the kernels' names.
-WHITE = {"conv2d", "matmul", "max_pool2d_with_index"}
-ALWAYS_BLACK = {"embedding"} | {
-    f"{mode}_interp" for mode in ("nearest", "linear", "bilinear", "bicubic", "trilinear")
-}
-BLACK_AT_O1 = {"cross_entropy_with_softmax", "cumsum", "exp", "layer_norm", "log", "log_softmax"}
-BLACK_AT_O1 |= {"mean", "pow", "rsqrt", "softmax", "square", "sum"}
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Paddle 3.3's lists under the kernels' names. They are whole, so a new op finds itself here.
+WHITE = _names("""
+    conv2d einsum flash_attn fused_gemm_epilogue fused_rotary_position_embedding linear_v2 matmul
+    matmul_with_flatten max_pool2d_with_index
+""")
+ALWAYS_BLACK = _names("""
+    bicubic_interp bilinear_interp embedding linear_interp nearest_interp scatter trilinear_interp
+""")
+BLACK_AT_O1 = _names("""
+    acos asin atanh c_softmax_with_cross_entropy c_softmax_with_multi_label_cross_entropy cosh
+    cross_entropy cross_entropy2 cross_entropy_with_softmax cumprod cumsum dist erfinv exp expm1
+    frobenius_norm group_norm hsigmoid_loss huber_loss layer_norm log log10 log2 log_loss
+    log_softmax margin_cross_entropy mean mean_all nll_loss pow prod reciprocal renorm rsqrt
+    sigmoid_cross_entropy_with_logits sinh softmax softplus square sum tan tanh_shrink
+""")
 
 # Scripts use the names in Paddle's lists. These are neither a kernel's nor its old one.
 _SYNONYMS = {

@@ -56,7 +56,7 @@ class GradScaler:
             return var
         WATCH.start_backward()
         wide = var.astype("float32") if var.dtype.itemsize == 2 else var
-        return wide.scale(self._scale)
+        return wide * to_tensor(self._scale, wide.dtype, wide.place)
 
     def unscale_(self, optimizer: Any) -> None:
         """Divide the gradients by the scale, on the card, and note whether all are finite."""
@@ -64,18 +64,19 @@ class GradScaler:
             return
         if optimizer in self._overflowed:
             raise NotFound("These gradients were already unscaled. Call update() after each step.")
-        blamed, found = WATCH.stop(), False
+        blamed, found = WATCH.stop(), None
         for grad in (p.grad for p in optimizer._parameter_list if p.grad is not None):
             unscaled, is_bad = run(
                 "check_finite_and_unscale", [grad._dense], {"scale": self._scale}
             )
             write_back(grad._dense, unscaled)
-            found |= bool(Tensor(is_bad))
+            flag = Tensor(is_bad)
+            found = flag | (flag if found is None else found)  # on the card, so it is read once
         if not self._overflowed:
             self._blamed, self.first_overflow = blamed, None
-        if found:
+        self._overflowed[optimizer] = bool(found)
+        if self._overflowed[optimizer]:
             self.first_overflow = self._blamed
-        self._overflowed[optimizer] = found
 
     def step(self, optimizer: Any) -> None:
         """The optimizer's step, unless a gradient is not finite."""

@@ -282,6 +282,9 @@ BY_HAND: dict[str, Callable[..., Any]] = {
     "momentum": _momentum,
     "adam": _adam("adam_"),
     "adamw": _adam("adamw_"),
+    "sgd_dense_param_sparse_grad": _sgd,
+    **dict.fromkeys(["merged_momentum", "momentum_dense_param_sparse_grad"], _momentum),
+    **dict.fromkeys(["merged_adam", "adam_dense_param_sparse_grad"], _adam("adam_")),
     "check_finite_and_unscale": _check_finite_and_unscale,
     "assign_value": _assign_value,
     # Only our predictor's passes make these.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from paddle_ref.core.dtype import DType, float32
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.registry import Op
+from paddle_ref.dispatch.registry import KERNELS, Op
 from paddle_ref.dispatch.selection import Inputs, home_place
 
 
@@ -21,10 +21,16 @@ current_policy: ContextVar[Policy | None] = ContextVar("current_policy", default
 
 def amp_dtype(policy: Policy, op: Op, inputs: Inputs) -> DType:
     """The dtype to which the op's float inputs are cast."""
-    backend = BACKENDS[home_place(op, inputs).device]
-    if op.name in policy.black or backend.refusal(op.name, policy.dtype):
+    if op.name in policy.black or _lacks_kernel(op, policy.dtype, home_place(op, inputs).device):
         return float32
     if op.name in policy.white or policy.others == "narrow":
         return policy.dtype
     has_wide = any(t and t.dtype is float32 and not op.keeps_dtype(i) for i, t in enumerate(inputs))
     return float32 if has_wide or policy.others == "wide" else policy.dtype
+
+
+def _lacks_kernel(op: Op, dtype: DType, device: str) -> bool:
+    """Paddle asks the XPU's list, but no plug-in: there the op stays narrow, and falls back."""
+    if device == "xpu" and BACKENDS[device].refusal(op.name, dtype):
+        return True
+    return op.name in KERNELS and not any(dtype in kernel.dtypes for kernel in KERNELS[op.name])

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from paddle_ref.core.dtype import DType
 from paddle_ref.core.errors import InvalidArgument, unknown
 from paddle_ref.dispatch.devices import load_plugins
 from paddle_ref.dispatch.registry import LIBRARIES
@@ -15,6 +16,7 @@ class Hint(NamedTuple):
     library: str | None = None
     inner: bool = False  # Paddle does this step inside another kernel, and launches none for it
     in_predictor: bool = False  # no strided kernels, and no copy back after a fallback
+    listed_as: DType | None = None  # Paddle's kernel takes this dtype, and widens it by itself
 
 
 NO_HINT = Hint()

@@ -80,8 +80,8 @@ def select(
     return Choice(
         op,
         found,
-        expected,
-        key,
+        _listed(op, expected, hint),
+        _listed(op, key, hint),
         actual,
         needed,
         home=key.place if hint.in_predictor and fallback else home,
@@ -93,6 +93,12 @@ def select(
         stand_in=stand_in,
         copies=gives_copies(op, hint) and not fallback,
     )
+
+
+def _listed(op: Op, key: KernelKey, hint: Hint) -> KernelKey:
+    """The key of Paddle's launch. The hint speaks of the forward kernel alone."""
+    is_own = hint.listed_as is None or hint.inner or op.name.endswith("_grad")
+    return key if is_own else key._replace(dtype=hint.listed_as or key.dtype)
 
 
 def home_place(op: Op, inputs: Inputs) -> Place:
@@ -136,7 +142,7 @@ def find_kernel(op: Op, key: KernelKey, hint: Hint = NO_HINT) -> Kernel | str:
     """The kernel for exactly this key, or the reason why there is none."""
     backend = BACKENDS[key.place.device]
     skips_list = backend._refuses_by_list and (hint.inner or is_strided(op, hint))
-    if not skips_list and (refusal := backend.refusal(op.name, key.dtype)):
+    if not skips_list and (refusal := backend.refusal(op.name, _listed(op, key, hint).dtype)):
         return refusal
     kernels = [kernel for kernel in backend.kernels(op.name) if kernel.library == key.library]
     if not kernels:

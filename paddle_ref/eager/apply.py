@@ -56,13 +56,13 @@ def _call(name: str, inputs: Inputs, attrs: dict[str, Any]) -> Any:
     answer = _lowered(name, types, attrs) if attrs else _lowered_once(name, types)
     if type(answer) is Call:
         return _evaluated(answer, name, inputs)
-    kernel_attrs, chosen, layout, images, only_on, kernel = answer
+    kernel_attrs, chosen, layout, images, only_on, kernel, gradient_of = answer
     if chosen is not None:
         place = only_on or (inputs[0].place if inputs and inputs[0] is not None else None)
         inputs = [_evaluated(part, name, inputs) for part in chosen]
     if layout is not Layout.ANY:
         return _launch_on_images(name, inputs, kernel_attrs, layout, images)
-    return launch(kernel or name, inputs, kernel_attrs, place)
+    return launch(kernel or name, inputs, kernel_attrs, place, gradient_of)
 
 
 def _lowered(name: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
@@ -84,7 +84,13 @@ def _evaluated(part: Call | Operand | None, name: str, inputs: Inputs) -> Any:
         return _call(part.op, arguments, dict(part.attrs))
 
 
-def launch(name: str, inputs: Inputs, attrs: Mapping[str, Any], place: Place | None = None) -> Any:
+def launch(
+    name: str,
+    inputs: Inputs,
+    attrs: Mapping[str, Any],
+    place: Place | None = None,
+    gradient_of: str | None = None,
+) -> Any:
     """Run a kernel with its own attributes, and record it if an input wants a gradient."""
     dense: list[Any] = []
     in_graph = False
@@ -95,7 +101,7 @@ def launch(name: str, inputs: Inputs, attrs: Mapping[str, Any], place: Place | N
     for position, result in enumerate(results):
         results[position] = result and Tensor(result)
     if in_graph and recording.get() and name in GRADIENTS:
-        record(OPS[name], inputs, attrs, results)
+        record(OPS[gradient_of or name], inputs, attrs, results)
     return results[0] if len(results) == 1 and not OPS[name].listed else results
 
 
@@ -147,8 +153,7 @@ def overwrite(op: str, x: Tensor, result: Tensor) -> Tensor:
         node = result._vertex.node
         for position, saved in enumerate(node.arguments):
             if getattr(saved, "storage", None) is x._dense.storage:  # about to be overwritten
-                with inner_steps():
-                    node.arguments[position] = run("assign", [saved], {})[0]
+                node.arguments[position] = run("assign", [saved], {})[0]
                 node.in_place_counts[position] = 0
         x._vertex = result._vertex
         x._vertex.place = x.place

@@ -188,7 +188,8 @@ def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
         return
     held = vertex.grad._dense
     is_cleared = held.storage is vertex.zeros and held.storage.version == 0
-    vertex.grad._dense = grad if is_cleared else _sum(held, grad)
+    with inner_steps():  # on no device is this a launch
+        vertex.grad._dense = grad if is_cleared else run("add", [held, grad], {})[0]
 
 
 def _in_place_counts(arguments: Sequence[Any]) -> list[int | None]:

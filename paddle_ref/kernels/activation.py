@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    NUMBERS,
-)
+from paddle_ref.core.dtype import FLOATS, NUMBERS, int32, int64
 from paddle_ref.kernels.define import (
     Array,
     gradient,
@@ -53,9 +51,9 @@ def relu_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * (out > 0)
 
 
-@kernel(shape=like_first)
+@kernel([*FLOATS, int32, int64], shape=like_first)
 def exp(x: Array) -> Array:
-    return np.exp(x)
+    return np.exp(_as_floats(x))
 
 
 @gradient(exp)
@@ -63,9 +61,13 @@ def exp_grad(out: Array, out_grad: Array) -> Array:
     return out_grad * out
 
 
-@kernel(shape=like_first, error=[SATURATING])
+@kernel([*FLOATS, int32, int64], shape=like_first, error=[SATURATING])
 def log(x: Array) -> Array:
-    return np.log(x)
+    return np.log(_as_floats(x))
+
+
+def _as_floats(x: Array) -> Array:
+    return x.astype(np.float32) if x.dtype.kind == "i" else x
 
 
 @gradient(log)
@@ -103,9 +105,9 @@ def floor_grad(out_grad: Array) -> Array:
     return np.zeros_like(out_grad)
 
 
-@kernel(shape=like_first, error=[CHOOSING])
+@kernel(NUMBERS, shape=like_first, error=[CHOOSING])
 def ceil(x: Array) -> Array:
-    return np.ceil(x)
+    return np.ceil(x).astype(x.dtype)
 
 
 @gradient(ceil)

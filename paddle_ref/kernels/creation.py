@@ -22,7 +22,7 @@ from paddle_ref.kernels.define import (
     gradient_is,
     kernel,
 )
-from paddle_ref.kernels.lowering import Floats, Ints, Launch, Operand, lowers
+from paddle_ref.kernels.lowering import Call, Floats, Ints, Launch, Operand, lowers
 from paddle_ref.kernels.shapes import (
     as_given,
     like_first,
@@ -76,7 +76,9 @@ def full_like(x: Array, *, value: float, dtype: DType) -> Array:
 
 @lowers(full_like, shape=like_first)
 def _full_like(op: str, x: Operand, *, value: float, dtype: DType | None = None) -> Any:
-    return {"value": checks.storable(op, value, dtype or x.dtype), "dtype": dtype or x.dtype}
+    if dtype not in (None, x.dtype):  # the result's dtype chooses the kernel
+        return Call(op, Call("cast", x, dtype=dtype), value=value)
+    return {"value": checks.storable(op, value, x.dtype), "dtype": x.dtype}
 
 
 @kernel(ALL_DTYPES, only_moves=True, auto_cast=False, shape=like_first)

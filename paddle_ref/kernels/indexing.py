@@ -13,6 +13,7 @@ from paddle_ref.core.dtype import (
     int64,
 )
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
+from paddle_ref.dispatch.registry import KERNELS
 from paddle_ref.kernels.define import (
     Array,
     Shape,
@@ -44,13 +45,7 @@ def embedding(ids: Array, weight: Array, *, padding_idx: int | None) -> Array:
     return out
 
 
-@lowers(embedding, shape=lambda x, weight, **_: (*x.shape, weight.shape[1]))
-def _embedding(op: str, x: Operand, weight: Operand, *, padding_idx: int = -1) -> Any:
-    rows, _ = checks.require_rank(op, "weight", weight, ["rows", "width"])
-    checks.require_integers(op, "x", x)
-    if not -1 <= padding_idx < rows:
-        raise InvalidArgument(f"{op}: padding_idx {padding_idx} is outside {rows} rows.")
-    return {"padding_idx": None if padding_idx == -1 else padding_idx}
+alias("embedding_with_scaled_gradient", "embedding", in_files=False)  # before it has a gradient
 
 
 @gradient(embedding, error=[SUMS])
@@ -61,6 +56,39 @@ def embedding_grad(
     if padding_idx is not None:
         weight_grad[padding_idx] = 0
     return weight_grad
+
+
+# Two variants differ in their gradients alone. Ours is dense even where Paddle's is sparse.
+alias("embedding_sparse", "embedding", in_files=False)
+
+
+@gradient("embedding_with_scaled_gradient", error=[SUMS])
+def embedding_with_scaled_gradient_grad(
+    ids: Array, out_grad: Array, *, weight_shape: Shape, padding_idx: int | None
+) -> Array:
+    """A row gets the mean of its gradients, instead of their sum."""
+    uses = np.bincount(np.asarray(ids).ravel(), minlength=weight_shape[0]).clip(1)
+    total = embedding_grad(ids, out_grad, weight_shape=weight_shape, padding_idx=padding_idx)
+    return total / uses[:, None].astype(out_grad.dtype)
+
+
+del KERNELS["embedding_sparse"], KERNELS["embedding_with_scaled_gradient"]
+
+
+@lowers(
+    embedding,
+    "embedding_with_scaled_gradient",
+    shape=lambda x, weight, **_: (*x.shape, weight.shape[1]),
+)
+def _embedding(
+    op: str, x: Operand, weight: Operand, *, padding_idx: int = -1, sparse: bool = False
+) -> Any:
+    rows, _ = checks.require_rank(op, "weight", weight, ["rows", "width"])
+    checks.require_integers(op, "x", x)
+    if not -1 <= padding_idx < rows:
+        raise InvalidArgument(f"{op}: padding_idx {padding_idx} is outside {rows} rows.")
+    attrs = {"padding_idx": None if padding_idx == -1 else padding_idx}
+    return Launch(attrs, kernel="embedding", gradient_of="embedding_sparse" if sparse else op)
 
 
 @kernel(ALL_DTYPES, as_is=("index",), only_moves=True)

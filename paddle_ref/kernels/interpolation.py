@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    float64,
-)
+from paddle_ref.core.dtype import float64, int32, int64, uint8
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.dispatch.registry import register_kernel
 from paddle_ref.kernels.define import (
     Array,
     Shape,
@@ -64,6 +63,8 @@ for _mode in ("nearest", "linear", "trilinear", "bicubic"):
     alias(f"{_mode}_interp", "bilinear_interp")
 alias("interp_antialias", "bilinear_interp")
 RESAMPLING.difference_update(["nearest_interp", "nearest_interp_grad"])  # they only copy
+_LABELS = (uint8, int32, int64)
+register_kernel("nearest_interp", bilinear_interp, dtypes=_LABELS)
 
 
 def spatial_axes(ndim: int, data_format: str) -> range:
@@ -134,7 +135,7 @@ def _interpolate(
     given: dict[str, Any] = {"size_tensor": size_tensor, "out_size": out_size, "scale": scale}
     given |= {"scale_tensor": scale_tensor, "out_d": out_d, "out_h": out_h, "out_w": out_w}
     given |= {"data_format": data_format, "interp_method": mode}
-    if mode == "nearest" and x.dtype.kind != "float":  # such as a mask of labels
+    if mode == "nearest" and x.dtype.kind != "float" and x.dtype not in _LABELS:
         return Call("cast", Call(op, Call("cast", x, dtype=float64), **given), dtype=x.dtype)
     resizes = []
     for axis, new, factor in _targets(x, **given):

@@ -83,6 +83,7 @@ class Launch(NamedTuple):
     images: Shape = (0,)
     place: Place | None = None
     kernel: str | None = None  # if it has another name than the op
+    gradient_of: str | None = None  # if it is differentiated as another op, which has no kernel
 
 
 def name_of(op: Callable[..., Any] | str) -> str:

@@ -1,13 +1,13 @@
 """Kernels that read or replace the elements that a mask chooses."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, DType, int32, int64
+from paddle_ref.dispatch.registry import OPS
 from paddle_ref.kernels.define import (
     Array,
     Shape,
@@ -16,7 +16,7 @@ from paddle_ref.kernels.define import (
     unbroadcast,
 )
 from paddle_ref.kernels.errors import SUMS
-from paddle_ref.kernels.lowering import Operand, lowers
+from paddle_ref.kernels.lowering import Launch, Operand, lowers
 from paddle_ref.kernels.shapes import (
     UNKNOWN,
     broadcast,
@@ -65,3 +65,19 @@ def _masked_select(op: str, x: Operand, mask: Operand) -> Any:
 def _masked_fill(op: str, x: Operand, mask: Operand, value: Operand) -> Any:
     checks.broadcast(op, x.shape, mask.shape, value.shape)
     return _masked_select(op, x, mask)
+
+
+@kernel([int32, int64], auto_cast=False, in_files=False)
+def sequence_mask_scalar(x: Array, *, max_len: int, out_dtype: DType) -> Array:
+    """For each length in ``x``, a row that begins with so many ones."""
+    return (np.arange(max_len) < x[..., None]).astype(out_dtype.numpy)
+
+
+OPS["sequence_mask"] = dataclasses.replace(OPS["sequence_mask_scalar"], name="sequence_mask")
+
+
+@lowers("sequence_mask", shape=lambda x, max_len, **_: (*x.shape, max_len))
+def _sequence_mask(op: str, x: Operand, *, max_len: int, out_dtype: DType) -> Any:
+    checks.require_integers(op, "x", x)
+    attrs = {"max_len": checks.positive(op, "max_len", max_len), "out_dtype": out_dtype}
+    return Launch(attrs, kernel="sequence_mask_scalar")

@@ -1,4 +1,4 @@
-"""A tensor's sizes as a tensor. They are known on the host, so no card is asked."""
+"""A tensor's sizes as a tensor. A shape stays on the host, so no card is asked for it."""
 
 import math
 from typing import Any
@@ -40,4 +40,6 @@ def numel(*, sizes: Shape, dtype: DType) -> Array:
 @lowers(shape, shape64, shape=lambda x: (x.ndim,))
 @lowers(numel, shape=scalar)
 def _measure(op: str, x: Operand) -> Any:
-    return Launch({"sizes": x.shape, "dtype": x.dtype}, inputs=[], place=CPU)
+    return Launch(
+        {"sizes": x.shape, "dtype": x.dtype}, inputs=[], place=None if op == "numel" else CPU
+    )

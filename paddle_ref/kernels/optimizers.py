@@ -6,6 +6,7 @@ import numpy as np
 
 from paddle_ref.kernels.define import (
     Array,
+    alias,
     kernel,
 )
 from paddle_ref.kernels.errors import SUMS, UPDATES
@@ -68,6 +69,13 @@ def adamw(
     """Adam, with a weight decay that the moments never see."""
     shrunk = param * (1 - learning_rate * decay)
     return adam(shrunk, grad, *state, learning_rate=learning_rate, **attrs)
+
+
+# Paddle has kernels of their own for many parameters at once, and for a sparse gradient.
+for _op in ("momentum", "adam"):
+    alias(f"merged_{_op}", _op, in_files=False)
+for _op in ("sgd", "momentum", "adam"):
+    alias(f"{_op}_dense_param_sparse_grad", _op, in_files=False)
 
 
 @kernel(shape=scalar, error=[SUMS])

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paddle_ref.core.dtype import float32, promote
-from paddle_ref.eager.apply import apply
+from paddle_ref.core.dtype import HALVES, float32, promote
+from paddle_ref.dispatch.hints import hinted, inner_steps
+from paddle_ref.eager.apply import apply, create
 from paddle_ref.eager.ops.manipulation import stack
 from paddle_ref.eager.tensor import Tensor
 
@@ -24,13 +25,27 @@ class ClipGradByGlobalNorm:
         grads = {p: grad for p, grad in params_grads if grad is not None and _needs_clip(p)}
         if not grads:
             return params_grads
-        dtype = functools.reduce(promote, (grad.dtype for grad in grads.values()), float32)
-        squares = [apply("squared_l2_norm", grad.astype(dtype)) for grad in grads.values()]
-        norm = stack(squares).sum().sqrt()
-        factor = norm.clip(min=self.clip_norm).pow(-1) * self.clip_norm
+        dtypes = dict.fromkeys(grad.dtype for grad in grads.values())
+        sums = [_squares([g for g in grads.values() if g.dtype is dtype]) for dtype in dtypes]
+        widest = functools.reduce(promote, (each.dtype for each in sums))
+        norm = stack([each.astype(widest) for each in sums]).sum().sqrt()
+        limit = create("full", norm.place, shape=(), value=self.clip_norm, dtype=widest)
+        if self.auto_skip_clip and not norm.greater_than(limit):
+            return params_grads
+        factor = limit / (norm if self.auto_skip_clip else norm.maximum(limit))
         for grad in grads.values():
-            grad.multiply_(factor)
+            grad.multiply_(factor.astype(grad.dtype))
         return params_grads
+
+
+def _squares(grads: list[Tensor]) -> Tensor:
+    """The sum of all squares, in at least float32: in float16 it would soon overflow."""
+    dtype = grads[0].dtype
+    with inner_steps():
+        wide = [grad.astype(promote(dtype, float32)) for grad in grads]
+    with hinted(listed_as=dtype):
+        total = stack([apply("squared_l2_norm", grad) for grad in wide]).sum()
+        return total.cast(float32) if dtype in HALVES else total
 
 
 def _needs_clip(parameter: Tensor) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import DType
-from paddle_ref.core.errors import InvalidType
+from paddle_ref.core.dtype import HALVES, DType, float32
+from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.core.errors import missing_names as _missing_names
 from paddle_ref.eager.ops import creation, random
 from paddle_ref.eager.parameter import ParamAttr, Parameter, unique_name
@@ -50,7 +50,12 @@ class Assign(Initializer):
     name: str | None = None
 
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
-        return creation.to_tensor(self.value, dtype).reshape(shape)
+        given = self.value.numpy() if isinstance(self.value, Tensor) else self.value
+        values = creation.numbers_of("Assign", given)
+        if values.size != math.prod(shape):
+            raise InvalidArgument(f"Assign: {values.size} values do not fit the shape {shape}.")
+        wide = values.astype(_widened(dtype).numpy).reshape(shape)
+        return creation.as_type(creation.constant(wide), dtype)
 
 
 @dataclass
@@ -109,7 +114,7 @@ class XavierUniform(_Xavier):
 
 class XavierNormal(_Xavier):
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
-        return random.gaussian(shape, 0.0, self._std(shape), dtype)
+        return _normal_with_std(shape, dtype, self._std(shape))
 
 
 class KaimingUniform(_Kaiming):
@@ -119,11 +124,19 @@ class KaimingUniform(_Kaiming):
 
 class KaimingNormal(_Kaiming):
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
-        return random.gaussian(shape, 0.0, self._std(shape), dtype)
+        return _normal_with_std(shape, dtype, self._std(shape))
 
 
 def _uniform_with_std(shape: list[int], dtype: DType, std: float) -> Tensor:
     return random.uniform(shape, dtype, -math.sqrt(3) * std, math.sqrt(3) * std)
+
+
+def _normal_with_std(shape: list[int], dtype: DType, std: float) -> Tensor:
+    return creation.as_type(random.gaussian(shape, 0.0, std, _widened(dtype)), dtype)
+
+
+def _widened(dtype: DType) -> DType:
+    return float32 if dtype in HALVES else dtype
 
 
 def _fans(shape: list[int]) -> tuple[int, int]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from paddle_ref.core.dtype import bfloat16
 from paddle_ref.core.errors import InvalidArgument, InvalidType
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
 
@@ -35,7 +36,8 @@ def load_into(
         value = given[key]
         if isinstance(value, np.ndarray) and value.dtype == np.uint16:  # Paddle's bfloat16
             value = value.view(bfloat16.numpy)
-        own[key].set_value(to_tensor(value, own[key].dtype, own[key].place))
+        with inner_steps():
+            own[key].set_value(to_tensor(value, own[key].dtype, own[key].place))
     return missing, unused
 
 

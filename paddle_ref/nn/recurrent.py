@@ -5,7 +5,7 @@ from typing import Any
 
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager.apply import apply
+from paddle_ref.eager.apply import apply, create
 from paddle_ref.eager.grad_mode import is_grad_enabled
 from paddle_ref.eager.ops.manipulation import stack
 from paddle_ref.eager.tensor import Tensor
@@ -61,6 +61,14 @@ class _Recurrent(LayerList):
         if self.proj_size:
             return self._step_by_step(inputs, h0, c0, sequence_length)
         weights = self._weights()
+        if h0 is None:
+            shape = [
+                self.num_layers * self.num_directions,
+                inputs.shape[int(self.time_major)],
+                self.hidden_size,
+            ]
+            h0 = create("full", inputs.place, shape=shape, value=0, dtype=weights[0].dtype)
+            c0 = h0 if self.mode == "LSTM" else None
         tensors = [tensor for tensor in (inputs, h0, c0, *weights) if tensor is not None]
         dropout = self.dropout if self.training and self.num_layers > 1 else 0.0
         has_backward = is_grad_enabled() and not all(t.stop_gradient for t in tensors)

@@ -1,11 +1,15 @@
 """Any cell, the user's own included, stepped through a sequence in Python."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.dispatch.hints import inner_steps
+from paddle_ref.eager import tracing
+from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.arithmetic import where
 from paddle_ref.eager.ops.manipulation import concat, stack
 from paddle_ref.eager.tensor import Tensor
@@ -25,21 +29,25 @@ class RNN(Layer):
         if len(shape_of("RNN", inputs)) < 2 or inputs.shape[time_axis] == 0:
             raise InvalidArgument(f"RNN: inputs of shape {inputs.shape} have no time steps.")
         steps, batch = inputs.shape[time_axis], inputs.shape[1 - time_axis]
-        if sequence_length is not None:
-            check_lengths("RNN", sequence_length, batch)
-            if ((sequence_length < 0) | (sequence_length > steps)).any():
-                raise InvalidArgument(f"RNN: each sequence_length must be from 0 to {steps}.")
         states = initial_states
         if states is None:
             states = self.cell.get_initial_states(inputs, batch_dim_idx=1 - time_axis)
+        inputs = inputs if self.time_major else inputs.transpose(0, 1)
+        running = (
+            None if sequence_length is None else _running(sequence_length, steps, batch, inputs)
+        )
+        if self.is_reverse:
+            inputs, running = inputs.flip(0), None if running is None else running.flip(0)
 
-        outputs: list[Any] = [None] * steps
-        for step in reversed(range(steps)) if self.is_reverse else range(steps):
-            x = inputs[step] if self.time_major else inputs[:, step]
-            outputs[step], new = self.cell(x, states, **kwargs)
-            is_running = None if sequence_length is None else sequence_length > step
-            states = new if is_running is None else _advanced(is_running, new, states)
-        return _each(lambda *per_step: stack(per_step, time_axis), *outputs), states
+        outputs = []
+        for step in range(steps):
+            output, new = self.cell(inputs[step], states, **kwargs)
+            outputs.append(output)
+            states = (
+                new if running is None else _each(partial(_advanced, running[step]), new, states)
+            )
+        joined = _each(lambda *per_step: stack(per_step, time_axis), *outputs)
+        return _each(lambda x: x.flip(time_axis), joined) if self.is_reverse else joined, states
 
 
 class BiRNN(Layer):
@@ -62,8 +70,20 @@ def check_lengths(op: str, lengths: Tensor, batch: int) -> None:
     checks.require_shape(op, "sequence_length", lengths, (batch,))
 
 
-def _advanced(is_running: Tensor, new: Any, old: Any) -> Any:
-    return _each(lambda a, b: where(is_running.reshape([-1] + [1] * (a.ndim - 1)), a, b), new, old)
+def _running(lengths: Tensor, steps: int, batch: int, like: Tensor) -> Tensor:
+    """For each step and each sequence, 1 if the sequence has not yet ended, and otherwise 0."""
+    check_lengths("RNN", lengths, batch)
+    with inner_steps():
+        if not tracing.active and ((lengths < 0) | (lengths > steps)).any():
+            raise InvalidArgument(f"RNN: each sequence_length must be from 0 to {steps}.")
+    return apply("sequence_mask", lengths, max_len=steps, out_dtype=like.dtype).t()
+
+
+def _advanced(running: Tensor, new: Tensor, old: Tensor) -> Tensor:
+    share = running.reshape([-1] + [1] * (new.ndim - 1)).astype(new.dtype)
+    with inner_steps():  # NaN in the padding would survive a product with 0
+        new = where(share.not_equal(0), new, 0)
+    return new * share + old * share.scale(-1, 1)
 
 
 def _each(function: Callable[..., Tensor], *nests: Any) -> Any:

@@ -6,9 +6,10 @@ from typing import Any
 from paddle_ref.core import checks
 from paddle_ref.core.dtype import float32, promote
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.optimizer.base import Optimizer, update, with_decay
+from paddle_ref.optimizer.base import Optimizer, is_sparse, with_decay
 from paddle_ref.optimizer.groups import Group
 
 
@@ -35,7 +36,7 @@ class Adam(Optimizer):
         super().__init__(
             learning_rate, parameters, weight_decay, grad_clip, multi_precision, **options
         )
-        self._amsgrad = amsgrad
+        self._amsgrad, self._is_merged = amsgrad, use_multi_tensor
 
     def _slots(self) -> Sequence[str]:
         return ["moment1", "moment2", "beta1_pow_acc", "beta2_pow_acc"]
@@ -51,19 +52,22 @@ class Adam(Optimizer):
     ) -> None:
         attrs |= {name: float(group[name]) for name in ("beta1", "beta2", "epsilon")}
         kept = self._state.setdefault(parameter, {})
-        wide = weight.astype(promote(weight.dtype, float32))  # float16 cannot hold a small square
+        with inner_steps():  # float16 cannot hold a small square
+            wide = weight.astype(promote(weight.dtype, float32))
         moments = [self._slot(parameter, name, wide) for name in ("moment1", "moment2")]
         for beta in ("beta1", "beta2"):
             if f"{beta}_pow_acc" not in kept:
                 kept[f"{beta}_pow_acc"] = to_tensor([attrs[beta]], wide.dtype, wide.place)
         largest = self._slot(parameter, "moment2_max", wide) if self._amsgrad else None
         changing = [tensor for tensor in (weight, *moments, largest) if tensor is not None]
-        is_lazy = group["lazy_mode"] and vars(parameter).get("_is_sparse")
-        before = {tensor: tensor.clone() for tensor in changing if is_lazy}
-        powers = kept["beta1_pow_acc"], kept["beta2_pow_acc"]
-        update(op, weight, grad, *moments, *powers, largest, **attrs)
+        sparse = is_sparse(parameter)
+        with inner_steps():
+            before = {each: each.clone() for each in changing if sparse and group["lazy_mode"]}
+        state = *moments, kept["beta1_pow_acc"], kept["beta2_pow_acc"], largest
+        self._launch(op, parameter, weight, grad, *state, sparse=sparse, **attrs)
         for tensor, old in before.items():  # the rows that a sparse embedding did not use stay
-            tensor.set_value(grad.not_equal(0).any(1, keepdim=True).where(tensor, old))
+            with inner_steps():
+                tensor.set_value(grad.not_equal(0).any(1, keepdim=True).where(tensor, old))
 
 
 class AdamW(Adam):

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import HALVES, float32
+from paddle_ref.core.dtype import HALVES, DType, float32, promote
 from paddle_ref.core.errors import InvalidArgument, InvalidType, NotFound
+from paddle_ref.core.place import Place
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.events import StepEvent, announce, working_on
 from paddle_ref.dispatch.execute import run, write_back
+from paddle_ref.dispatch.hints import hinted, inner_steps
+from paddle_ref.eager.apply import apply, create
 from paddle_ref.eager.grad_mode import no_grad
-from paddle_ref.eager.ops.creation import zeros_like
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.optimizer import state
 from paddle_ref.optimizer.groups import Group, as_regularizer, checked_groups, impose
@@ -21,6 +23,7 @@ class Optimizer:
     """``parameters`` are tensors, or dicts that hold some under ``params`` with own options."""
 
     _groups_set_regularizers = True
+    _is_merged = False  # `use_multi_tensor`, for which Paddle has other kernels
 
     def __init__(
         self,
@@ -50,6 +53,7 @@ class Optimizer:
             learning_rate = float(checks.number(op, "learning_rate", learning_rate))
         self._learning_rate, self._multi_precision = learning_rate, multi_precision
         self._state: state.State = {}
+        self._rate: Tensor | None = None
 
     def get_lr(self) -> float:
         return self._learning_rate() if callable(self._learning_rate) else self._learning_rate
@@ -58,6 +62,8 @@ class Optimizer:
         if callable(self._learning_rate):
             raise NotFound("set_lr: this optimizer's learning rate belongs to a scheduler.")
         self._learning_rate = float(checks.number("set_lr", "value", value))
+        if self._rate is not None:
+            self._rate = self._rate_on(self._rate.place, self._rate.dtype)
 
     def set_lr_scheduler(self, scheduler: LRScheduler) -> None:
         self._learning_rate = scheduler
@@ -116,14 +122,23 @@ class Optimizer:
         pairs = [(parameter, parameter.grad) for parameter in trained if parameter.grad is not None]
         if clip := group["grad_clip"]:
             pairs = clip(pairs)
+        if pairs and (self._rate is None or callable(self._learning_rate)):
+            first = pairs[0][0]
+            self._rate = self._rate_on(first.place, promote(first.dtype, float32))
         for parameter, grad in pairs:
             with working_on(parameter):
                 self._step_one(parameter, grad, group)
 
+    def _rate_on(self, place: Place, dtype: DType) -> Tensor:
+        """Our kernels take the rate as a number. Paddle's take this tensor, so it is made too."""
+        return create("full", place, shape=(), value=self.get_lr(), dtype=dtype)
+
     def _step_one(self, parameter: Tensor, grad: Tensor, group: Group) -> None:
         ratio = vars(parameter).get("optimize_attr", {}).get("learning_rate", 1.0)
+        if ratio != 1 and self._rate is not None:
+            self._rate.scale(ratio)
         weight = self._weight_of(parameter)
-        self._update(parameter, weight, grad.astype(weight.dtype), self.get_lr() * ratio, group)
+        self._update(parameter, weight, grad, self.get_lr() * ratio, group)
         if weight is not parameter:
             write_back(parameter._dense, weight._dense)
 
@@ -145,21 +160,41 @@ class Optimizer:
     def _slot(self, parameter: Tensor, name: str, like: Tensor) -> Tensor:
         kept = self._state.setdefault(parameter, {})
         if name not in kept:
-            kept[name] = zeros_like(like)
+            kept[name] = create("full", like.place, shape=like.shape, value=0, dtype=like.dtype)
         return kept[name]
+
+    def _launch(
+        self,
+        op: str,
+        parameter: Tensor,
+        weight: Tensor,
+        grad: Tensor,
+        *slots: Any,
+        sparse: bool,
+        **attrs: Any,
+    ) -> None:
+        """Run an update kernel, and write its results over the weight and the slots."""
+        if sparse and op != "adamw":
+            op = f"{op}_dense_param_sparse_grad"
+        elif self._is_merged:
+            op = f"merged_{op}"
+        targets = [None if tensor is None else tensor._dense for tensor in (weight, *slots)]
+        with inner_steps():
+            grad = grad.astype(weight.dtype)
+        with hinted(listed_as=parameter.dtype):  # even if a master weight is what changes
+            results = run(op, [targets[0], grad._dense, *targets[1:]], attrs)
+        for target, result in zip(targets, results, strict=True):
+            if target:
+                write_back(target, result)
+
+
+def is_sparse(parameter: Tensor) -> bool:
+    return vars(parameter).get("_is_sparse", False)
 
 
 def with_decay(parameter: Tensor, weight: Tensor, grad: Tensor, decay: Any) -> Tensor:
     """A parameter's own regularizer wins over the optimizer's."""
     if not (regularizer := vars(parameter).get("regularizer") or as_regularizer(decay)):
         return grad
-    return grad + regularizer._gradient(weight)
-
-
-def update(op: str, weight: Tensor, grad: Tensor, *slots: Tensor | None, **attrs: Any) -> None:
-    """Run an update kernel, and write its results over the weight and the slots."""
-    targets = [None if tensor is None else tensor._dense for tensor in (weight, *slots)]
-    results = run(op, [targets[0], grad._dense, *targets[1:]], attrs)
-    for target, result in zip(targets, results, strict=True):
-        if target:
-            write_back(target, result)
+    decayed = parameter if parameter.dtype is grad.dtype else weight
+    return apply("add_n", grad, regularizer._gradient(decayed).astype(grad.dtype))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.optimizer.base import Optimizer, update, with_decay
+from paddle_ref.optimizer.base import Optimizer, is_sparse, with_decay
 from paddle_ref.optimizer.groups import Group
 
 
@@ -23,8 +24,9 @@ class SGD(Optimizer):
     def _update(
         self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
     ) -> None:
-        grad = with_decay(parameter, weight, grad, self._weight_decay)
-        update("sgd", weight, grad, learning_rate=rate)
+        decayed = with_decay(parameter, weight, grad, self._weight_decay)
+        sparse = is_sparse(parameter) and decayed is grad  # decay reaches every row
+        self._launch("sgd", parameter, weight, decayed, sparse=sparse, learning_rate=rate)
 
 
 class Momentum(Optimizer):
@@ -45,6 +47,7 @@ class Momentum(Optimizer):
         super().__init__(
             learning_rate, parameters, weight_decay, grad_clip, multi_precision, **options
         )
+        self._is_merged = use_multi_tensor
 
     def _slots(self) -> Sequence[str]:
         return ["velocity"]
@@ -52,8 +55,10 @@ class Momentum(Optimizer):
     def _update(
         self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
     ) -> None:
-        grad = grad if group["rescale_grad"] == 1 else grad.scale(group["rescale_grad"])
-        grad = with_decay(parameter, weight, grad, group["weight_decay"])
+        with inner_steps():  # Paddle's kernel does both
+            grad = grad.astype(weight.dtype)
+            grad = grad if group["rescale_grad"] == 1 else grad.scale(group["rescale_grad"])
+            grad = with_decay(parameter, weight, grad, group["weight_decay"])
         attrs = {"mu": float(group["momentum"]), "use_nesterov": group["use_nesterov"]}
-        velocity = self._slot(parameter, "velocity", weight)
-        update("momentum", weight, grad, velocity, learning_rate=rate, **attrs)
+        tensors = parameter, weight, grad, self._slot(parameter, "velocity", weight)
+        self._launch("momentum", *tensors, sparse=is_sparse(parameter), learning_rate=rate, **attrs)

@@ -6,6 +6,7 @@ from typing import Any
 
 from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import Mismatch
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.optimizer import owners
@@ -56,7 +57,8 @@ def restored(saved: Mapping[str, Any], parameters: Sequence[Tensor], slots: Sequ
         for slot, value in by_owner[owner].items():
             # Adam's state is always wide; a velocity is only beside a master weight.
             is_wide = parameter.dtype in HALVES and (has_master or slot != "velocity")
-            tensor = to_tensor(value, float32 if is_wide else parameter.dtype, parameter.place)
+            with inner_steps():
+                tensor = to_tensor(value, float32 if is_wide else parameter.dtype, parameter.place)
             if tensor.shape != ([1] if "pow" in slot else parameter.shape):
                 raise Mismatch(
                     f"The {slot} of {owner} has the shape {tensor.shape}, "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import DType, float64, int64, promote
+from paddle_ref.core.dtype import DType, float32, float64, int32, int64, promote
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.apply import apply, overwrite
@@ -22,6 +22,7 @@ from paddle_ref.eager.promotion import (
     unwrapped,
     with_number,
 )
+from paddle_ref.eager.settings import dtype_or_default
 from paddle_ref.eager.tensor import Tensor
 
 _FINAL_ACTIVATIONS = (
@@ -94,10 +95,6 @@ def maximum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 
 def minimum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return apply("minimum", *operands("minimum", x, y))
-
-
-def ceil(x: Tensor, name: str | None = None) -> Tensor:
-    return apply("ceil" if checks.tensor("ceil", x).dtype.kind == "float" else "floor", x)
 
 
 def neg(x: Tensor, name: str | None = None) -> Tensor:
@@ -220,6 +217,20 @@ def dot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return apply("dot", *operands("dot", checks.tensor("dot", x), checks.tensor("dot", y)))
 
 
+def exp(x: Tensor, name: str | None = None) -> Tensor:
+    return _of_any_number("exp", x)
+
+
+def log(x: Tensor, name: str | None = None) -> Tensor:
+    return _of_any_number("log", x)
+
+
+def _of_any_number(op: str, x: Tensor) -> Tensor:
+    """These kernels take wide integers as they are, and give float32."""
+    is_taken = checks.tensor(op, x).dtype in (int32, int64) and dtype_or_default(None) is float32
+    return apply(op, x if is_taken else as_float(x))
+
+
 def _unary(op: str, floats_only: bool) -> Callable[..., Tensor]:
     def function(x: Tensor, name: str | None = None) -> Tensor:
         return apply(op, as_float(checks.tensor(op, x)) if floats_only else x)
@@ -232,14 +243,13 @@ abs = _unary("abs", floats_only=False)
 square = _unary("square", floats_only=False)
 relu = _unary("relu", floats_only=False)
 floor = _unary("floor", floats_only=False)
+ceil = _unary("ceil", floats_only=False)
 sign = _unary("sign", floats_only=False)
 isfinite = _unary("isfinite", floats_only=False)
 isinf = _unary("isinf", floats_only=False)
 isnan = _unary("isnan", floats_only=False)
 rsqrt = _unary("rsqrt", floats_only=True)
 cos = _unary("cos", floats_only=True)
-exp = _unary("exp", floats_only=True)
-log = _unary("log", floats_only=True)
 sigmoid = _unary("sigmoid", floats_only=True)
 sin = _unary("sin", floats_only=True)
 erf = _unary("erf", floats_only=True)

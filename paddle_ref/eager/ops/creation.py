@@ -54,6 +54,11 @@ def upload(array: np.ndarray, place: Place) -> Tensor:
     return Tensor(dense if place == CPU else transform(dense, KernelKey(place, dense.dtype)))
 
 
+def constant(array: np.ndarray) -> Tensor:
+    """The same as ``to_tensor``, but by a kernel that has the values among its attributes."""
+    return create("assign_value", shape=array.shape, values=array.ravel(), dtype=array.dtype)
+
+
 def numbers_of(op: str, data: Any) -> np.ndarray:
     """A new array, in the dtype that NumPy chooses."""
     try:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks, flags
-from paddle_ref.core.dtype import bool_, int64
+from paddle_ref.core.dtype import bool_, int32, int64
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager import tracing
 from paddle_ref.eager.apply import apply, apply_inner, overwrite
 from paddle_ref.eager.ops.creation import as_type, to_tensor
@@ -19,7 +20,7 @@ from paddle_ref.eager.ops.rearranging import broadcast_together
 from paddle_ref.eager.ops.selecting import filled_where, nonzero
 from paddle_ref.eager.promotion import is_number
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.kernels.slicing import fitted_shape, part_shape
+from paddle_ref.kernels.slicing import fitted_shape
 
 END = 2**63 - 1  # a bound beyond every axis
 
@@ -58,20 +59,30 @@ def uses_strides() -> bool:
 
 def getitem(x: Tensor, index: Any) -> Tensor:
     parsed = _parse(x, index)
-    view = _view(x, parsed)
     if not parsed.arrays:
+        view = _view(x, parsed)
         return apply_inner("transpose", x, perm=range(x.ndim)) if view is x else view
-    if (mask := _lone_mask(parsed)) is not None and mask.ndim == view.ndim:
-        return apply("masked_select", view, mask)
-    if mask is not None and not uses_strides():
-        coordinates = nonzero(mask)
-        return apply("gather" if mask.ndim == 1 else "gather_nd", view, coordinates)
-    axes, positions = _positions(parsed)
+    first, array = next(iter(parsed.arrays.items()))
+    mask = array if len(parsed.arrays) == 1 and array.dtype is bool_ else None
+    if mask is not None and mask.ndim == x.ndim + len(parsed.none_axes) - len(parsed.decrease_axes):
+        return apply("masked_select", _view(x, parsed), mask)
     if uses_strides():
+        _view(x.detach(), parsed)  # Paddle launches the view, but no gradient of it
+        with inner_steps():
+            view = _view(x, parsed)
+        axes, positions = _positions(parsed)
         return apply("index_elementwise_get", view, *positions, axes=axes)
-    coordinates = apply("stack", *positions, axis=-1) if axes[1:] else positions[0].unsqueeze(-1)
-    picked = apply("gather_nd", _reordered(view, _to_front(axes, view.ndim)), coordinates)
-    return _reordered(picked, _result_order(axes, positions[0].ndim, picked.ndim))
+    if mask is not None:
+        axes, coordinates = tuple(range(first, first + mask.ndim)), nonzero(mask)
+    else:
+        axes, positions = _positions(parsed)
+        coordinates = (
+            apply("stack", *positions, axis=-1) if axes[1:] else positions[0].unsqueeze(-1)
+        )
+    view = _view(x, parsed)
+    op = "gather" if mask is not None and mask.ndim == 1 else "gather_nd"
+    picked = apply(op, _reordered(view, _to_front(axes, view.ndim)), coordinates)
+    return _reordered(picked, _result_order(axes, coordinates.ndim - 1, picked.ndim))
 
 
 def setitem(x: Tensor, index: Any, value: Any) -> None:
@@ -109,9 +120,10 @@ def _put(x: Tensor, index: _Index, value: Any) -> Tensor:
     if is_whole and mask is not None and (is_number(value) or value.ndim == 0):
         trailing = [-1] * (x.ndim - mask.ndim)
         return filled_where(x, mask.unsqueeze(trailing) if trailing else mask, value)
-    axes, positions = _positions(index)
     if uses_strides():
-        return _put_by_strides(x, index, axes, positions, value)
+        return _put_by_strides(x, index, *_positions(index), value)
+    with inner_steps():  # Paddle's kernel takes the arrays as they are
+        axes, positions = _positions(index)
     view = _view(x, index)
     if is_number(value):
         value = apply("full", place=x.place, shape=(), value=value, dtype=x.dtype)
@@ -121,9 +133,10 @@ def _put(x: Tensor, index: _Index, value: Any) -> Tensor:
         value = value.unsqueeze([0] * (ndim - value.ndim)) if value.ndim < ndim else value
         value = _reordered(value, _undoing(order))
     front = _to_front(axes, view.ndim)
-    view = _reordered(
-        apply("index_put", _reordered(view, front), *positions, value), _undoing(front)
-    )
+    put = apply("index_put", _reordered(view, front), *positions, value)
+    if is_whole and front == sorted(front):
+        return put
+    view = apply("transpose", put, perm=_undoing(front))
     return view if is_whole else apply("set_value_with_tensor", x, view, **index.attrs())
 
 
@@ -131,12 +144,11 @@ def _put_by_strides(
     x: Tensor, index: _Index, axes: tuple[int, ...], positions: list[Tensor], value: Any
 ) -> Tensor:
     view = tuple(map(_plain, index.basic))
-    for axis in index.decrease_axes:
-        checks.index_in(int(index.starts[index.axes.index(axis)]), axis, x.shape[axis])
+    part = _view(x.detach(), index)
     if is_number(value):
         number = checks.number("index assignment", "the value", value)
         return apply("index_elementwise_put", x, *positions, value=number, view=view, axes=axes)
-    rest = [size for axis, size in enumerate(part_shape(tuple(x.shape), view)) if axis not in axes]
+    rest = [size for axis, size in enumerate(part.shape) if axis not in axes]
     at_front = [*positions[0].shape, *rest]
     order = _result_order(axes, positions[0].ndim, len(at_front))
     shape = fitted_shape(tuple(value.shape), tuple(at_front[axis] for axis in order))
@@ -160,8 +172,10 @@ def _lone_mask(index: _Index) -> Tensor | None:
 def _positions(index: _Index) -> tuple[tuple[int, ...], list[Tensor]]:
     """The axes of the view that arrays index, and for each the positions, all of one shape."""
     by_axis: dict[int, Tensor] = {}
+    is_int32 = not uses_strides() and all(array.dtype is int32 for array in index.arrays.values())
+    dtype = int32 if is_int32 else int64
     for axis, array in index.arrays.items():
-        columns = nonzero(array, as_tuple=True) if array.dtype is bool_ else [as_type(array, int64)]
+        columns = nonzero(array, as_tuple=True) if array.dtype is bool_ else [as_type(array, dtype)]
         by_axis.update(enumerate(columns, axis))
     return tuple(by_axis), broadcast_together("index", *by_axis.values())
 

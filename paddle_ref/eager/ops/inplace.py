@@ -11,7 +11,7 @@ from paddle_ref.core.dtype import float32, float64
 from paddle_ref.core.errors import Mismatch
 from paddle_ref.dispatch.execute import write_back
 from paddle_ref.eager.apply import apply, overwrite
-from paddle_ref.eager.ops.creation import as_type, clone, numbers_of, to_tensor
+from paddle_ref.eager.ops.creation import as_type, clone, constant, numbers_of, to_tensor, zeros
 from paddle_ref.eager.tensor import Tensor, Vertex
 
 
@@ -58,7 +58,10 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
     if isinstance(x, Tensor):
         result = clone(x)
     else:
-        result = to_tensor(numbers_of("assign", [x] if np.isscalar(x) else x))
+        values = numbers_of("assign", [x] if np.isscalar(x) else x)
+        if output is None:
+            zeros(values.shape, values.dtype)  # Paddle first makes a tensor to write into
+        result = constant(values)
     if output is None:
         return result
     if result.dtype is float64 and output.dtype is float32 and not isinstance(x, Tensor):

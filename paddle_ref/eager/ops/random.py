@@ -4,6 +4,7 @@ from typing import Any
 
 from paddle_ref.core import checks
 from paddle_ref.eager.apply import create
+from paddle_ref.eager.ops.creation import shape as shape_of
 from paddle_ref.eager.settings import dtype_or_default
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.seeds import SEEDS
@@ -44,7 +45,9 @@ def normal(mean: Any = 0.0, std: Any = 1.0, shape: Any = None, name: str | None 
     like = next((given for given in (mean, std) if isinstance(given, Tensor)), None)
     if like is None:
         return gaussian(shape, mean, std)
-    return randn(like.shape, like.dtype) * std + mean
+    if isinstance(mean, Tensor) and isinstance(std, Tensor) and std.size == mean.size:
+        std = std.reshape(shape_of(mean))
+    return randn(shape_of(like), like.dtype) * std + mean
 
 
 def randint(

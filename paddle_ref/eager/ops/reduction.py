@@ -1,12 +1,12 @@
 """Reductions along some axes, or along all."""
 
-import math
 from typing import Any
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import as_dtype
+from paddle_ref.core.dtype import as_dtype, float32, int64, promote
+from paddle_ref.dispatch.hints import hinted
 from paddle_ref.eager.apply import apply
-from paddle_ref.eager.ops.creation import as_type, cast
+from paddle_ref.eager.ops.creation import as_type, cast, numel, zeros_like
 from paddle_ref.eager.promotion import as_float
 from paddle_ref.eager.tensor import Tensor
 
@@ -16,7 +16,11 @@ def sum(
 ) -> Tensor:
     if isinstance(dtype, bool):  # as in `x.sum(1, True)`
         dtype, keepdim = None, dtype
-    return apply("sum", x, axis=() if axis is None else axis, keepdim=keepdim, dtype=dtype)
+    axis = () if axis is None else axis
+    if dtype is None:
+        return apply("sum", x, axis=axis, keepdim=keepdim)
+    with hinted(listed_as=checks.tensor("sum", x).dtype):
+        return apply("sum", x, axis=axis, keepdim=keepdim, dtype=dtype)
 
 
 def mean(
@@ -39,10 +43,14 @@ def var(
     *,
     correction: float = 1,
 ) -> Tensor:
-    squares = sum((x - mean(x, axis, keepdim=True)).square(), axis, keepdim=keepdim)
-    count = math.prod(x.shape[each] for each in checks.axes_of("var", axis, x.ndim))
-    freedom = count - (correction if unbiased is None else bool(unbiased))
-    return squares / (freedom if freedom > 0 else 0)
+    x = as_float(checks.tensor("var", x))
+    wide = promote(x.dtype, float32)
+    squares = sum((x - mean(x, axis, keepdim=True)).pow(2), axis, wide, keepdim)
+    count = as_type(cast(numel(x), int64) / cast(numel(squares), int64), wide)
+    if correction := correction if unbiased is None else bool(unbiased):
+        count = (count - float(correction)).maximum(zeros_like(count))
+        count.less_equal(0).any()  # Paddle asks this in order to warn; here the NaN has to say it
+    return as_type(squares / count, x.dtype)
 
 
 def std(

@@ -4,19 +4,17 @@ from typing import Any
 
 from paddle_ref.core import checks
 from paddle_ref.eager.apply import apply, overwrite
+from paddle_ref.eager.ops.creation import cast
 from paddle_ref.eager.tensor import Tensor
 
 
 def softmax(x: Tensor, axis: int = -1, dtype: Any = None, name: str | None = None) -> Tensor:
-    return _along_axis("softmax", x, axis, dtype)
+    return apply("softmax", x if dtype is None else cast(x, dtype), axis=axis)
 
 
 def log_softmax(x: Tensor, axis: int = -1, dtype: Any = None, name: str | None = None) -> Tensor:
-    return _along_axis("log_softmax", x, axis, dtype)
-
-
-def _along_axis(op: str, x: Tensor, axis: int, dtype: Any) -> Tensor:
-    return apply(op, x if dtype is None else checks.tensor(op, x).astype(dtype), axis=axis)
+    x = x if dtype is None else checks.tensor("log_softmax", x).astype(dtype)
+    return apply("log_softmax", x, axis=axis)
 
 
 def relu6(x: Tensor, name: str | None = None) -> Tensor:

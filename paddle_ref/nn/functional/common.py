@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager.apply import apply, overwrite
+from paddle_ref.eager.apply import apply, create, overwrite
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.arithmetic import add, matmul
-from paddle_ref.eager.ops.creation import to_tensor
 from paddle_ref.eager.ops.indexing import setitem
 from paddle_ref.eager.tensor import Tensor
 
@@ -24,7 +21,7 @@ def linear(
             f"linear: the last axis of x, {x.shape}, must match the rows of weight, {weight.shape}."
         )
     out = matmul(x, weight)
-    return out if bias is None else add(out, bias.astype(out.dtype))  # under auto_cast too
+    return out if bias is None else add(out, bias)
 
 
 def embedding(
@@ -42,16 +39,14 @@ def embedding(
     rows, _ = checks.require_rank(op, "weight", weight, ["rows", "width"])
     checks.require_integers(op, "x", x)
     padding_idx = padding_row(padding_idx, rows)
-    if sparse:  # the gradient is dense all the same, but Adam's lazy_mode asks
+    if sparse:  # the gradient is dense all the same, but the optimizers ask
         vars(weight)["_is_sparse"] = True
     if max_norm is not None:
         _shorten_rows(weight, x.flatten(), max_norm, norm_type)
-    out = apply(op, x, weight, padding_idx=-1 if padding_idx is None else padding_idx)
-    if not scale_grad_by_freq:
-        return out
-    ids = x.numpy()
-    shares = to_tensor(1 / np.bincount(ids.ravel())[ids][..., None], out.dtype, out.place)
-    return out.detach() + (out - out.detach()) * shares  # the same values, with a smaller slope
+    row = -1 if padding_idx is None else padding_idx
+    if scale_grad_by_freq:
+        return apply("embedding_with_scaled_gradient", x, weight, padding_idx=row)
+    return apply(op, x, weight, padding_idx=row, sparse=sparse)
 
 
 @no_grad
@@ -77,26 +72,27 @@ def dropout(
     name: str | None = None,
 ) -> Tensor:
     """With ``axis``, one draw decides for a whole slice along the other axes."""
-    shape, p = shape_of("dropout", x), checks.number("dropout", "p", p)
+    x, p = checks.tensor("dropout", x), checks.number("dropout", "p", p)
     modes = ["upscale_in_train", "downscale_in_infer"]
     upscales = checks.one_of("dropout", "mode", mode, modes) == modes[0]
     if not 0 <= p <= 1:
         raise InvalidArgument(f"dropout: p must be from 0 to 1, but it is {p}.")
     if p == 0:
         return x
-    attrs = {
-        "p": p,
-        "is_test": not training,
-        "mode": modes[0] if upscales else "downgrade_in_infer",
-    }
-    if axis is None or not training:
-        out = apply("dropout", x, **attrs)[0]
+    if axis is None:
+        phis_mode = mode if upscales else "downgrade_in_infer"
+        out = apply("dropout", x, p=p, is_test=not training, mode=phis_mode)[0]
+    elif training:
+        out = _drop_slices(x, p, checks.axes_of("dropout", axis, x.ndim), upscales)
     else:
-        axes = checks.axes_of("dropout", axis, len(shape))
-        ones = (
-            x.detach().sum([each for each in range(x.ndim) if each not in axes], keepdim=True)
-            if len(axes) < x.ndim
-            else x.detach()
-        )
-        out = x * apply("dropout", apply("full_like", ones, value=1), **attrs)[0]
-    return overwrite("dropout", x, out) if inplace else out
+        out = x if upscales else x.scale(1 - p)
+    return overwrite("dropout", x, out) if inplace and out is not x else out
+
+
+def _drop_slices(x: Tensor, p: float, axes: tuple[int, ...], upscales: bool) -> Tensor:
+    if p == 1:
+        return x.scale(0.0)
+    shape = [size if axis in axes else 1 for axis, size in enumerate(x.shape)]
+    draws = create("uniform", x.place, shape=shape, min=0.0, max=1.0, dtype="float32")
+    kept = draws.greater_equal(p).cast(x.dtype)
+    return (x.scale(1 / (1 - p)) if upscales else x).cast(x.dtype) * kept

@@ -67,5 +67,6 @@ def _plus_bias(
     if bias is None:
         return out
     checks.require_shape(op, "bias", bias, (channels,))
-    bias = bias.astype(out.dtype)  # under auto_cast, it follows the product
+    if op.endswith("transpose") and data_format == "NHWC":
+        return out + bias
     return out + bias.reshape([-1 if axis == "C" else 1 for axis in data_format])

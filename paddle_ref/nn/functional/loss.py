@@ -3,6 +3,7 @@
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
+from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.arithmetic import square, subtract, where
 from paddle_ref.eager.tensor import Tensor
@@ -28,31 +29,48 @@ def cross_entropy(
     """
     op = "cross_entropy"
     checks.one_of(op, "reduction", reduction, _REDUCTIONS)
+    if not 0 <= label_smoothing <= 1:
+        raise InvalidArgument(f"{op}: label_smoothing must be from 0 to 1, not {label_smoothing}.")
     if not shape_of(op, input):
         raise InvalidArgument(f"{op}: input needs an axis of classes, but it is 0-d.")
     axis = checks.axis_of(op, axis, input.ndim)
     lacks_axis = len(shape_of(op, label)) < input.ndim and not label_smoothing
     is_soft = bool(soft_label or (label_smoothing and label.dtype.kind == "float"))
     label = _checked_label(input, label, is_soft, axis)
-    shares = label.not_equal(ignore_index) if ignore_index >= 0 and not is_soft else None
-    if label_smoothing or weight is not None or not use_softmax:
-        label = _probabilities(input, label, is_soft, axis, ignore_index, label_smoothing)
-        is_soft = True
+    if weight is not None:
+        checks.require_shape(op, "weight", weight, (input.shape[axis],))
+    leaves_out = ignore_index >= 0 and not is_soft
+    if label_smoothing:
+        label, is_soft = _smoothed(input, label, axis, ignore_index, label_smoothing), True
+    elif not is_soft:
+        counted = label.not_equal(ignore_index)
+        classes = counted.cast(label.dtype) * label  # an ignored label becomes class 0
 
     if use_softmax:
         attrs = {"soft_label": is_soft, "ignore_index": ignore_index, "axis": axis}
         loss = apply("cross_entropy_with_softmax", input, label, **attrs)[1]
     else:
-        loss = (label * where(label.equal(0), 1, input).log()).sum(axis, keepdim=True).neg()
+        wanted = label if is_soft else _smoothed(input, label, axis, ignore_index, 0)
+        loss = (wanted * where(wanted.equal(0), 1, input).log()).sum(axis, keepdim=True).neg()
+
+    shares = None  # how much each sample counts in a mean
     if weight is not None:
-        checks.require_shape(op, "weight", weight, (input.shape[axis],))
-        by_class = weight.reshape([-1] + [1] * (input.ndim - axis - 1))
-        shares = (label * by_class).sum(axis, keepdim=True)
-        loss = loss * shares
+        if is_soft:
+            shares = _classes_last(label, axis).cast(weight.dtype) @ weight
+        else:
+            chosen = apply("gather_nd", weight, _classes_last(classes, axis))
+            shares = chosen * counted.cast(weight.dtype).squeeze(axis)
+        shares = shares.reshape(loss.shape)
+        loss = loss * shares.cast(loss.dtype)
+    if reduction == "mean" and leaves_out and (is_soft or shares is None):
+        counted = label.sum(axis, keepdim=True).not_equal(0) if is_soft else counted
+        shares = (
+            counted.cast(loss.dtype) * shares if shares is not None else counted.cast(loss.dtype)
+        )
     if reduction == "mean" and shares is not None:
-        total = shares.astype(loss.dtype).sum()
-        return loss.sum() / where(total.equal(0), 1, total)
-    return _reduced(loss.squeeze(axis) if lacks_axis else loss, reduction)
+        total = shares.sum()
+        return loss.sum() / (total + total.equal(0).cast(total.dtype))  # no sample: 0, not NaN
+    return _reduced(loss.squeeze(axis) if lacks_axis and reduction == "none" else loss, reduction)
 
 
 def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Tensor:
@@ -71,25 +89,35 @@ def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Te
     return label.unsqueeze(axis) if label.ndim < input.ndim else label
 
 
-def _probabilities(
-    input: Tensor, label: Tensor, is_soft: bool, axis: int, ignore_index: int, smoothing: float
-) -> Tensor:
+def _classes_last(x: Tensor, axis: int) -> Tensor:
+    others = [each for each in range(x.ndim) if each != axis]
+    return x if axis == x.ndim - 1 else x.transpose([*others, axis])
+
+
+def _smoothed(input: Tensor, label: Tensor, axis: int, ignore_index: int, epsilon: float) -> Tensor:
     """Each label as a smoothed probability for each class. An ignored one is all zeros."""
-    classes = input.shape[axis]
-    if is_soft:
-        return label.scale(1 - smoothing, smoothing / classes)
-    counted = label.not_equal(ignore_index)
+    last = input.ndim - 1
+    back = [*range(axis), last, *range(axis, last)]
+    if label.dtype.kind == "float":
+        smooth = label_smooth(_classes_last(label, axis), epsilon=epsilon)
+        return smooth if axis == last else smooth.transpose(back)
+    with inner_steps():  # Paddle does not look for ignored labels here
+        counted = label.not_equal(ignore_index)
+        label = where(counted, label, 0)
     try:
-        hot = one_hot(where(counted, label, 0), classes).transpose(axis, -1).squeeze(-1)
+        smooth = label_smooth(one_hot(label.squeeze(axis), input.shape[axis]), epsilon=epsilon)
     except InvalidArgument as error:
         raise OutOfRange(str(error).replace("one_hot", "cross_entropy")) from None
-    return where(counted, hot.astype(input.dtype).scale(1 - smoothing, smoothing / classes), 0)
+    smooth = (smooth if axis == last else smooth.transpose(back)).astype(input.dtype)
+    with inner_steps():
+        return where(counted, smooth, 0)
 
 
 def mse_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
-    return _reduced(square(_difference("mse_loss", input, label, reduction)), reduction)
+    squares = square(_difference("mse_loss", input, label, reduction))
+    return squares.mean() if reduction == "mean" else _reduced(squares, reduction)
 
 
 def l1_loss(
@@ -121,4 +149,4 @@ def _difference(op: str, input: Tensor, label: Tensor, reduction: str) -> Tensor
 def _reduced(loss: Tensor, reduction: str) -> Tensor:
     if reduction == "none":
         return loss
-    return loss.mean() if reduction == "mean" else loss.sum()
+    return apply("mean_all", loss) if reduction == "mean" else loss.sum()

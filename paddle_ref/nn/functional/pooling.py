@@ -54,7 +54,7 @@ def avg_pool2d(
         return out
     if not divisor_override > 0:
         raise InvalidArgument(f"avg_pool2d: divisor_override is {divisor_override}, not positive.")
-    return out * (math.prod(attrs["kernel_size"]) / divisor_override)
+    return out * math.prod(attrs["kernel_size"]) / divisor_override
 
 
 def adaptive_avg_pool2d(

@@ -10,6 +10,7 @@ from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.interpolation import MODES, spatial_axes
+from paddle_ref.nn.functional.pooling import adaptive_avg_pool2d
 
 _FORMATS = {3: ["NCW", "NCL", "NWC", "NLC"], 4: ["NCHW", "NHWC"], 5: ["NCDHW", "NDHWC"]}
 
@@ -57,9 +58,22 @@ def interpolate(
             math.floor(n) if isinstance(n, float | np.floating) else n for n in checks.listed(sizes)
         ]
         attrs["size_tensor"] = sizes * len(axes) if len(sizes) == 1 else sizes
-    kernel = {3: "linear", 4: "bilinear", 5: "trilinear"}[x.ndim] if mode == "area" else mode
+    if mode == "area" and x.ndim < 5 and not align_corners:
+        scaled = (
+            math.trunc(x.shape[a] * by) for a, by in zip(axes, attrs.get("scale", ()), strict=False)
+        )
+        return _averaged(x, attrs.get("out_size", attrs.get("size_tensor", list(scaled))), axes)
+    kernel = "trilinear" if mode == "area" else mode
     attrs["data_format"] = _FORMATS[4][axes[0] == 1]  # phi has these two names for every rank
     return apply("interp_antialias" if antialias else f"{kernel}_interp", x, **attrs)
+
+
+def _averaged(x: Tensor, sizes: Any, axes: range) -> Tensor:
+    """Resizing by area is adaptive pooling. A row is pooled as an image that is one pixel high."""
+    if x.ndim == 4:
+        return adaptive_avg_pool2d(x, sizes, _FORMATS[4][axes[0] == 1])
+    image = _averaged(x.unsqueeze(axes[0]), [1, *sizes], axes)
+    return image.squeeze(axes[0])
 
 
 def pad(

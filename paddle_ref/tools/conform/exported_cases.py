@@ -23,9 +23,14 @@ def values(*shape: int) -> np.ndarray:
     return np.random.default_rng(shape).uniform(-2, 2, shape)
 
 
-def accuracy(paddle: Any, scores: Any, indices: Any, label: Any) -> Any:
-    hits = (indices == label).any(1).astype("int32").sum(dtype="int32")
-    return hits.astype("float32") / len(label), hits, paddle.to_tensor(len(label), "int32")
+def arange(paddle: Any) -> Any:
+    bounds = (paddle.to_tensor([bound]) for bound in (1, 9, 3))
+    return paddle._C_ops.arange_v2(*bounds, paddle.int64, paddle.CPUPlace())
+
+
+def assign_value(paddle: Any) -> Any:
+    out = paddle.to_tensor([0.0], "float32")
+    return paddle._C_ops.assign_value_(out, [1, 3], out.dtype, [1.0, 0.0, 3.0], out.place)
 
 
 MATRIX, CUBE = values(3, 4), values(2, 3, 4)
@@ -37,11 +42,11 @@ EXPORTED = [
     exported("add_n", [MATRIX, MATRIX[::-1].copy()], lambda p, *xs: p.add_n(list(xs))),
     exported("mean_all", [floats(2, 3, 4)], calling("_C_ops.mean_all")),
     exported("shape", [CUBE], calling("_C_ops.shape")),
-    exported("arange_v2", [], calling("arange", 1, 9, 3), start=1, end=9, step=3, dtype="int64"),
+    exported("arange_v2", [], arange, start=1, end=9, step=3, dtype="int64"),
     exported(
         "assign_value",
         [],
-        calling("to_tensor", [[1.0, 0.0, 3.0]], "float32"),
+        assign_value,
         shape=[1, 3],
         values=[1, 0, 3],
         dtype="float32",
@@ -49,7 +54,7 @@ EXPORTED = [
     exported(
         "full_batch_size_like",
         [MATRIX],
-        lambda p, x: p.full([2, 3], 3, "int64"),
+        lambda p, x: p._C_ops.full_batch_size_like(x, [2, -1], p.int64, 3, 0, 1, x.place),
         shape=[2, -1],
         value=3,
         dtype="int64",
@@ -66,8 +71,10 @@ EXPORTED = [
     exported(
         "matmul_with_flatten",
         [CUBE, values(12, 5)],
-        lambda p, x, y: x.flatten(1) @ y,
+        calling("_C_ops.matmul_with_flatten", 1, 1),
         x_num_col_dims=1,
     ),
-    exported("accuracy", [values(3, 2), COLUMNS, np.array([[0], [2], [2]])], accuracy),
+    exported(
+        "accuracy", [values(3, 2), COLUMNS, np.array([[0], [2], [2]])], calling("_C_ops.accuracy")
+    ),
 ]
