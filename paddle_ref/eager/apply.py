@@ -66,7 +66,9 @@ def _call(name: str, inputs: Inputs, attrs: dict[str, Any]) -> Any:
 
 
 def _lowered(name: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
-    return lower(name, [each and Operand(each[0], each[1], i) for i, each in enumerate(types)], attrs)
+    return lower(
+        name, [each and Operand(each[0], each[1], i) for i, each in enumerate(types)], attrs
+    )
 
 
 @functools.lru_cache(maxsize=1024)

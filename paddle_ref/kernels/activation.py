@@ -7,17 +7,10 @@ import numpy as np
 
 from paddle_ref.core import checks
 from paddle_ref.core.dtype import FLOATS, NUMBERS, int32, int64
-from paddle_ref.kernels.define import (
-    Array,
-    gradient,
-    gradient_is,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, gradient, gradient_is, kernel
 from paddle_ref.kernels.errors import CHOOSING, SATURATING, SUMS
 from paddle_ref.kernels.lowering import Call, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    like_first,
-)
+from paddle_ref.kernels.shapes import like_first
 
 
 @kernel(shape=like_first, error=[SATURATING])

@@ -5,29 +5,12 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-    FLOATS,
-    NUMBERS,
-    holds,
-    int32,
-    int64,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, FLOATS, NUMBERS, holds, int32, int64
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    gradient,
-    gradient_is,
-    kernel,
-    unbroadcast,
-)
+from paddle_ref.kernels.define import Array, Shape, gradient, gradient_is, kernel, unbroadcast
 from paddle_ref.kernels.errors import CHOOSING, SUMS
 from paddle_ref.kernels.lowering import Call, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    broadcast,
-    like_first,
-)
+from paddle_ref.kernels.shapes import broadcast, like_first
 
 Pair = tuple[Array, Array]
 

@@ -4,23 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-    INTEGERS,
-    bool_,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, INTEGERS, bool_
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.kernels.arithmetic import element_by_element
-from paddle_ref.kernels.define import (
-    Array,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, kernel
 from paddle_ref.kernels.lowering import Operand, lowers
-from paddle_ref.kernels.shapes import (
-    broadcast,
-    like_first,
-    scalar,
-)
+from paddle_ref.kernels.shapes import broadcast, like_first, scalar
 
 BITS = [bool_, *INTEGERS]
 

@@ -8,14 +8,7 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-    overridable,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, overridable
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers
 from paddle_ref.kernels.windows import (

@@ -6,28 +6,11 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-    NUMBERS,
-    DType,
-    as_dtype,
-    float32,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, NUMBERS, DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    gradient_is,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, gradient_is, kernel
 from paddle_ref.kernels.lowering import Call, Floats, Ints, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    as_given,
-    like_first,
-    with_sizes,
-)
+from paddle_ref.kernels.shapes import as_given, like_first, with_sizes
 
 
 @kernel(ALL_DTYPES, only_moves=True)

@@ -19,17 +19,10 @@ from paddle_ref.kernels.conv import (
     conv2d_transpose,
     convolved_shape,
 )
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, kernel
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    broadcast_shape,
-    like_first,
-)
+from paddle_ref.kernels.shapes import broadcast_shape, like_first
 from paddle_ref.kernels.windows import Algorithm, image_of, image_shape
 
 

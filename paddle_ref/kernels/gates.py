@@ -6,18 +6,10 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.kernels.activation import sigmoid
-from paddle_ref.kernels.define import (
-    Array,
-    alias,
-    gradient,
-    kernel,
-    overridable,
-)
+from paddle_ref.kernels.define import Array, alias, gradient, kernel, overridable
 from paddle_ref.kernels.errors import CHOOSING, SATURATING
 from paddle_ref.kernels.lowering import Operand, lowers
-from paddle_ref.kernels.shapes import (
-    like_first,
-)
+from paddle_ref.kernels.shapes import like_first
 
 
 @kernel(shape=like_first)

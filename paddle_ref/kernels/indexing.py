@@ -6,34 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-    bool_,
-    int32,
-    int64,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, bool_, int32, int64
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.dispatch.registry import KERNELS
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-    unbroadcast,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, unbroadcast
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    like_first,
-    with_sizes,
-)
-from paddle_ref.kernels.slicing import (
-    Index,
-    fitted,
-    set_value_grad,
-    set_value_with_tensor,
-)
+from paddle_ref.kernels.shapes import like_first, with_sizes
+from paddle_ref.kernels.slicing import Index, fitted, set_value_grad, set_value_with_tensor
 
 
 @kernel(as_is=("ids",), only_moves=True)

@@ -11,18 +11,10 @@ from paddle_ref.core import checks
 from paddle_ref.core.dtype import float64, int32, int64, uint8
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.registry import register_kernel
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel
 from paddle_ref.kernels.errors import RESAMPLING
 from paddle_ref.kernels.lowering import Call, Floats, Ints, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    UNKNOWN,
-)
+from paddle_ref.kernels.shapes import UNKNOWN
 
 Taps = tuple[Array, Array]  # positions and weights, both with the axes (tap, output)
 

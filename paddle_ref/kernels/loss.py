@@ -7,18 +7,11 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.kernels.activation import log_softmax
-from paddle_ref.kernels.define import (
-    Array,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, gradient, kernel
 from paddle_ref.kernels.errors import SATURATING
 from paddle_ref.kernels.indexing import first_outside
 from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    like_first,
-    with_sizes,
-)
+from paddle_ref.kernels.shapes import like_first, with_sizes
 
 
 @kernel(as_is=("label",), outputs=("softmax", "loss"), error=[SATURATING])

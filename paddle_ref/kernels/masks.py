@@ -8,19 +8,10 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.dtype import ALL_DTYPES, DType, int32, int64
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    gradient,
-    kernel,
-    unbroadcast,
-)
+from paddle_ref.kernels.define import Array, Shape, gradient, kernel, unbroadcast
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    UNKNOWN,
-    broadcast,
-)
+from paddle_ref.kernels.shapes import UNKNOWN, broadcast
 
 
 @kernel(ALL_DTYPES, shape=lambda x: (UNKNOWN, x.ndim))

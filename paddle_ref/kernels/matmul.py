@@ -6,25 +6,12 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    FLOATS,
-    int32,
-    int64,
-)
+from paddle_ref.core.dtype import FLOATS, int32, int64
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-    unbroadcast,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, unbroadcast
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Call, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    broadcast_shape,
-)
+from paddle_ref.kernels.shapes import broadcast_shape
 
 
 @kernel([*FLOATS, int32, int64], error=[SUMS])

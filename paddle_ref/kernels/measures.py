@@ -5,20 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-    DType,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, DType
 from paddle_ref.core.place import CPU
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, kernel
 from paddle_ref.kernels.lowering import Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    scalar,
-)
+from paddle_ref.kernels.shapes import scalar
 
 
 @kernel(ALL_DTYPES, only_moves=True, auto_cast=False)

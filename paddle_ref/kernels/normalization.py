@@ -6,18 +6,10 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    gradient,
-    kernel,
-    unbroadcast,
-)
+from paddle_ref.kernels.define import Array, Shape, gradient, kernel, unbroadcast
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    like_first,
-)
+from paddle_ref.kernels.shapes import like_first
 
 _STATISTICS = ("batch_mean", "batch_variance", "new_mean", "new_variance")
 

@@ -4,15 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from paddle_ref.kernels.define import (
-    Array,
-    alias,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, alias, kernel
 from paddle_ref.kernels.errors import SUMS, UPDATES
-from paddle_ref.kernels.shapes import (
-    scalar,
-)
+from paddle_ref.kernels.shapes import scalar
 
 
 @kernel(outputs=("param",), in_files=False, error=[UPDATES])

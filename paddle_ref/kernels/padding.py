@@ -4,17 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-)
+from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.interpolation import spatial_axes
 from paddle_ref.kernels.lowering import Call, Ints, Operand, lowers

@@ -8,12 +8,7 @@ import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument, Unimplemented
 from paddle_ref.core.layout import Layout
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, gradient, kernel
 from paddle_ref.kernels.errors import CHOOSING, SUMS
 from paddle_ref.kernels.interpolation import Taps, area_taps, resample, resample_grad
 from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers

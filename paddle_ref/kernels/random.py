@@ -8,26 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    NUMBERS,
-    DType,
-    int32,
-    int64,
-)
+from paddle_ref.core.dtype import NUMBERS, DType, int32, int64
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel
 from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers
 from paddle_ref.kernels.seeds import next_seed
-from paddle_ref.kernels.shapes import (
-    as_given,
-    like_first,
-)
+from paddle_ref.kernels.shapes import as_given, like_first
 
 
 @kernel(only_moves=True, auto_cast=False, shape=as_given)

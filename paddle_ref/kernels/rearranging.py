@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-)
+from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.kernels.define import (
     Array,
@@ -22,12 +20,7 @@ from paddle_ref.kernels.define import (
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.indexing import gather_grad
 from paddle_ref.kernels.lowering import Ints, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    UNKNOWN,
-    broadcast,
-    like_first,
-    with_sizes,
-)
+from paddle_ref.kernels.shapes import UNKNOWN, broadcast, like_first, with_sizes
 
 
 @kernel(ALL_DTYPES, only_moves=True)

@@ -6,24 +6,12 @@ from typing import Any, Literal
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-    NUMBERS,
-    DType,
-    int64,
-)
+from paddle_ref.core.dtype import ALL_DTYPES, NUMBERS, DType, int64
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, gradient, kernel
 from paddle_ref.kernels.errors import CHOOSING, SATURATING, SUMS
 from paddle_ref.kernels.lowering import Call, Ints, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    scalar,
-)
+from paddle_ref.kernels.shapes import scalar
 
 
 @kernel(ALL_DTYPES, error=[SUMS])

@@ -8,26 +8,13 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-)
+from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.kernels.creation import filled_shape
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-    unbroadcast,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, unbroadcast
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Call, Floats, Ints, Launch, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    UNKNOWN,
-    is_known,
-    like_first,
-)
+from paddle_ref.kernels.shapes import UNKNOWN, is_known, like_first
 
 Index = tuple[Any, ...]
 

@@ -5,22 +5,12 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    NUMBERS,
-)
+from paddle_ref.core.dtype import NUMBERS
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel
 from paddle_ref.kernels.errors import CHOOSING
 from paddle_ref.kernels.lowering import Operand, lowers
-from paddle_ref.kernels.shapes import (
-    with_sizes,
-)
+from paddle_ref.kernels.shapes import with_sizes
 
 
 @kernel(NUMBERS, as_is=("indices",), outputs=("out", "indices"), error=[CHOOSING])

@@ -7,23 +7,11 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    ALL_DTYPES,
-)
+from paddle_ref.core.dtype import ALL_DTYPES
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-    alias,
-    gradient,
-    gradient_is,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, gradient_is, kernel
 from paddle_ref.kernels.lowering import Ints, Operand, lowers
-from paddle_ref.kernels.shapes import (
-    is_known,
-    with_sizes,
-)
+from paddle_ref.kernels.shapes import is_known, with_sizes
 
 
 @kernel(ALL_DTYPES, view=True)

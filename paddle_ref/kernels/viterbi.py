@@ -5,20 +5,12 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import (
-    float32,
-    float64,
-)
+from paddle_ref.core.dtype import float32, float64
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import (
-    Array,
-    kernel,
-)
+from paddle_ref.kernels.define import Array, kernel
 from paddle_ref.kernels.indexing import first_outside
 from paddle_ref.kernels.lowering import Operand, lowers
-from paddle_ref.kernels.shapes import (
-    UNKNOWN,
-)
+from paddle_ref.kernels.shapes import UNKNOWN
 
 
 @kernel([float32, float64], as_is=("lengths",), outputs=("scores", "paths"))

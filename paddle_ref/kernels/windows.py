@@ -8,10 +8,7 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
-from paddle_ref.kernels.define import (
-    Array,
-    Shape,
-)
+from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.kernels.lowering import Ints
 
 Padding = tuple[Shape, ...]  # (top, bottom), (left, right)
