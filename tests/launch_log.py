@@ -32,7 +32,7 @@ class Setting(NamedTuple):
     dtype: str = "float32"  # of the inputs, while weights are float32
 
 
-PATIENCE = int(os.environ.get("PAT", 60))
+PATIENCE = 15  # seconds for one program
 SETTINGS = {
     "cpu": Setting(False, True),
     "cpu-unstrided": Setting(False, False),
@@ -42,6 +42,16 @@ SETTINGS = {
     "O1-float16": Setting(True, True, "O1", "float16"),
     "O2-float16": Setting(True, False, "O2", "float16"),
 }
+
+# With float16 inputs, the toy's hollow kernels make real Paddle crash or hang in these.
+_FATAL_IN_FLOAT16 = re.compile(
+    r'metric.accuracy|"relu"\)|sparse=True|nonzero\(x, True|a\[(.*ids|\[0, 1\]|rows).*\] = [sv];'
+)
+
+
+def programs_for(setting, programs):
+    is_wide = SETTINGS[setting].dtype == "float32"
+    return [each for each in programs if is_wide or not _FATAL_IN_FLOAT16.search(each)]
 
 
 def _floats(*shape, dtype="float32"):
@@ -226,10 +236,10 @@ def main():
     parser.add_argument("--all", action="store_true", help="also print what both sides launch")
     parser.add_argument("--toy", help="a folder in which to keep the plug-in between runs")
     given = parser.parse_args()
-    programs = read_programs(given.programs)
     with tempfile.TemporaryDirectory() as scratch:
         toy = given.toy or scratch
         for setting in given.settings:
+            programs = programs_for(setting, read_programs(given.programs))
             if SETTINGS[setting].on_plug_in and not Path(toy, "libtoy.so").exists():
                 build_toy(toy)
             sides = [

@@ -70,8 +70,7 @@ def auto_cast(
         others = "promote" if use_promote or level == "O1" else "narrow"
         if level == "OD":
             others = "wide"
-        white, black = (WHITE - black) | white, (by_level - white) | black
-        policy = Policy(narrow, frozenset(white), frozenset(black), others)
+        policy = Policy(narrow, (WHITE - black) | white, (by_level - white) | black, others)
     token = current_policy.set(policy)
     try:
         with WATCH.during_forward() if policy else nullcontext():

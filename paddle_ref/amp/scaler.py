@@ -70,7 +70,7 @@ class GradScaler:
                 "check_finite_and_unscale", [grad._dense], {"scale": self._scale}
             )
             write_back(grad._dense, unscaled)
-            flag = Tensor(is_bad)
+            flag: Any = Tensor(is_bad)
             found = flag | (flag if found is None else found)  # on the card, so it is read once
         if not self._overflowed:
             self._blamed, self.first_overflow = blamed, None

@@ -15,7 +15,7 @@ from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.backend import Refused
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import LISTENERS, KernelEvent, WriteEvent, announce, current_work
-from paddle_ref.dispatch.hints import current_hint
+from paddle_ref.dispatch.hints import current_hint, inner_steps
 from paddle_ref.dispatch.key import actual_key
 from paddle_ref.dispatch.packs import cached_pack
 from paddle_ref.dispatch.registry import CHOICES, OPS
@@ -117,7 +117,12 @@ def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
 
 def write_back(target: DenseTensor, result: DenseTensor) -> None:
     """The only way in which existing memory ever changes. Every view of ``target`` sees it."""
-    fitted = transform(result, actual_key(target)._replace(layout=result.layout))
+    key = actual_key(target)._replace(layout=result.layout)
+    if result.dtype is target.dtype:
+        fitted = transform(result, key)
+    else:
+        with inner_steps():  # Paddle's kernels narrow what they write by themselves
+            fitted = transform(result, key)
     BACKENDS[target.place.device].write(target.data, fitted.data)
     target.storage.mark_written()
     if LISTENERS:

@@ -9,7 +9,7 @@ from paddle_ref.core.checks import listed, shape_of
 from paddle_ref.core.dense import DenseTensor
 from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.dispatch.hints import inner_steps
-from paddle_ref.eager import autograd, second_order
+from paddle_ref.eager import autograd, second_order, tracing
 from paddle_ref.eager.apply import apply_inner, launch
 from paddle_ref.eager.grad_mode import enable_grad, no_grad
 from paddle_ref.eager.tensor import Tensor, Vertex
@@ -21,6 +21,8 @@ def backward(x: Tensor, grad_tensor: Tensor | None = None, retain_graph: bool = 
         raise InvalidArgument(
             f"backward: grad_tensor has the shape {grad_tensor.shape}, but the tensor {x.shape}."
         )
+    if tracing.active and x._vertex is None and tracing.active.concerns(x):
+        tracing.active.refuse("an exported model has no gradients, so it cannot call backward.")
     if x._vertex is not None and not x.stop_gradient:
         # The seed may end up as a leaf's `grad`, so it must not be the caller's own memory.
         seed = _filled(x, 1) if grad_tensor is None else apply_inner("assign", grad_tensor.detach())

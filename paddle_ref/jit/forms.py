@@ -5,6 +5,7 @@ Each function returns the result, or None if the call can stay as it is.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,12 +71,24 @@ def _set_value(x: Tensor, *, values: Any, shape: Any, **index: Any) -> Tensor | 
     return apply("set_value_with_tensor", x, to_tensor(values, x.dtype).reshape(shape), **index)
 
 
+def _split(op: str, x: Tensor, *, axis: Any, **parts: Any) -> Any:
+    """Paddle's predictor cannot count this axis from the end."""
+    return (
+        None
+        if is_live(axis) or not -x.ndim <= axis < 0
+        else apply(op, x, axis=axis % x.ndim, **parts)
+    )
+
+
 FORMS: dict[str, Callable[..., Tensor | None]] = {
     "scale": _scale,
     "clip": _clip,
     "full": _full,
     "full_like": _full_like,
     "set_value": _set_value,
+    "split": partial(_split, "split"),
+    "split_with_num": partial(_split, "split_with_num"),
+    "expand_as": lambda x, y, target_shape: apply("expand", x, shape=y.shape),
     "pow": lambda x, y: None if _fit_float32(x, y) else _beside("elementwise_pow", x, y),
     # Paddle has these for eager mode only.
     "div_scale": lambda x, scale: _beside("divide", x, scale),

@@ -104,14 +104,16 @@ class Program:
     def graph(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Graph:
         """Only what the outputs and the checks need."""
         # Each output needs an op of its own. Paddle would merge two copies of one value.
-        taken = {name: name for name in (*(value.name for value in inputs), *self.weights)}
-        names = []
+        copies = {n.inputs[0]: n.outputs[0] for n in self.top.nodes if n.op == "assign"}
+        taken, names = {*(value.name for value in inputs), *self.weights}, []
         for value in outputs:
-            if (name := value.name) in taken:
-                copy = self.declare(self.top, (value.dtype, value.shape, value.depends))
-                self.top.nodes.append(Node("assign", (taken[name],), (copy.name,)))
-                name = copy.name
-            taken[value.name] = name
+            name: Any = value.name
+            while name in taken or name in names:
+                if name not in copies:
+                    copy = self.declare(self.top, (value.dtype, value.shape, value.depends))
+                    self.top.nodes.append(Node("assign", (name,), (copy.name,)))
+                    copies[name] = copy.name
+                name = copies[name]
             names.append(name)
         nodes = self._nodes(self.top, names)
         read = {name for node in nodes for name in node.reads()}

@@ -23,6 +23,8 @@ def _reshaped(x: Operand, *, shape: Ints) -> Shape:
     """In ``shape``, -1 stands for whatever is left, and 0 keeps that axis as it is."""
     keeps = x.size != 0 or -1 in shape
     kept = [axis for axis, size in enumerate(shape[: x.ndim]) if size == 0 and keeps]
+    # A traced size that stays on its axis cancels out too, although its value is not known.
+    kept += [a for a, n in enumerate(shape[: x.ndim]) if n is x.shape[a] and type(n) is not float]
     new = [x.shape[axis] if axis in kept else size for axis, size in enumerate(shape)]
     if new.count(-1) == 1 and (rest := -math.prod(n for i, n in enumerate(new) if i not in kept)):
         new[new.index(-1)] = math.prod(n for i, n in enumerate(x.shape) if i not in kept) // rest

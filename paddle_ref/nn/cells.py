@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from paddle_ref.core import checks
+from paddle_ref.core.dtype import HALVES
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager.apply import create
 from paddle_ref.eager.ops.arithmetic import matmul, relu, sigmoid, tanh
@@ -32,8 +33,9 @@ class RNNCellBase(Layer):
             rest = (dtype, init_value, batch_dim_idx)
             return tuple(self.get_initial_states(batch_ref, each, *rest) for each in shape)
         sizes = [batch_ref.shape[batch_dim_idx], *(size for size in shape if size != -1)]
-        is_float = batch_ref.dtype.kind == "float"
-        dtype = dtype or (batch_ref.dtype if is_float else self._dtype)
+        if dtype is None:  # under mixed precision the input is narrow, but the states are not
+            like = [*self.parameters(), batch_ref][0 if batch_ref.dtype in HALVES else -1]
+            dtype = like.dtype if like.dtype.kind == "float" else self._dtype
         return create("full", batch_ref.place, shape=sizes, value=init_value, dtype=dtype)
 
 

@@ -62,12 +62,9 @@ class _Recurrent(LayerList):
             return self._step_by_step(inputs, h0, c0, sequence_length)
         weights = self._weights()
         if h0 is None:
-            shape = [
-                self.num_layers * self.num_directions,
-                inputs.shape[int(self.time_major)],
-                self.hidden_size,
-            ]
-            h0 = create("full", inputs.place, shape=shape, value=0, dtype=weights[0].dtype)
+            batch = inputs.shape[int(self.time_major)]
+            shape = [self.num_layers * self.num_directions, batch, self.hidden_size]
+            h0 = create("full", inputs.place, shape=shape, value=0, dtype=inputs.dtype)
             c0 = h0 if self.mode == "LSTM" else None
         tensors = [tensor for tensor in (inputs, h0, c0, *weights) if tensor is not None]
         dropout = self.dropout if self.training and self.num_layers > 1 else 0.0

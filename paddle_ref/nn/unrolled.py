@@ -6,6 +6,7 @@ from typing import Any
 
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
+from paddle_ref.core.dtype import HALVES
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager import tracing
@@ -74,13 +75,14 @@ def _running(lengths: Tensor, steps: int, batch: int, like: Tensor) -> Tensor:
     """For each step and each sequence, 1 if the sequence has not yet ended, and otherwise 0."""
     check_lengths("RNN", lengths, batch)
     with inner_steps():
-        if not tracing.active and ((lengths < 0) | (lengths > steps)).any():
+        if not tracing.active and not lengths.clip(0, steps).equal_all(lengths):
             raise InvalidArgument(f"RNN: each sequence_length must be from 0 to {steps}.")
     return apply("sequence_mask", lengths, max_len=steps, out_dtype=like.dtype).t()
 
 
 def _advanced(running: Tensor, new: Tensor, old: Tensor) -> Tensor:
-    share = running.reshape([-1] + [1] * (new.ndim - 1)).astype(new.dtype)
+    share = running.reshape([-1] + [1] * (new.ndim - 1))
+    share = share if share.dtype in HALVES else share.astype(new.dtype)
     with inner_steps():  # NaN in the padding would survive a product with 0
         new = where(share.not_equal(0), new, 0)
     return new * share + old * share.scale(-1, 1)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import DType, float32, float64, int32, int64, promote
+from paddle_ref.core.dtype import HALVES, DType, float32, float64, int32, int64, promote
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.apply import apply, overwrite
@@ -188,6 +188,8 @@ def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = No
     checks.require_mask("where", "the condition", condition)
     if is_number(x) and is_number(y):
         x = to_tensor(x, place=condition.place)
+    if any(getattr(each, "dtype", None) in HALVES for each in (x, y)):  # a float stays float32
+        x, y = (to_tensor(v, place=condition.place) if type(v) is float else v for v in (x, y))
     with inner_steps():
         x, y = operands("where", x, y)
     return apply("where", *broadcast_together("where", condition, x, y))

@@ -9,6 +9,7 @@ from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.dtype import float32, float64
 from paddle_ref.core.errors import Mismatch
+from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.execute import write_back
 from paddle_ref.eager.apply import apply, overwrite
 from paddle_ref.eager.ops.creation import as_type, clone, constant, numbers_of, to_tensor, zeros
@@ -20,7 +21,11 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     op = f"{function.__name__}_"
 
     def changes_x(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        result = function(x, *args, **kwargs)
+        token = current_policy.set(None)  # mixed precision leaves in-place ops alone
+        try:
+            result = function(x, *args, **kwargs)
+        finally:
+            current_policy.reset(token)
         is_widened = x.dtype.kind == result.dtype.kind
         return overwrite(op, x, as_type(result, x.dtype) if is_widened else result)
 

@@ -90,8 +90,8 @@ class _Reader:
             return [self.value_of(variable, types) for variable in condition if name == "while"]
 
         inputs = [self.value_of(variable, types) for variable in condition]
-        blocks = [({}, body), ({}, list)] if name == "if" else [({}, body)]
-        self.graph.add_with_blocks(name, inputs, [], blocks, changed, source)  # type: ignore[arg-type]
+        blocks: list[Any] = [({}, body), ({}, list)] if name == "if" else [({}, body)]
+        self.graph.add_with_blocks(name, inputs, [], blocks, changed, source)
 
     def written_outside(self, index: int) -> Iterator[str]:
         block = self.blocks[index]

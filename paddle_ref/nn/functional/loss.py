@@ -59,14 +59,13 @@ def cross_entropy(
             shares = _classes_last(label, axis).cast(weight.dtype) @ weight
         else:
             chosen = apply("gather_nd", weight, _classes_last(classes, axis))
-            shares = chosen * counted.cast(weight.dtype).squeeze(axis)
+            shares = chosen * counted.cast(loss.dtype).squeeze(axis)
         shares = shares.reshape(loss.shape)
         loss = loss * shares.cast(loss.dtype)
     if reduction == "mean" and leaves_out and (is_soft or shares is None):
         counted = label.sum(axis, keepdim=True).not_equal(0) if is_soft else counted
-        shares = (
-            counted.cast(loss.dtype) * shares if shares is not None else counted.cast(loss.dtype)
-        )
+        counted = counted.cast(loss.dtype)
+        shares = counted if shares is None else counted * shares
     if reduction == "mean" and shares is not None:
         total = shares.sum()
         return loss.sum() / (total + total.equal(0).cast(total.dtype))  # no sample: 0, not NaN
@@ -76,12 +75,12 @@ def cross_entropy(
 def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Tensor:
     op = "cross_entropy"
     if is_soft:
-        checks.require_shape(op, "a soft label", label, input._dense.shape)
+        checks.require_shape(op, "a soft label", label, tuple(input.shape))
         checks.same_dtype(op, [input, label])
         return label
     label = label if label.dtype.kind == "int" else label.astype("int64")
     before, after = input.shape[:axis], input.shape[axis + 1 :]
-    if label.shape not in ([*before, *after], [*before, 1, *after]):
+    if label.shape != [*before, *[1] * (label.ndim == input.ndim), *after]:
         raise InvalidArgument(
             f"{op}: an input of shape {input.shape} needs a label of shape "
             f"{[*before, *after]}, but it has {label.shape}."

@@ -36,7 +36,7 @@ def interpolate(
         raise InvalidArgument(f"{op}: the mode {mode} has no antialias.")
     data_format = _checked_format(op, x, data_format)
     axes = spatial_axes(x.ndim, data_format)
-    attrs = {"interp_method": mode, "align_corners": align_corners, "align_mode": align_mode}
+    attrs: dict[str, Any] = {"align_corners": align_corners, "align_mode": align_mode}
     if size is None:
         factors = checks.numbers(op, "each factor", scale_factor)
         factors *= len(axes) if len(factors) == 1 else 1
@@ -44,12 +44,10 @@ def interpolate(
             raise InvalidArgument(
                 f"{op}: {len(axes)} axes need positive factors, not {list(factors)}."
             )
-        attrs["scale"] = factors
-        if recompute_scale_factor:
-            size = [
-                math.trunc(x.shape[axis] * by)
-                for axis, by in zip(axes, attrs.pop("scale"), strict=True)
-            ]
+        if recompute_scale_factor or mode == "area":
+            size = [math.trunc(x.shape[a] * by) for a, by in zip(axes, factors, strict=True)]
+        else:
+            attrs["scale"] = factors
     if isinstance(size, Tensor) and size.ndim:
         attrs["out_size"] = size.astype("int32")
     elif size is not None:
@@ -59,11 +57,9 @@ def interpolate(
         ]
         attrs["size_tensor"] = sizes * len(axes) if len(sizes) == 1 else sizes
     if mode == "area" and x.ndim < 5 and not align_corners:
-        scaled = (
-            math.trunc(x.shape[a] * by) for a, by in zip(axes, attrs.get("scale", ()), strict=False)
-        )
-        return _averaged(x, attrs.get("out_size", attrs.get("size_tensor", list(scaled))), axes)
+        return _averaged(x, attrs.get("out_size", attrs.get("size_tensor")), axes)
     kernel = "trilinear" if mode == "area" else mode
+    attrs["interp_method"] = mode
     attrs["data_format"] = _FORMATS[4][axes[0] == 1]  # phi has these two names for every rank
     return apply("interp_antialias" if antialias else f"{kernel}_interp", x, **attrs)
 
