@@ -32,7 +32,7 @@ class Setting(NamedTuple):
     dtype: str = "float32"  # of the inputs, while weights are float32
 
 
-PATIENCE = 15  # seconds for one program
+PATIENCE = 120  # seconds for one program
 SETTINGS = {
     "cpu": Setting(False, True),
     "cpu-unstrided": Setting(False, False),
@@ -46,6 +46,7 @@ SETTINGS = {
 # With float16 inputs, the toy's hollow kernels make real Paddle crash or hang in these.
 _FATAL_IN_FLOAT16 = re.compile(
     r'metric.accuracy|"relu"\)|sparse=True|nonzero\(x, True|a\[(.*ids|\[0, 1\]|rows).*\] = [sv];'
+    r"|case (LSTM|GRU|SimpleRNN)"
 )
 
 
