@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from paddle_ref.core import flags
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import ALL_DTYPES, promote
+from paddle_ref.core.dtype import ALL_DTYPES, DType, promote
 from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import CPU, Place
@@ -34,6 +34,7 @@ class Choice:
     kernel: Kernel
     expected: KernelKey
     key: KernelKey
+    dtype: DType  # in which the kernel computes, whichever dtype the card's list knows it by
     actual: tuple[KernelKey | None, ...]  # what each input is
     needed: tuple[KernelKey | None, ...]  # what the kernel needs it to be
     home: Place  # where the results belong
@@ -82,6 +83,7 @@ def select(
         found,
         _listed(op, expected, hint),
         _listed(op, key, hint),
+        key.dtype,
         actual,
         needed,
         home=key.place if hint.in_predictor and fallback else home,

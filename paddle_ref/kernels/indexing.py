@@ -52,6 +52,7 @@ def embedding_with_scaled_gradient_grad(
     return total / uses[:, None].astype(out_grad.dtype)
 
 
+# In Paddle, both launch the plain kernel forward.
 del KERNELS["embedding_sparse"], KERNELS["embedding_with_scaled_gradient"]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from paddle_ref.core.dtype import ALL_DTYPES, DType
 from paddle_ref.core.place import CPU
+from paddle_ref.dispatch.hints import current_hint
 from paddle_ref.kernels.define import Array, Shape, kernel
 from paddle_ref.kernels.lowering import Launch, Operand, lowers
 from paddle_ref.kernels.shapes import scalar
@@ -31,6 +32,5 @@ def numel(*, sizes: Shape, dtype: DType) -> Array:
 @lowers(shape, shape64, shape=lambda x: (x.ndim,))
 @lowers(numel, shape=scalar)
 def _measure(op: str, x: Operand) -> Any:
-    return Launch(
-        {"sizes": x.shape, "dtype": x.dtype}, inputs=[], place=None if op == "numel" else CPU
-    )
+    is_on_host = op != "numel" or current_hint.get().in_predictor
+    return Launch({"sizes": x.shape, "dtype": x.dtype}, [], place=CPU if is_on_host else None)

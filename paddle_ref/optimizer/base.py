@@ -179,10 +179,11 @@ class Optimizer:
         elif self._is_merged:
             op = f"merged_{op}"
         targets = [None if tensor is None else tensor._dense for tensor in (weight, *slots)]
+        dtype = slots[0].dtype if slots else weight.dtype  # Adam's moments may be wider
         with inner_steps():
-            grad = grad.astype(weight.dtype)
+            weight, grad = weight.astype(dtype), grad.astype(dtype)
         with hinted(listed_as=parameter.dtype):  # even if a master weight is what changes
-            results = run(op, [targets[0], grad._dense, *targets[1:]], attrs)
+            results = run(op, [weight._dense, grad._dense, *targets[1:]], attrs)
         for target, result in zip(targets, results, strict=True):
             if target:
                 write_back(target, result)

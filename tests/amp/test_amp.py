@@ -18,10 +18,13 @@ def dtype(request, monkeypatch):
     return dtype
 
 
-def test_an_op_without_a_narrow_kernel_gets_float32():
-    paddle.set_device("mlu")
+@pytest.mark.parametrize("card, expected", [("xpu", "float32"), ("mlu", "float16")])
+def test_an_op_without_a_narrow_kernel_gets_float32_but_not_on_a_plug_in(card, expected):
+    paddle.set_device(card)
+    x = paddle.ones([2], "float16")
+    assert paddle.explain(paddle.logsumexp, x)[0].fallback
     with amp.auto_cast(level="O2"):
-        assert paddle.logsumexp(paddle.ones([2], "float16")).dtype == paddle.float32
+        assert paddle.logsumexp(x).dtype.name == expected
 
 
 def test_lists_and_levels(dtype):
@@ -31,7 +34,8 @@ def test_lists_and_levels(dtype):
         with amp.auto_cast(dtype=dtype, **options):
             return function().dtype.name == dtype
 
-    assert narrow(lambda: x @ x) and narrow(lambda: nn.functional.linear(x, x, x[0]))
+    assert narrow(lambda: x @ x) and narrow(lambda: nn.functional.linear(x, x))
+    assert not narrow(lambda: nn.functional.linear(x, x, x[0]))  # the bias is added apart
     assert narrow(lambda: (x @ x) * (x @ x)) and not narrow(lambda: x @ x + x)
     assert not narrow(lambda: nn.functional.softmax(x @ x))
     assert narrow(lambda: nn.functional.softmax(x @ x), level="O2")

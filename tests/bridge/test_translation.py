@@ -32,7 +32,7 @@ def refusal(call):
 
 def test_every_kernel_has_a_call():
     assert set(BY_HAND) <= set(OPS)
-    for op in OPS:
+    for op in KERNELS:
         dtype = next(dtype for dtype in (float32, *ALL_DTYPES) if is_specified(op, dtype))
         refusals = {refusal(each.call) for each in examples(op, dtype)}
         assert refusals and NO_CALL not in refusals, op

@@ -55,7 +55,8 @@ def test_layout_transform_reaches_the_nchw_kernel(device):
 
 def test_labels_keep_their_dtype():
     logits, labels = paddle.ones([2, 3]), paddle.to_tensor([[0], [1]])
-    call = paddle.explain(paddle.nn.functional.cross_entropy, logits, labels)[0]
+    calls = paddle.explain(paddle.nn.functional.cross_entropy, logits, labels)
+    (call,) = [call for call in calls if call.op == "cross_entropy_with_softmax"]
     assert (call.expected.dtype, call.transforms) == (paddle.float32, ())
 
 

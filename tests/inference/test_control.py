@@ -133,7 +133,8 @@ def test_diff_checks_every_turn_of_a_loop(models, tmp_path):
     np.save(tmp_path / "x.npy", x)
     model, card = Model(models("append_and_stack"), [], tmp_path / "x.npy", 0), Place("xpu", 0)
     watcher = Watcher(card, CPU, tmp_path, model.name)
-    with paddle.device.device_guard("xpu"), watcher.watching(), events() as calls:
+    paddle.set_device("xpu")
+    with watcher.watching(), events() as calls:
         assert model.run().status == 0
     (row,) = [row for row in watcher.report("finished")["ops"] if row["op"] == "matmul"]
     assert row["calls"] == 4 == sum(call.op == "matmul" for call in calls)

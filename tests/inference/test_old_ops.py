@@ -130,7 +130,7 @@ def test_attributes_that_would_change_the_result_are_refused_together(tmp_path):
         "conv2d with 'Bias' = 'a tensor'",
         "conv2d with 'fuse_activation' = 'relu'",
         "cumsum with 'reverse' = True",
-        "dropout",
+        "dropout with 'is_test' = False",
         "evil\\x1b[2J",
         "hardswish with 'threshold' = 5.0",
     ]

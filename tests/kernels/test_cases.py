@@ -9,7 +9,7 @@ import paddle_ref as paddle
 from paddle_ref.backends.xpu import GEMM_OPS
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.execute import run
-from paddle_ref.dispatch.registry import OPS
+from paddle_ref.dispatch.registry import KERNELS, OPS
 from paddle_ref.inference.formats.host import MEASURES
 from paddle_ref.tools.conform.case import Floats, weights
 from paddle_ref.tools.conform.cases import (
@@ -126,7 +126,7 @@ def test_the_table_reaches_every_kernel():
     with events() as calls:
         for case in CASES + RANDOM_CASES + BEYOND_PADDLE:
             case.run(paddle, case.arrays())
-    assert {call.op for call in calls} == set(OPS)
+    assert {call.op for call in calls} == set(KERNELS)
 
 
 def test_bfloat16_is_summed_wide():

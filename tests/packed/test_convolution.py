@@ -36,7 +36,7 @@ def assert_libraries_agree(function, *tensors, **attrs):
         expected = function(*tensors, **attrs).numpy()
     with events() as calls:
         actual = function(*tensors, **attrs).numpy()
-    assert [c.key.library for c in calls if c.op == function.__name__] == ["simd"]
+    assert [c.key.library for c in calls if c.op == function.args[0]] == ["simd"]
     np.testing.assert_allclose(actual, expected, rtol=2e-5, atol=2e-5)
     assert actual.shape == expected.shape
 

@@ -112,10 +112,10 @@ def test_the_order_is_fixed_and_explained(flag):
     paddle.set_flags({"FLAGS_use_mkl_packed": flag})
     for batch, hidden in [(1, 1), (64, 300)]:
         layer = paddle.nn.GRU(2, hidden, time_major=True)
-        (call,) = paddle.explain(layer, paddle.ones([1, batch, 2]))
+        *_, call = paddle.explain(layer, paddle.ones([1, batch, 2]))
         assert call.chosen.library == "simd"
         assert ("default order" if flag is None else "FLAGS_use_mkl_packed") in repr(call)
-    (call,) = paddle.explain(layer.to("float64"), paddle.ones([1, 1, 2], "float64"))
+    *_, call = paddle.explain(layer.to("float64"), paddle.ones([1, 1, 2], "float64"))
     assert call.chosen.library == "plain" and "simd): no float64 kernel" in repr(call)
 
 

@@ -102,9 +102,8 @@ def test_it_agrees_when_every_op_is_black_listed(model, audit, monkeypatch):
     ops = {node.op for node in read_program(f"{model}.json").nodes} - ALWAYS_AVAILABLE
     monkeypatch.setenv("XPU_BLACK_LIST", ",".join(ops))
     found = assert_agrees(audit, model, "xpu", SHAPE)
-    assert {"conv2d", "batch_norm", "rnn", "topk"} <= {
-        r["op"] for r in found["ops"] if r["fallback"]
-    }
+    assert {"conv2d", "batch_norm", "rnn"} <= {r["op"] for r in found["ops"] if r["fallback"]}
+    assert {r["place"] for r in found["ops"] if r["op"] == "topk"} == {"cpu"}  # as its input is
 
 
 @pytest.mark.parametrize(
@@ -160,7 +159,7 @@ def test_ops_that_we_cannot_run(suffix, tmp_path, oracle, audit):
     status, report = audit(path, "xpu")
     rows = {row["op"]: row for row in report["ops"]}
     assert status == 1 and [op for op in rows if rows[op]["fallback"]] == ["digamma"]
-    assert rows["digamma"]["bytes_to_host"] == rows["digamma"]["bytes_to_card"] == 72 * 4
+    assert (rows["digamma"]["bytes_to_host"], rows["digamma"]["bytes_to_card"]) == (72 * 4, 0)
     assert (rows["pixel_shuffle"]["place"], rows["pixel_shuffle"]["library"]) == ("xpu:0", None)
     assert "cannot run them: digamma, pixel_shuffle" in report["caveats"][0]
 

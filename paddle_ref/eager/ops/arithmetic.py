@@ -188,8 +188,9 @@ def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = No
     checks.require_mask("where", "the condition", condition)
     if is_number(x) and is_number(y):
         x = to_tensor(x, place=condition.place)
-    if any(getattr(each, "dtype", None) in HALVES for each in (x, y)):  # a float stays float32
-        x, y = (to_tensor(v, place=condition.place) if type(v) is float else v for v in (x, y))
+    dtypes = {float32 if type(each) is float else getattr(each, "dtype", None) for each in (x, y)}
+    if float32 in dtypes and dtypes & {*HALVES}:  # in this op, even a number widens a tensor
+        x, y = (each.astype(float32) if isinstance(each, Tensor) else each for each in (x, y))
     with inner_steps():
         x, y = operands("where", x, y)
     return apply("where", *broadcast_together("where", condition, x, y))

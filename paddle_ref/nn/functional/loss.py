@@ -2,7 +2,9 @@
 
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
+from paddle_ref.core.dtype import HALVES, float32
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
+from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.arithmetic import square, subtract, where
@@ -36,6 +38,8 @@ def cross_entropy(
     axis = checks.axis_of(op, axis, input.ndim)
     lacks_axis = len(shape_of(op, label)) < input.ndim and not label_smoothing
     is_soft = bool(soft_label or (label_smoothing and label.dtype.kind == "float"))
+    if current_policy.get() and {input.dtype, label.dtype} in ({float32, each} for each in HALVES):
+        input, label = input.astype(float32), label.astype(float32)  # mixed precision promotes
     label = _checked_label(input, label, is_soft, axis)
     if weight is not None:
         checks.require_shape(op, "weight", weight, (input.shape[axis],))
@@ -61,7 +65,7 @@ def cross_entropy(
             chosen = apply("gather_nd", weight, _classes_last(classes, axis))
             shares = chosen * counted.cast(loss.dtype).squeeze(axis)
         shares = shares.reshape(loss.shape)
-        loss = loss * shares.cast(loss.dtype)
+        loss = loss.cast(shares.dtype) * shares if is_soft else loss * shares.cast(loss.dtype)
     if reduction == "mean" and leaves_out and (is_soft or shares is None):
         counted = label.sum(axis, keepdim=True).not_equal(0) if is_soft else counted
         counted = counted.cast(loss.dtype)

@@ -12,7 +12,7 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.core.storage import Storage
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.hints import Hint
-from paddle_ref.dispatch.registry import OPS, specified_layout
+from paddle_ref.dispatch.registry import KERNELS, OPS, specified_layout
 from paddle_ref.dispatch.selection import select
 from paddle_ref.inference.control import OWN_CALLS
 from paddle_ref.inference.formats.host import MEASURES, host_nodes
@@ -91,7 +91,7 @@ def _placed(graph: Graph, node: Node, home: Place) -> Placed:
     dtypes = [value and _dtype(graph.types[value].dtype) for value in node.inputs]
     results = [_dtype(graph.types[value].dtype) for value in node.outputs if value]
     present = [dtype for dtype in dtypes if dtype]
-    if node.op in OPS and is_supported(graph, node) and set(present) <= set(ALL_DTYPES):
+    if node.op in KERNELS and is_supported(graph, node) and set(present) <= set(ALL_DTYPES):
         tensors = [_stand_in(dtype, home) if dtype else None for dtype in dtypes]
         if tensors and tensors[0]:  # some ops take an image, and a layout never decides the place
             tensors[0].layout = specified_layout(node.op)

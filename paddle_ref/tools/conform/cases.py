@@ -44,6 +44,22 @@ def trained(optimizer: str, grad_clip: float = 0, **options: Any) -> Callable[..
     return call
 
 
+def looked_up(optimizer: str) -> Callable[..., Any]:
+    """Two steps on a sparse embedding, for which Paddle has update kernels of their own."""
+
+    def call(paddle: Any, start: Any, ids: Any) -> Any:
+        table = paddle.create_parameter(start.shape, start.dtype)
+        table.set_value(start)
+        descent = getattr(paddle.optimizer, optimizer)(0.125, parameters=[table])
+        for _ in range(2):
+            paddle.nn.functional.embedding(ids, table, sparse=True).square().sum().backward()
+            descent.step()
+            descent.clear_grad()
+        return table.detach()
+
+    return call
+
+
 def unscaled(paddle: Any, x: Any) -> Any:
     x.stop_gradient, scaler = False, paddle.amp.GradScaler()
     scaler.scale((x * x).sum()).backward()
@@ -104,7 +120,7 @@ ARITHMETIC = [
     api("remainder", [floats(3, 4, high=9), positive(3, 4)]),
     api("pow", [positive(3, 4), ROW]),
     api("pow", [MATRIX], 3),
-    Case("increment", lambda paddle, x: paddle.increment(x.detach().clone(), 2.0), [floats(1)]),
+    Case("increment", lambda paddle, x: paddle.increment(x.clone(), 2.0), [np.array([0.5])]),
     api("scale", [MATRIX], 2.0, 0.5),
     api("scale", [MATRIX], 2.0, 0.5, False),
     api("clip", [MATRIX], -1.0, 0.5),
@@ -231,6 +247,14 @@ TRAINING = [
     Case("Adam", trained("Adam", weight_decay=0.25), [np.array([0.5, -0.25])]),
     Case("AMSGrad", trained("Adam", beta2=0.5, amsgrad=True), [np.array([0.5, 0.25])]),
     Case("AdamW", trained("AdamW", weight_decay=0.25), [np.array([0.5, -0.25])]),
+    *(
+        Case(f"merged {name}", trained(name, use_multi_tensor=True), [np.array([0.5, -0.25])])
+        for name in ("Momentum", "Adam")
+    ),
+    *(
+        Case(f"sparse {name}", looked_up(name), [np.eye(3, 2) + 0.5, np.array([2, 0, 2])])
+        for name in ("SGD", "Momentum", "Adam")
+    ),
     Case("clipped", trained("SGD", grad_clip=0.5), [np.array([1.5, -0.25])]),
     Case("Nesterov", trained("Momentum", use_nesterov=True), [np.array([0.5, -0.25])]),
 ]
@@ -247,11 +271,14 @@ CASES = [
 ]
 
 # Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, gives this value none,
-# and returns unwritten memory for this assignment's.
+# and returns unwritten memory for this assignment's. A sparse gradient is no array there, and the
+# scaled one is not that of the results.
 BEYOND_PADDLE = [
     Case("GradScaler", unscaled, [np.array([0.5, -0.25])]),
     api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
     api("masked_fill", [MATRIX, MASK, floats()]),
+    api("nn.functional.embedding", [np.array([2, 0, 2]), MATRIX], sparse=True),
+    api("nn.functional.embedding", [np.array([2, 0, 2]), MATRIX], scale_grad_by_freq=True),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
     *(*EDGES_BEYOND_PADDLE, *OPTIONS_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
 ]

@@ -23,11 +23,6 @@ def values(*shape: int) -> np.ndarray:
     return np.random.default_rng(shape).uniform(-2, 2, shape)
 
 
-def arange(paddle: Any) -> Any:
-    bounds = (paddle.to_tensor([bound]) for bound in (1, 9, 3))
-    return paddle._C_ops.arange_v2(*bounds, paddle.int64, paddle.CPUPlace())
-
-
 def assign_value(paddle: Any) -> Any:
     out = paddle.to_tensor([0.0], "float32")
     return paddle._C_ops.assign_value_(out, [1, 3], out.dtype, [1.0, 0.0, 3.0], out.place)
@@ -42,7 +37,7 @@ EXPORTED = [
     exported("add_n", [MATRIX, MATRIX[::-1].copy()], lambda p, *xs: p.add_n(list(xs))),
     exported("mean_all", [floats(2, 3, 4)], calling("_C_ops.mean_all")),
     exported("shape", [CUBE], calling("_C_ops.shape")),
-    exported("arange_v2", [], arange, start=1, end=9, step=3, dtype="int64"),
+    exported("arange_v2", [], calling("arange", 1, 9, 3), start=1, end=9, step=3, dtype="int64"),
     exported(
         "assign_value",
         [],
@@ -71,7 +66,7 @@ EXPORTED = [
     exported(
         "matmul_with_flatten",
         [CUBE, values(12, 5)],
-        calling("_C_ops.matmul_with_flatten", 1, 1),
+        lambda p, x, y: x.flatten(1) @ y,
         x_num_col_dims=1,
     ),
     exported(

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from paddle_ref.core.dtype import ALL_DTYPES, DType
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
-from paddle_ref.dispatch.registry import LIBRARIES, OPS
+from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS
 from paddle_ref.tools.conform.examine import Broken
 from paddle_ref.tools.conform.results import Result, Status, Subject
 from paddle_ref.tools.replay.calls import specification
@@ -22,7 +22,7 @@ class Plan:
         self, place: Place, patterns: Sequence[str] = (), dtypes: Sequence[DType] = ()
     ) -> None:
         self.patterns, self.dtypes = patterns or ["*"], dtypes or ALL_DTYPES
-        listed = [result for op in sorted(OPS) for result in _listed(place, op)]
+        listed = [result for op in sorted(KERNELS) for result in _listed(place, op)]
         self.settled = [r for r in listed if _is_settled(r) and self.wants(r.subject)]
         claimed = [result.subject for result in listed if not _is_settled(result)]
         held = [] if place == CPU else [d for d in ALL_DTYPES if d in {s.dtype for s in claimed}]

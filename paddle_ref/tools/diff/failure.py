@@ -36,7 +36,7 @@ def unfinished_call(error: BaseException | None) -> Unfinished | None:
 def check_failure(unfinished: Unfinished, error: BaseException, against: Place) -> Checked | None:
     """``None`` if the kernel is not to blame: the other device refuses these inputs too."""
     choice, inputs = unfinished.choice, unfinished.inputs
-    op, dtype = choice.op.name, choice.key.dtype
+    op, dtype = choice.op.name, choice.dtype
     attrs = {name: value for name, value in unfinished.attrs.items() if name != "pack"}
     if isinstance(error, MemoryError | Refused):
         return None

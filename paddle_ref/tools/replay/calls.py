@@ -69,7 +69,7 @@ def capture(event: KernelEvent) -> tuple[Call, Arrays]:
     """An announced call and its results. Use them at once: on the CPU they are not copies."""
     layout = specified_layout(event.op)
     outputs = [on_host(tensor, layout) if tensor else None for tensor in event.outputs]
-    return call_on_host(event.op, event.key.dtype, event.inputs, event.attrs), outputs
+    return call_on_host(event.op, event._choice.dtype, event.inputs, event.attrs), outputs
 
 
 def call_on_host(op: str, dtype: DType, tensors: Inputs, attrs: Mapping[str, Any]) -> Call:

@@ -12,7 +12,7 @@ from support import ROOT, cli, needs, python
 from paddle_ref.core.dtype import as_dtype, int8, uint8
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import parse_place
-from paddle_ref.dispatch.registry import CHOICES, KERNELS, OPS
+from paddle_ref.dispatch.registry import CHOICES, KERNELS
 from paddle_ref.tools.conform.plan import Plan
 from paddle_ref.tools.conform.recasting import recast
 from paddle_ref.tools.conform.recording import examples
@@ -28,7 +28,7 @@ def statuses(report):
 
 
 def test_a_case_reaches_every_kernel_in_every_dtype():
-    pairs = {(op, dtype) for op in OPS for kernel in KERNELS[op] for dtype in kernel.dtypes}
+    pairs = {(op, dtype) for op in KERNELS for kernel in KERNELS[op] for dtype in kernel.dtypes}
     assert sorted((op, dtype.name) for op, dtype in pairs if not examples(op, dtype)) == []
 
 
