@@ -1,6 +1,10 @@
 """Forward methods that branch and loop, for real Paddle to export. Each takes ``x`` of [n, 4]."""
 # ruff: noqa: SIM108 (the statements are what is tested)
 
+import sys
+from pathlib import Path
+
+import exports
 import numpy as np
 
 SPECS = {"x": ([None, 4], "float32")}
@@ -305,3 +309,18 @@ def last_row(self, x):
     for i in range(x.shape[0]):
         rows.append(x[i] * 2)
     return rows[-1]
+
+
+def export_with_results(real_paddle, name, folder):
+    """Paddle's predictor never leaves the loop of an ``nn.RNN``, so ``jit.load`` is the judge."""
+    exports.export(real_paddle, lambda: layer_of(real_paddle, name), SPECS, folder / name)
+    layer = real_paddle.jit.load(str(folder / name))
+    layer.eval()
+    results = [layer(real_paddle.to_tensor(each["x"])) for each in inputs()]
+    flat = [each for out in results for each in (out if isinstance(out, list) else [out])]
+    np.savez(folder / name, *(each.numpy() for each in flat))
+
+
+if __name__ == "__main__":
+    for program_name in PROGRAMS:
+        export_with_results(__import__("paddle"), program_name, Path(sys.argv[1]))

@@ -6,7 +6,7 @@ import control_programs
 import exports
 import numpy as np
 import pytest
-from support import assert_close, events
+from support import assert_close, events, python
 
 import paddle_ref as paddle
 from paddle_ref.core.errors import Error, OutOfRange
@@ -20,7 +20,7 @@ from paddle_ref.tools.audit.command import audit
 from paddle_ref.tools.diff.model import Model
 from paddle_ref.tools.diff.watch import Watcher
 
-pytestmark = pytest.mark.filterwarnings("ignore")  # Paddle's translation has much to say
+pytestmark = pytest.mark.xdist_group("control")
 INPUTS = [each["x"] for each in control_programs.inputs()]
 SETTINGS = {
     "no passes": lambda config: config.switch_ir_optim(False),
@@ -32,24 +32,12 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module")
-def models(oracle, tmp_path_factory):
-    folder, paths = tmp_path_factory.mktemp("control"), {}
-
-    def model(name):
-        if name not in paths:
-            layer = lambda: control_programs.layer_of(oracle, name)  # noqa: E731
-            paths[name] = exports.export(oracle, layer, control_programs.SPECS, folder / name)
-        return paths[name]
-
-    return model
-
-
-def loaded_by(oracle, path):
-    """Paddle's predictor never leaves the loop of an ``nn.RNN``, so ``jit.load`` is the judge."""
-    layer = oracle.jit.load(str(path.with_suffix("")))
-    layer.eval()
-    results = [layer(oracle.to_tensor(x)) for x in INPUTS]
-    return [each.numpy() for out in results for each in (out if isinstance(out, list) else [out])]
+def models(tmp_path_factory):
+    """Paddle exports in a process of its own: after other tests, its translation may crash."""
+    folder = tmp_path_factory.mktemp("control")
+    done = python(control_programs.__file__, folder)
+    assert done.returncode == 0, done.stderr
+    return lambda name: folder / f"{name}.json"
 
 
 def assert_computes(path, expected, settings=SETTINGS):
@@ -63,7 +51,7 @@ def assert_computes(path, expected, settings=SETTINGS):
 
 @pytest.mark.parametrize("name", list(control_programs.PROGRAMS))
 def test_a_program_computes_what_paddle_does(name, models, oracle, tmp_path):
-    expected = loaded_by(oracle, models(name))
+    expected = list(np.load(models(name).with_suffix(".npz")).values())
     assert_computes(models(name), expected)
     graph = load_model(*find_model(models(name)))
     if not any(node.op == "create_array" for node in walk(graph.nodes)):  # we write no arrays
