@@ -20,7 +20,10 @@ from paddle_ref.tools.audit.command import audit
 from paddle_ref.tools.diff.model import Model
 from paddle_ref.tools.diff.watch import Watcher
 
-pytestmark = pytest.mark.xdist_group("control")
+pytestmark = [
+    pytest.mark.xdist_group("control"),
+    pytest.mark.filterwarnings("ignore:Real Paddle needs"),
+]
 INPUTS = [each["x"] for each in control_programs.inputs()]
 SETTINGS = {
     "no passes": lambda config: config.switch_ir_optim(False),

@@ -13,6 +13,7 @@ from support import assert_close, assert_same_results, events
 import paddle_ref as paddle
 from paddle_ref.core.errors import Unimplemented
 from paddle_ref.core.place import CPU
+from paddle_ref.dispatch.hints import hinted
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.inference.executor import current_node
 from paddle_ref.inference.formats import find_model, host_nodes, load_model, read_program
@@ -127,7 +128,7 @@ def test_on_a_card_each_op_runs_its_own_kernel_and_shapes_stay_on_the_host(model
         if isinstance(event, paddle.plugin.KernelEvent) and (node := current_node.get()):
             ran.setdefault(node.outputs[0], []).append(event)
 
-    with paddle.plugin.listen(note):
+    with paddle.plugin.listen(note), hinted(in_predictor=True):
         on_card = our_outputs(model, inputs, "mlu:1")
     assert_same_results(on_card, our_outputs(model, inputs), TOLERANCE)
     on_host = host_nodes(graph)

@@ -31,7 +31,7 @@ def described(op):
 def test_each_kernel_keeps_its_name_and_signature():
     released = (HERE / "kernels.txt").read_text().splitlines()
     assert len(released) == 225
-    assert set(released) - set(map(described, OPS)) == set()
+    assert set(released) - set(map(described, KERNELS)) == set()
 
 
 def test_the_plug_in_still_conforms(acme, conform):

@@ -161,7 +161,7 @@ def test_ops_that_we_cannot_run(suffix, tmp_path, oracle, audit):
     assert status == 1 and [op for op in rows if rows[op]["fallback"]] == ["digamma"]
     assert (rows["digamma"]["bytes_to_host"], rows["digamma"]["bytes_to_card"]) == (72 * 4, 0)
     assert (rows["pixel_shuffle"]["place"], rows["pixel_shuffle"]["library"]) == ("xpu:0", None)
-    assert "cannot run them: digamma, pixel_shuffle" in report["caveats"][0]
+    assert "cannot run them: digamma, pixel_shuffle" in " ".join(report["caveats"])
 
 
 def test_names_stay_text(tmp_path, audit):

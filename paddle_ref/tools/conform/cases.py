@@ -91,7 +91,7 @@ CREATION = [
     api("empty", [], [0, 2]),
     api("ones_like", [WHOLE]),
     api("full_like", [UNUSUAL], 3),
-    Case("fill_", lambda p, x: (x * 2).fill_(1.5) + x, [MATRIX]),
+    Case("fill_", lambda p, x: (x * 2).fill_(3.0) + x, [MATRIX]),
     api("arange", [], 1, 10, 3),
     api("arange", [], 0.0, 1.0, 0.25),
     api("linspace", [], -1, 2, 7),

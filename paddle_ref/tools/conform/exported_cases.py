@@ -36,6 +36,13 @@ EXPORTED = [
     exported("divide", [BITS - 6, BITS[0] + 2], lambda p, x, y: (x / y).trunc().astype(x.dtype)),
     exported("add_n", [MATRIX, MATRIX[::-1].copy()], lambda p, *xs: p.add_n(list(xs))),
     exported("mean_all", [floats(2, 3, 4)], calling("_C_ops.mean_all")),
+    exported(
+        "sequence_mask",
+        [BITS[0]],
+        calling("nn.functional.sequence_mask", 7, "float32"),
+        max_len=7,
+        out_dtype="float32",
+    ),
     exported("shape", [CUBE], calling("_C_ops.shape")),
     exported("arange_v2", [], calling("arange", 1, 9, 3), start=1, end=9, step=3, dtype="int64"),
     exported(

@@ -107,12 +107,12 @@ def test_a_convolution_gets_its_images_in_the_layout_that_it_asks_for(plug_in, c
 
 def test_what_cannot_be_compared_is_not_checked_and_fails_the_run(plug_in, conform):
     source = changed("return np.tanh(x)", "raise plugin.Refused('too hard')") + (
-        '    plugin.register_kernel("exp", np.exp, device="acme", dtypes=["int32"])\n'
+        '    plugin.register_kernel("sin", np.sin, device="acme", dtypes=["int32"])\n'
     )
-    report = conform(plug_in(source), ["tanh", "exp", "copy"], ["float32", "int32"])
+    report = conform(plug_in(source), ["tanh", "sin", "copy"], ["float32", "int32"])
     assert {(r.subject.op, r.reason) for r in report.having(Status.NOT_CHECKED)} == {
         ("tanh", "too hard"),
-        ("exp", "the specification has no int32 kernel"),
+        ("sin", "the specification has no int32 kernel"),
     }
     assert report.having(Status.PASSED) and report.checked_nothing and not as_json(report)["ok"]
     assert ElementTree.fromstring(as_junit(report)).find(".//failure") is not None
