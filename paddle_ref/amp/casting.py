@@ -1,8 +1,10 @@
 """Choosing what runs in a narrow dtype: ops by ``auto_cast``, and weights by ``decorate``."""
 
+import tomllib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from paddle_ref.amp.overflow import WATCH
@@ -19,25 +21,10 @@ from paddle_ref.nn.layer import Layer
 from paddle_ref.nn.normalization import Normalization
 
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# Paddle 3.3's lists under the kernels' names. They are whole, so a new op finds itself here.
-WHITE = _names("""
-    conv2d einsum flash_attn fused_gemm_epilogue fused_rotary_position_embedding linear_v2 matmul
-    matmul_with_flatten max_pool2d_with_index
-""")
-ALWAYS_BLACK = _names("""
-    bicubic_interp bilinear_interp embedding linear_interp nearest_interp scatter trilinear_interp
-""")
-BLACK_AT_O1 = _names("""
-    acos asin atanh c_softmax_with_cross_entropy c_softmax_with_multi_label_cross_entropy cosh
-    cross_entropy cross_entropy2 cross_entropy_with_softmax cumprod cumsum dist erfinv exp expm1
-    frobenius_norm group_norm hsigmoid_loss huber_loss layer_norm log log10 log2 log_loss
-    log_softmax margin_cross_entropy mean mean_all nll_loss pow prod reciprocal renorm rsqrt
-    sigmoid_cross_entropy_with_logits sinh softmax softplus square sum tan tanh_shrink
-""")
+_LISTS = tomllib.loads(Path(__file__).with_name("lists.toml").read_text(encoding="utf-8"))
+WHITE, ALWAYS_BLACK, BLACK_AT_O1 = (
+    frozenset(_LISTS[name].split()) for name in ("white", "always_black", "black_at_o1")
+)
 
 # Scripts use the names in Paddle's lists. These are neither a kernel's nor its old one.
 _SYNONYMS = {

@@ -89,10 +89,8 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # NumPy asks for its other protocols
             raise AttributeError(name)
-        if name in _FUNCTIONS:
-            return functools.partial(_FUNCTIONS[name], self)
-        if name not in _MOVING:
-            raise Unimplemented(f"no op stands for NumPy's {name}")
+        if name in _FUNCTIONS or name not in _MOVING:
+            return functools.partial(_standing_for(name), self)
         found = getattr(self.positions, name)
         return (
             (lambda *a, **k: self.moved(found(*a, **k))) if callable(found) else self.moved(found)
@@ -104,9 +102,7 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
             return self.moved(function(self.positions, *args[1:], **kwargs))
         if name in ("zeros", "empty"):  # called with `like`
             return self.filled(0, *args, **kwargs)
-        if name not in _FUNCTIONS:
-            raise Unimplemented(f"no op stands for NumPy's {name}")
-        return _FUNCTIONS[name](*args, **kwargs)
+        return _standing_for(name)(*args, **kwargs)
 
     def __array_ufunc__(
         self, ufunc: Any, method: Any, *inputs: Any, out: Any = (), **_: Any
@@ -114,9 +110,7 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
         name = ufunc.__name__.replace("arc", "a")
         if (name, method) == ("add", "at") and inputs[0] is self:
             return self.add_at(*inputs[1:])
-        if method != "__call__" or not (name in _FUNCTIONS or _RENAMED.get(name, name) in OPS):
-            raise Unimplemented(f"no op stands for NumPy's {name}")
-        result = _FUNCTIONS.get(name, functools.partial(_op, _RENAMED.get(name, name)))(*inputs)
+        result = _standing_for(name if method == "__call__" else f"{name}.{method}")(*inputs)
         for target in out:
             if isinstance(target, Recorded) and target.view is None:
                 target.memory[0] = as_tensor(result, target.dtype, target.place)
@@ -165,6 +159,15 @@ def _gathered(x: Tensor, positions: Array) -> Tensor:
     x = _reshaped(x, once.transpose(order).shape)
     x = x if order == sorted(order) else apply("transpose", x, perm=np.argsort(order).tolist())
     return x if once.shape == positions.shape else apply("expand", x, shape=positions.shape)
+
+
+def _standing_for(name: str) -> Callable[..., Any]:
+    """What replaces a function of NumPy. For most, that is an op, with keywords as attributes."""
+    if name in _FUNCTIONS:
+        return _FUNCTIONS[name]
+    if (op := _RENAMED.get(name, name)) not in OPS:
+        raise Unimplemented(f"no op stands for NumPy's {name}")
+    return functools.partial(_op, op)
 
 
 def _scattered(terms: Tensor, positions: Array, shape: Shape) -> Tensor:
@@ -221,7 +224,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "var": lambda x, axis, keepdims: np.square(x - x.mean(axis, keepdims=True)).mean(
         axis, None, keepdims
     ),
-    "cumsum": lambda x, axis: _op("cumsum", x, axis=axis),
     "copy": lambda x: Recorded(apply_inner("assign", x.tensor)),
     "astype": lambda x, dtype: Recorded(as_tensor(x, np.dtype(dtype), x.place)),
     "negative": lambda x: _op("scale", x, scale=-1),

@@ -182,7 +182,7 @@ def _cumsum(
 
 @gradient(cumsum)
 def cumsum_grad(out_grad: Array, *, axis: int) -> Array:
-    return np.flip(np.flip(out_grad, axis).cumsum(axis), axis)
+    return np.flip(np.flip(out_grad, axis).cumsum(axis=axis), axis)
 
 
 def _with_axes(reduced: Array, axes: Shape, keepdim: bool) -> Array:
