@@ -1,10 +1,10 @@
 """Forward methods that branch and loop, for real Paddle to export. Each takes ``x`` of [n, 4]."""
 # ruff: noqa: SIM108 (the statements are what is tested)
 
+import functools
 import sys
 from pathlib import Path
 
-import exports
 import numpy as np
 
 SPECS = {"x": ([None, 4], "float32")}
@@ -311,16 +311,27 @@ def last_row(self, x):
     return rows[-1]
 
 
-def export_with_results(real_paddle, name, folder):
+# Those that are kept as Paddle 2 exported them.
+OF_PADDLE_2 = [
+    *("elif_chain", "set_on_one_side", "nested", "break_and_continue", "append_in_a_branch"),
+    *("pop_and_read", "overwrite_and_slice", "cell_over_time", "static_functions"),
+]
+
+
+def save_results(real_paddle, path):
     """Paddle's predictor never leaves the loop of an ``nn.RNN``, so ``jit.load`` is the judge."""
-    exports.export(real_paddle, lambda: layer_of(real_paddle, name), SPECS, folder / name)
-    layer = real_paddle.jit.load(str(folder / name))
+    layer = real_paddle.jit.load(str(path))
     layer.eval()
     results = [layer(real_paddle.to_tensor(each["x"])) for each in inputs()]
     flat = [each for out in results for each in (out if isinstance(out, list) else [out])]
-    np.savez(folder / name, *(each.numpy() for each in flat))
+    np.savez(path, *(each.numpy() for each in flat))
 
 
 if __name__ == "__main__":
-    for program_name in PROGRAMS:
-        export_with_results(__import__("paddle"), program_name, Path(sys.argv[1]))
+    import exports  # Paddle 2 imports this file too, and has no need of paddle_ref
+    import paddle as real
+
+    for each in PROGRAMS:
+        path = Path(sys.argv[1], each)
+        exports.export(real, functools.partial(layer_of, real, each), SPECS, path)
+        save_results(real, path)

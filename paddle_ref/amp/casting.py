@@ -20,7 +20,6 @@ from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn.layer import Layer
 from paddle_ref.nn.normalization import Normalization
 
-
 _LISTS = tomllib.loads(Path(__file__).with_name("lists.toml").read_text(encoding="utf-8"))
 WHITE, ALWAYS_BLACK, BLACK_AT_O1 = (
     frozenset(_LISTS[name].split()) for name in ("white", "always_black", "black_at_o1")

@@ -1,6 +1,7 @@
 """Models that branch and loop, as real Paddle exported them."""
 
 import json
+from pathlib import Path
 
 import control_programs
 import exports
@@ -63,6 +64,12 @@ def test_a_program_computes_what_paddle_does(name, models, oracle, tmp_path):
         predict = exports.predicting(oracle, path, lambda config: config.disable_mkldnn())
         for got, want in zip([out for x in INPUTS for out in predict(x)], expected, strict=True):
             assert_close(got, want, 1e-5)
+
+
+@pytest.mark.parametrize("name", control_programs.OF_PADDLE_2)
+def test_a_program_of_paddle_2_computes_what_it_did_there(name):
+    path = Path(__file__).with_name("paddle2") / "control" / f"{name}.pdmodel"
+    assert_computes(path, list(np.load(path.with_suffix(".npz")).values()))
 
 
 def ops_inside(graph):

@@ -2,7 +2,7 @@
 
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
-from paddle_ref.core.dtype import HALVES, float32
+from paddle_ref.core.dtype import HALVES, float16, float32
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.dispatch.amp import current_policy
 from paddle_ref.dispatch.hints import inner_steps
@@ -71,8 +71,10 @@ def cross_entropy(
         counted = counted.cast(loss.dtype)
         shares = counted if shares is None else counted * shares
     if reduction == "mean" and shares is not None:
-        total = shares.sum()
-        return loss.sum() / (total + total.equal(0).cast(total.dtype))  # no sample: 0, not NaN
+        wide = float32 if loss.dtype is float16 else loss.dtype  # the sum would overflow
+        total = (shares.astype(wide) if weight is None else shares).sum()
+        total = total + total.equal(0).cast(total.dtype)  # no sample: 0, not NaN
+        return (loss.sum(dtype=wide) / total.astype(wide)).astype(loss.dtype)
     return _reduced(loss.squeeze(axis) if lacks_axis and reduction == "none" else loss, reduction)
 
 

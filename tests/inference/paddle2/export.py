@@ -34,3 +34,4 @@ save("sequences", layer_programs.sequence_model(paddle), layer_programs.SPECS)
 save("branching", layer_programs.branching_model(paddle), layer_programs.SPECS)
 for name in control_programs.OF_PADDLE_2:
     save(f"control/{name}", control_programs.layer_of(paddle, name), control_programs.SPECS)
+    control_programs.save_results(paddle, HERE / "control" / name)
