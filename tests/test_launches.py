@@ -41,9 +41,7 @@ def differences(tmp_path_factory):
     @functools.cache
     def compare(name):
         programs = launch_log.programs_for(name, PROGRAMS)
-        sides = [
-            launch_log.launches(each, name, programs, toy) for each in ("paddle", "paddle_ref")
-        ]
+        sides = [launch_log.launches(m, name, programs, toy) for m in ("paddle", "paddle_ref")]
         both = zip(programs, *sides, strict=True)
         return {p: launch_log.difference(real, ours) for p, real, ours in both if type(real) is set}
 
