@@ -71,10 +71,13 @@ def cross_entropy(
         counted = counted.cast(loss.dtype)
         shares = counted if shares is None else counted * shares
     if reduction == "mean" and shares is not None:
-        wide = float32 if loss.dtype is float16 else loss.dtype  # the sum would overflow
-        total = (shares.astype(wide) if weight is None else shares).sum()
+        # As in Paddle, only a mean that leaves out rows guards its sum against overflow.
+        wide = float32 if loss.dtype is float16 and leaves_out else None
+        total = (shares.astype(wide) if wide and weight is None else shares).sum()
         total = total + total.equal(0).cast(total.dtype)  # no sample: 0, not NaN
-        return (loss.sum(dtype=wide) / total.astype(wide)).astype(loss.dtype)
+        if wide:
+            return (loss.sum(dtype=wide) / total.astype(wide)).astype(loss.dtype)
+        return loss.sum() / total
     return _reduced(loss.squeeze(axis) if lacks_axis and reduction == "none" else loss, reduction)
 
 
