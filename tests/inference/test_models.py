@@ -140,7 +140,8 @@ def test_on_a_card_each_op_runs_its_own_kernel_and_shapes_stay_on_the_host(model
             computing = [op for op in computing if op != "assign"]
         is_free = node.op not in OPS or OPS[node.op].is_view
         assert computing == ([] if is_free else [node.op]), node
-        assert all((call.outputs[0].place == CPU) == (node in on_host) for call in calls), node
+        for call in calls:  # a predictor leaves the result of a fallback on the CPU
+            assert (call.outputs[0].place == CPU) == bool(node in on_host or call.fallback), node
 
 
 def test_no_shape_is_read_back_from_the_card(ocr_models):

@@ -15,6 +15,7 @@ from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDL
 
 MATRIX, ROW, CUBE = floats(3, 4), floats(4), floats(2, 3, 4)
 WHOLE = np.array([[7, -3, 2, 0], [5, 5, -8, 1]])
+TABLE_AND_IDS = [np.eye(3, 2) + 0.5, np.array([2, 0, 2])]
 DIVISORS = np.array([2, -2, 3, 5])
 MASK = np.array([[True, False, True, True], [False, False, True, False], [True, True, False, True]])
 
@@ -42,6 +43,12 @@ def trained(optimizer: str, grad_clip: float = 0, **options: Any) -> Callable[..
         return weight.detach()
 
     return call
+
+
+def by_frequency(paddle: Any, table: Any, ids: Any) -> Any:
+    """This gradient is not the result's slope, so the table is fixed: no differences are taken."""
+    table.stop_gradient = False
+    return paddle.nn.functional.embedding(ids, table, scale_grad_by_freq=True)
 
 
 def looked_up(optimizer: str) -> Callable[..., Any]:
@@ -247,14 +254,8 @@ TRAINING = [
     Case("Adam", trained("Adam", weight_decay=0.25), [np.array([0.5, -0.25])]),
     Case("AMSGrad", trained("Adam", beta2=0.5, amsgrad=True), [np.array([0.5, 0.25])]),
     Case("AdamW", trained("AdamW", weight_decay=0.25), [np.array([0.5, -0.25])]),
-    *(
-        Case(f"merged {name}", trained(name, use_multi_tensor=True), [np.array([0.5, -0.25])])
-        for name in ("Momentum", "Adam")
-    ),
-    *(
-        Case(f"sparse {name}", looked_up(name), [np.eye(3, 2) + 0.5, np.array([2, 0, 2])])
-        for name in ("SGD", "Momentum", "Adam")
-    ),
+    *(Case(f"sparse {name}", looked_up(name), TABLE_AND_IDS) for name in ("SGD", "Momentum")),
+    Case("embedding by frequency", by_frequency, TABLE_AND_IDS),
     Case("clipped", trained("SGD", grad_clip=0.5), [np.array([1.5, -0.25])]),
     Case("Nesterov", trained("Momentum", use_nesterov=True), [np.array([0.5, -0.25])]),
 ]
@@ -271,14 +272,18 @@ CASES = [
 ]
 
 # Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, gives this value none,
-# and returns unwritten memory for this assignment's. A sparse gradient is no array there, and the
-# scaled one is not that of the results.
+# and returns unwritten memory for this assignment's. A sparse gradient is no array there, its
+# sparse Adam counts one step too many, and its merged optimizers refuse float64.
 BEYOND_PADDLE = [
     Case("GradScaler", unscaled, [np.array([0.5, -0.25])]),
     api("matmul", [floats(2, 1, 3, 4), floats(3, 4, 2)]),
     api("masked_fill", [MATRIX, MASK, floats()]),
     api("nn.functional.embedding", [np.array([2, 0, 2]), MATRIX], sparse=True),
-    api("nn.functional.embedding", [np.array([2, 0, 2]), MATRIX], scale_grad_by_freq=True),
+    Case("sparse Adam", looked_up("Adam"), TABLE_AND_IDS),
+    *(
+        Case(f"merged {name}", trained(name, use_multi_tensor=True), [np.array([0.5, -0.25])])
+        for name in ("Momentum", "Adam")
+    ),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
     *(*EDGES_BEYOND_PADDLE, *OPTIONS_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
 ]
