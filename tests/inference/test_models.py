@@ -131,7 +131,7 @@ def test_on_a_card_each_op_runs_its_own_kernel_and_shapes_stay_on_the_host(model
     with paddle.plugin.listen(note), hinted(in_predictor=True):
         on_card = our_outputs(model, inputs, "mlu:1")
     assert_same_results(on_card, our_outputs(model, inputs), TOLERANCE)
-    on_host = host_nodes(graph)
+    on_host, on_cpu = host_nodes(graph), set()
     assert any(node.op == "slice" for node in on_host)
     for node in graph.nodes:
         calls = ran.get(node.outputs[0], [])
@@ -139,9 +139,14 @@ def test_on_a_card_each_op_runs_its_own_kernel_and_shapes_stay_on_the_host(model
         if node.attrs.get("data_format") == "NHWC":  # the layout transform copies
             computing = [op for op in computing if op != "assign"]
         is_free = node.op not in OPS or OPS[node.op].is_view
-        assert computing == ([] if is_free else [node.op]), node
-        for call in calls:  # a predictor leaves the result of a fallback on the CPU
-            assert (call.outputs[0].place == CPU) == bool(node in on_host or call.fallback), node
+        kernel = {"arange": "arange_tensor"}.get(node.op, node.op)  # as in Paddle
+        assert computing == ([] if is_free else [kernel]), node
+        # The result of a fallback stays on the CPU, and so does an op that reads nothing else.
+        follows = node.inputs and on_cpu.issuperset(filter(None, node.inputs))
+        if node in on_host or follows or any(call.fallback for call in calls):
+            on_cpu.update(node.outputs)
+        is_on_cpu = node.outputs[0] in on_cpu
+        assert all((call.outputs[0].place == CPU) == is_on_cpu for call in calls), node
 
 
 def test_no_shape_is_read_back_from_the_card(ocr_models):
