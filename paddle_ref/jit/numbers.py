@@ -62,7 +62,7 @@ class Traced:
         return self.trace.exits.decide(condition) if is_live(condition) else plain(condition)
 
     def __index__(self) -> int:
-        return operator.index(self.trace.exits.pin(self, "len", "range", "numpy"))
+        return operator.index(self.trace.exits.pin(self, "len", "range", "numpy", "operator"))
 
     def __int__(self) -> int:
         return int(self.trace.exits.pin(self, "int", "print", "numpy"))

@@ -7,6 +7,7 @@ name, until the export ends.
 import builtins
 import functools
 import math
+import operator
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -94,6 +95,7 @@ def _module_with(module: ModuleType, **members: Any) -> ModuleType:
 
 
 _sqrt = _if_traced(math.sqrt, lambda number: number**0.5)
+_index = _if_traced(operator.index, lambda n: n + 0 if isinstance(n, int) else operator.index(n))
 _NUMPY = {
     "arange": _if_traced(np.arange, arange),
     "array": _if_traced(np.array, to_tensor),
@@ -109,6 +111,7 @@ _STAND_INS: dict[str, list[tuple[Any, Any]]] = {
     "range": [(range, _if_traced(range, _Range))],
     "print": [(print, _print)],
     "math": [(math, _module_with(math, sqrt=_sqrt)), (math.sqrt, _sqrt)],
+    "operator": [(operator, _module_with(operator, index=_index)), (operator.index, _index)],
     "numpy": [(np, _module_with(np, **_NUMPY))],
 }
 
