@@ -269,6 +269,15 @@ def _masked_fill_grad(mask: Step, out_grad: Step, *, x_shape: Shape, value_shape
     )
 
 
+def _embedding_sparse_grad(
+    ids: Step, out_grad: Step, *, weight_shape: Shape, padding_idx: int | None
+) -> Step:
+    """Paddle's gradient holds only the rows that were used. Added to zeros, it becomes dense."""
+    table, row = zeros(weight_shape, out_grad.dtype), -1 if padding_idx is None else padding_idx
+    (rows,) = gradients(lambda weight: ops.embedding(ids, weight, row, True), [table], [out_grad])
+    return ops.add_n([table, rows])
+
+
 BY_HAND: dict[str, Callable[..., Any]] = {
     # What these keep for backward has a format of our own.
     "batch_norm": _batch_norm,
@@ -303,6 +312,7 @@ BY_HAND: dict[str, Callable[..., Any]] = {
     "strided_slice": lambda x, *, index, **_: x[index] if int in map(type, index) else None,
     "view_shape": lambda x, *, shape: ops.view_shape(x.contiguous(), list(shape)),
     "squared_l2_norm": lambda x: ops.reshape(ops.squared_l2_norm(x), []),
+    "embedding_sparse_grad": _embedding_sparse_grad,
     "sum": _sum,
     "clip": _clip,
     "gather": _gather,

@@ -127,8 +127,10 @@ def _sum(
     dtype: DType | None = None,
 ) -> Any:
     options: dict[str, Any] = {"axis": axis, "keepdim": keepdim, "reduce_all": reduce_all}
-    if dtype in (None, x.dtype if x.dtype.kind == "float" else int64):
+    if dtype is None:
         return _reduce(op, x, **options)
+    if dtype is (x.dtype if x.dtype.kind == "float" else int64):
+        return Call(op, x, **options)
     terms = x if x.dtype is dtype else Call("cast", x, dtype=dtype)
     return Call("cast", Call(op, terms, **options), dtype=dtype)
 

@@ -182,7 +182,7 @@ def test_the_kernel_table_shows_without_javascript(browser, site):
         page.goto(f"{site}/zh/docs/kernels.html")
         expect(page.locator("#kernel-filter")).to_be_hidden()
         expect(page.locator(".kernel-table tr", has_text="matmul_v2_grad")).to_be_visible()
-        expect(page.locator(".kernel-sources")).to_contain_text("2024-10-18")
+        expect(page.locator(".kernel-sources")).to_contain_text("2026-06-02")
 
 
 def test_a_solution_and_the_phones_menu_open_by_keyboard(page, site):
