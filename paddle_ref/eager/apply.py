@@ -1,6 +1,5 @@
 """The one way from tensors to kernels, for eager functions and the predictor alike."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,7 +19,7 @@ from paddle_ref.eager.autograd import record
 from paddle_ref.eager.grad_mode import recording
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.kernels.define import GRADIENTS
-from paddle_ref.kernels.lowering import Call, Operand, lower
+from paddle_ref.kernels.lowering import Call, Operand, lowered
 
 Inputs = Sequence[Tensor | None]
 
@@ -53,7 +52,7 @@ def _call(name: str, inputs: Inputs, attrs: dict[str, Any]) -> Any:
         else:
             types += (None if tensor is None else checks.tensor(name, tensor),)
     place = attrs.pop("place", None) if attrs else None
-    answer = _lowered(name, types, attrs) if attrs else _lowered_once(name, types)
+    answer = lowered(name, types, attrs)
     if type(answer) is Call:
         return _evaluated(answer, name, inputs)
     kernel_attrs, chosen, layout, images, only_on, kernel, gradient_of = answer
@@ -63,18 +62,6 @@ def _call(name: str, inputs: Inputs, attrs: dict[str, Any]) -> Any:
     if layout is not Layout.ANY:
         return _launch_on_images(name, inputs, kernel_attrs, layout, images)
     return launch(kernel or name, inputs, kernel_attrs, place, gradient_of)
-
-
-def _lowered(name: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
-    return lower(
-        name, [each and Operand(each[0], each[1], i) for i, each in enumerate(types)], attrs
-    )
-
-
-@functools.lru_cache(maxsize=1024)
-def _lowered_once(name: str, types: tuple[Any, ...]) -> Any:
-    """Without attributes, the shapes and dtypes decide. That spares a tiny op most of its time."""
-    return _lowered(name, types, {})
 
 
 def _evaluated(part: Call | Operand | None, name: str, inputs: Inputs) -> Any:

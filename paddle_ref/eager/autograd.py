@@ -20,7 +20,7 @@ from paddle_ref.dispatch.registry import Op
 from paddle_ref.dispatch.transforms import copy_to, transform
 from paddle_ref.eager.tensor import Tensor, Vertex
 from paddle_ref.kernels.define import GRADIENTS
-from paddle_ref.kernels.lowering import Attrs, Operand, lower
+from paddle_ref.kernels.lowering import Attrs, Operand, lowered
 
 _clock = itertools.count()
 # A listener may note here where an op was called, to find that again when its gradient runs.
@@ -178,7 +178,7 @@ def differentiate(
 
 
 def _lowered(op: str, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> Mapping[str, Any]:
-    return lower(op, [Operand(x.shape, x.dtype, i) for i, x in enumerate(inputs)], attrs).attrs
+    return lowered(op, tuple([(x.shape, x.dtype) for x in inputs]), attrs).attrs
 
 
 def accumulate(vertex: Vertex, grad: DenseTensor) -> None:

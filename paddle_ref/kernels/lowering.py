@@ -19,14 +19,17 @@ from paddle_ref.core.errors import Error, InvalidArgument, Unimplemented
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.registry import OPS
+from paddle_ref.kernels.seeds import is_random
 
 Shape = tuple[int, ...]
 Ints = Sequence[int]
 Floats = Sequence[float]
 Function = TypeVar("Function", bound=Callable[..., Any])
+_SCALARS = frozenset([bool, int, float, str, DType, type(None)])
 
 # For each op that a model's file may name, the function whose signature is the op's.
 CALLS: dict[str, Callable[..., Any]] = {}
+_READS_STATE: set[str] = set()
 
 
 @dataclass(slots=True)
@@ -92,13 +95,21 @@ def name_of(op: Callable[..., Any] | str) -> str:
 
 
 def lowers(
-    *ops: Callable[..., Any] | str, shape: Callable[..., Any] | None = None
+    *ops: Callable[..., Any] | str,
+    shape: Callable[..., Any] | None = None,
+    reads_state: bool = False,
 ) -> Callable[[Function], Function]:
-    """Give these ops the signature of this function. It gets the op's name first."""
+    """Give these ops the signature of this function. It gets the op's name first.
+
+    Its answers are remembered, unless the op is a random one, or ``reads_state`` says that the
+    function looks at more than its arguments, such as a flag.
+    """
 
     def define(function: Function) -> Function:
         for name in map(name_of, ops):
             CALLS[name] = functools.partial(function, name)
+            if reads_state:
+                _READS_STATE.add(name)
             if shape:
                 OPS[name] = dataclasses.replace(OPS[name], shape=shape)
         return function
@@ -126,6 +137,20 @@ def lower(op: str, operands: Sequence[Operand | None], given: Mapping[str, Any])
     call = Call(op, *operands, **attrs)
     call.kernel_inputs = launch.inputs
     return Launch(Attrs(launch.attrs).of(call), *launch[1:])
+
+
+def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
+    """The same, by each input's shape and dtype. To remember it spares a tiny op half its time."""
+    if not attrs and op not in _READS_STATE:
+        return _remembered(op, types)
+    if op in _READS_STATE or is_random(op) or not _SCALARS.issuperset(map(type, attrs.values())):
+        return _remembered.__wrapped__(op, types, **attrs)
+    return _remembered(op, types, repr(attrs), **attrs)  # the text tells 0, 0.0 and -0.0 apart
+
+
+@functools.lru_cache(maxsize=1024)
+def _remembered(op: str, types: tuple[Any, ...], _text: str = "", /, **attrs: Any) -> Any:
+    return lower(op, [each and Operand(each[0], each[1], i) for i, each in enumerate(types)], attrs)
 
 
 def read_attrs(op: str, given: Mapping[str, Any]) -> dict[str, Any]:

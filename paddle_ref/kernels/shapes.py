@@ -31,6 +31,8 @@ def as_given(*operands: Any, shape: Any, **attrs: Any) -> Shape:
 
 
 def broadcast(*operands: Operand, axis: int = -1, **attrs: Any) -> Shape | None:
+    if len({x.shape for x in operands}) == 1:
+        return operands[0].shape
     ends = [0 if axis == -1 else max(y.ndim for y in operands) - axis - x.ndim for x in operands]
     return broadcast_shape(*(x.shape + (1,) * end for x, end in zip(operands, ends, strict=True)))
 

@@ -39,7 +39,7 @@ def _result_shapes(
     return [(*x.shape[:2], hidden_size * (1 + is_bidirec)), *[state] * (1 + (mode == "LSTM"))]
 
 
-@lowers(rnn, shape=_result_shapes)
+@lowers(rnn, shape=_result_shapes, reads_state=True)
 def _rnn(
     op: str,
     x: Operand,
