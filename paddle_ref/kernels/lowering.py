@@ -30,6 +30,8 @@ _SCALARS = frozenset([bool, int, float, str, DType, type(None)])
 # For each op that a model's file may name, the function whose signature is the op's.
 CALLS: dict[str, Callable[..., Any]] = {}
 _READS_STATE: set[str] = set()
+_ANSWERS: dict[tuple[Any, ...], Any] = {}
+MOST_REMEMBERED, LONGEST_REMEMBERED = 1024, 16  # answers, and entries of one attribute
 
 
 @dataclass(slots=True)
@@ -141,15 +143,25 @@ def lower(op: str, operands: Sequence[Operand | None], given: Mapping[str, Any])
 
 def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
     """The same, by each input's shape and dtype. To remember it spares a tiny op half its time."""
-    if not attrs and op not in _READS_STATE:
-        return _remembered(op, types)
-    if op in _READS_STATE or is_random(op) or not _SCALARS.issuperset(map(type, attrs.values())):
-        return _remembered.__wrapped__(op, types, **attrs)
-    return _remembered(op, types, repr(attrs), **attrs)  # the text tells 0, 0.0 and -0.0 apart
+    if op in _READS_STATE or (attrs and is_random(op)):
+        return _lowered(op, types, attrs)
+    question: tuple[Any, ...] = (op, types)
+    for name, value in attrs.items():
+        entries = value if isinstance(value, (list, tuple)) else (value,)
+        kinds = tuple(map(type, entries))
+        if len(kinds) > LONGEST_REMEMBERED or not _SCALARS.issuperset(kinds):
+            return _lowered(op, types, attrs)
+        # As keys, 1, 1.0 and True are equal, and only their text tells 0.0 from -0.0.
+        question += (name, type(value), kinds, float in kinds and repr(entries[:]), *entries)
+    if (answer := _ANSWERS.get(question)) is None:
+        if len(_ANSWERS) >= MOST_REMEMBERED:
+            _ANSWERS.clear()
+        copies = {name: list(a) if type(a) is list else a for name, a in attrs.items()}
+        answer = _ANSWERS[question] = _lowered(op, types, copies)
+    return answer
 
 
-@functools.lru_cache(maxsize=1024)
-def _remembered(op: str, types: tuple[Any, ...], _text: str = "", /, **attrs: Any) -> Any:
+def _lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Launch | Call:
     return lower(op, [each and Operand(each[0], each[1], i) for i, each in enumerate(types)], attrs)
 
 

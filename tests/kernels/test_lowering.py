@@ -11,7 +11,7 @@ from paddle_ref.tools.conform.cases import CASES, RANDOM_CASES
 
 def test_equal_numbers_are_different_attributes():
     x = paddle.ones([1])
-    assert [np.signbit(paddle.full_like(x, zero).item()) for zero in (0.0, -0.0)] == [False, True]
+    assert [np.signbit(x.fill_(zero).item()) for zero in (0.0, -0.0)] == [False, True]
 
 
 def test_a_hint_is_read_again():
@@ -35,5 +35,5 @@ def test_every_case_gives_the_same_when_nothing_is_remembered(cases):
     for case in cases:
         results(case, 1)
         remembered = results(case, 2)
-        lowering._remembered.cache_clear()
+        lowering._ANSWERS.clear()
         np.testing.assert_equal(remembered, results(case, 2), case.name)
