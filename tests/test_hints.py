@@ -29,8 +29,8 @@ MISLEADING = {
     "uint32": lambda: paddle.ones([1], "uint32"),
     "FLAGS_use_mkldnn": lambda: paddle.set_flags({"FLAGS_use_mkldnn": True}),
     "pool3d": lambda: paddle.plugin.register_kernel("pool3d", print),
-    "conv3d_bias_fuse_pass": lambda: (
-        paddle.inference.Config().pass_builder().append_pass("conv3d_bias_fuse_pass")
+    "stack_fuse_pass": lambda: (
+        paddle.inference.Config().pass_builder().append_pass("stack_fuse_pass")
     ),
 }
 
