@@ -255,6 +255,7 @@ TRAINING = [
     Case("AMSGrad", trained("Adam", beta2=0.5, amsgrad=True), [np.array([0.5, 0.25])]),
     Case("AdamW", trained("AdamW", weight_decay=0.25), [np.array([0.5, -0.25])]),
     *(Case(f"sparse {name}", looked_up(name), TABLE_AND_IDS) for name in ("SGD", "Momentum")),
+    api("nn.functional.embedding", [np.array([2, 0]), MATRIX], scale_grad_by_freq=True),
     Case("embedding by frequency", by_frequency, TABLE_AND_IDS),
     Case("clipped", trained("SGD", grad_clip=0.5), [np.array([1.5, -0.25])]),
     Case("Nesterov", trained("Momentum", use_nesterov=True), [np.array([0.5, -0.25])]),
