@@ -47,7 +47,7 @@ def watching(trace: Any) -> Iterator[None]:
         "numpy": numpy,
         "tolist": lambda x: _numbers_in(trace, x).tolist(),
         "item": item,
-        "__len__": lambda x: operator.index(shape(x)[0]) if x.ndim else originals["__len__"](x),
+        "__len__": lambda x: shape(x)[0] if x.ndim else originals["__len__"](x),
         "__repr__": lambda x: f"Tensor(shape={x.shape}, dtype={x.dtype.name}, traced)",
     }
     originals = {name: vars(Tensor)[name] for name in stand_ins}

@@ -71,6 +71,7 @@ MODELS = [
     lambda x: x.reshape([len(x), int(np.prod(x.shape[1:]))]),
     lambda x: x.reshape([-1, np.prod(x.shape[1:])]) * x.size,
     lambda x: x.reshape([operator.index(x.shape[0]), -1]),
+    lambda x: x.reshape([x.__len__(), -1]),
     lambda x: x[: min(x.shape[0], 100)] * max(len(x), 50),
     lambda x: x * (x.shape[1] // 500) + x.shape[1] % 500 + (x.shape[0] >> 7) + (len(x) & 1),
     lambda x: x * math.ceil(x.shape[1] / 300) + round(x.shape[1] / 2) + abs(3 - len(x)),
