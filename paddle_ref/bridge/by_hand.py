@@ -273,8 +273,6 @@ def _embedding_sparse_grad(
     ids: Step, out_grad: Step, *, weight_shape: Shape, padding_idx: int | None
 ) -> Step:
     """Paddle's gradient holds only the rows that were used. Added to zeros, it becomes dense."""
-    if out_grad.dtype.name == "bfloat16":
-        raise Refused("real Paddle cannot make a sparse gradient in bfloat16 dense")
     table, row = zeros(weight_shape, out_grad.dtype), -1 if padding_idx is None else padding_idx
     (rows,) = gradients(lambda weight: ops.embedding(ids, weight, row, True), [table], [out_grad])
     return ops.add_n([table, rows])

@@ -180,6 +180,11 @@ _BEYOND_PADDLE = [
         "real Paddle has no nearest neighbour along one axis",
         lambda x, **_: x.ndim == 3,
     ),
+    Guard(
+        ("embedding_sparse_grad",),
+        "real Paddle cannot make a sparse gradient in bfloat16 dense",
+        lambda ids, out_grad, **_: out_grad.dtype.name == "bfloat16",
+    ),
     Guard(("topk",), "real Paddle wants k to be at least 1", lambda x, k, **_: k < 1),
     Guard(
         ("arange", "arange_tensor"),
