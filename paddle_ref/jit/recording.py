@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import DType, int32, int64, promote
+from paddle_ref.core.dtype import int32, int64, promote
 from paddle_ref.core.nests import flattened, mapped
 from paddle_ref.core.phi import schema
 from paddle_ref.core.place import CPU
@@ -20,7 +20,7 @@ from paddle_ref.inference.formats.pir_ops import tensor_attrs
 from paddle_ref.jit.forms import FORMS
 from paddle_ref.jit.numbers import Traced, is_live, plain
 from paddle_ref.jit.program import Depends, Kind, Unknown, Value
-from paddle_ref.kernels.lowering import CALLS, Operand, read_attrs, result_shapes
+from paddle_ref.kernels.lowering import CALLS, SCALAR_TYPES, Operand, read_attrs, result_shapes
 from paddle_ref.kernels.seeds import is_random
 from paddle_ref.kernels.shapes import is_known
 
@@ -29,7 +29,6 @@ _NEED_SIZES = {
     "squeeze": "which axes squeeze drops depends on the size of an input. Name those of size 1.",
     "unbind": "",
 }
-_PLAIN = {bool, int, float, str, DType, type(None)}
 _WIDE_ENOUGH = (int32, int64)  # for any size
 _TRAINS = (
     "{} behaves as in training, even in eval mode, but an exported model keeps no state and "
@@ -76,7 +75,7 @@ def _are_plain(attrs: dict[str, Any]) -> bool:
     """Most calls have no tensor, no traced number and no NaN among their attributes."""
     for attr in attrs.values():
         for entry in attr if type(attr) is tuple else (attr,):
-            if type(entry) not in _PLAIN or entry != entry:
+            if type(entry) not in SCALAR_TYPES or entry != entry:
                 return False
     return True
 

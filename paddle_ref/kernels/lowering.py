@@ -25,7 +25,7 @@ Shape = tuple[int, ...]
 Ints = Sequence[int]
 Floats = Sequence[float]
 Function = TypeVar("Function", bound=Callable[..., Any])
-_SCALARS = frozenset([bool, int, float, str, DType, type(None)])
+SCALAR_TYPES = frozenset([bool, int, float, str, DType, type(None)])
 
 # For each op that a model's file may name, the function whose signature is the op's.
 CALLS: dict[str, Callable[..., Any]] = {}
@@ -149,7 +149,7 @@ def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
     for name, value in attrs.items():
         entries = value if isinstance(value, (list, tuple)) else (value,)
         kinds = tuple(map(type, entries))
-        if len(kinds) > LONGEST_REMEMBERED or not _SCALARS.issuperset(kinds):
+        if len(kinds) > LONGEST_REMEMBERED or not SCALAR_TYPES.issuperset(kinds):
             return _lowered(op, types, attrs)
         # As keys, 1, 1.0 and True are equal, and only their text tells 0.0 from -0.0.
         question += (name, type(value), kinds, float in kinds and repr(entries[:]), *entries)
