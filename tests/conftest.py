@@ -1,7 +1,9 @@
 import os
 import re
+import shutil
 from unittest import mock
 
+import launch_log
 import pytest
 from hypothesis import settings
 
@@ -51,6 +53,14 @@ def oracle():
 def oracle_before_onemkl(request):
     if any("oracle" in test.fixturenames for test in request.session.items):
         request.getfixturevalue("oracle")
+
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory):
+    """Holds the toy plug-in for real Paddle, with its kernels."""
+    if not shutil.which("c++"):
+        pytest.skip("there is no C++ compiler")
+    return launch_log.build_toy(tmp_path_factory.mktemp("toy"))
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import shutil
 
 import launch_log
 import pytest
@@ -10,10 +9,7 @@ from support import ROOT
 
 from paddle_ref.tools.conform.cases import CASES, RANDOM_CASES
 
-pytestmark = [
-    pytest.mark.xdist_group("launches"),
-    pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler"),
-]
+pytestmark = pytest.mark.xdist_group("launches")
 PROGRAMS = launch_log.read_programs(ROOT / "tests/launch_programs.txt")
 PROGRAMS += [f"case {case.name}" for case in CASES + RANDOM_CASES]
 QUICK = ("cpu", "plug-in-unstrided", "O1")
@@ -34,14 +30,14 @@ def exceptions(name):
 
 
 @pytest.fixture(scope="module")
-def differences(tmp_path_factory):
+def differences(toy_folder):
     """For each program that Paddle can run in a setting, what differs, if anything."""
-    toy = launch_log.build_toy(tmp_path_factory.mktemp("toy"))
 
     @functools.cache
     def compare(name):
         programs = launch_log.programs_for(name, PROGRAMS)
-        sides = [launch_log.launches(m, name, programs, toy) for m in ("paddle", "paddle_ref")]
+        modules = ("paddle", "paddle_ref")
+        sides = [launch_log.launches(each, name, programs, toy_folder) for each in modules]
         both = zip(programs, *sides, strict=True)
         return {p: launch_log.difference(real, ours) for p, real, ours in both if type(real) is set}
 

@@ -1,10 +1,8 @@
 """Views and fallbacks, on real Paddle's toy plug-in and on an emulated card with the same list."""
 
 import re
-import shutil
 
 import exports
-import launch_log
 import numpy as np
 import pytest
 from support import events, fallbacks, python
@@ -74,10 +72,7 @@ def model(oracle, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def log(model, tmp_path_factory):
-    if not shutil.which("c++"):
-        pytest.skip("there is no C++ compiler")
-    toy_folder = launch_log.build_toy(tmp_path_factory.mktemp("toy"))
+def log(model, toy_folder):
     settings = {"CUSTOM_DEVICE_ROOT": str(toy_folder), "TOY_KERNELS": ",".join(LISTED)}
     logging = {"GLOG_vmodule": "kernel_factory=3", "GLOG_minloglevel": "0"}
     done = python("-c", REAL, model, *VIEWS, **settings, **logging)
