@@ -11,6 +11,8 @@ include_patterns = ["index.md", "design/**", "docs/**"]
 # docs/gallery.md takes the place of the generated index, whose cards cannot be translated.
 exclude_patterns = ["docs/auto_gallery/index.rst"]
 nitpicky = True
+# sphinx-gallery looks at the whole path, so it would warn in any checkout below "My Projects".
+suppress_warnings = ["sphinx_gallery.space_in_filename"]
 smartquotes = False  # it would turn the `--` of an option into a dash
 
 myst_enable_extensions = ["dollarmath"]

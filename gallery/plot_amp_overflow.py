@@ -10,7 +10,8 @@ The images come from "Optical Recognition of Handwritten Digits" by E. Alpaydin 
 """
 
 # %%
-# Mixed precision does nothing on the CPU, so there we borrow an emulated MLU.
+# Mixed precision does nothing on the CPU, so if the example is started there, we use an emulated
+# MLU instead.
 
 from importlib.resources import files
 
@@ -49,8 +50,9 @@ skipped = [step for step, culprit in enumerate(culprits) if culprit]
 print("first overflows:", culprits[:12])
 
 # %%
-# At first the scaled gradient does not even survive its cast to float16. Those steps are skipped,
-# so no infinity reaches a weight. Later the scaler keeps probing the limit, and the model learns.
+# At first, the scaled gradient overflows as soon as it is cast to float16. Those steps are skipped,
+# so no infinity reaches a weight. Later, the scaler keeps trying larger scales to find the limit,
+# and the model learns.
 #
 # >>> culprits[0], skipped[:5], len(skipped) < 25
 # ('cast', [0, 1, 2, 3, 4], True)

@@ -2,17 +2,18 @@
 int16 against tf32 against float32
 ==================================
 
-How wrong is a matrix product on each kind of card? We multiply handwritten digits by random
-weights, and then spoil one pixel of one image, as a faulty sensor might.
+How large is the error of a matrix product on each kind of card? We multiply images of handwritten
+digits by random weights. Then we corrupt one pixel of one image, as a faulty sensor might.
 
 The images come from "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak
 (UCI Machine Learning Repository, CC BY 4.0).
 """
 
 # %%
-# The emulated XPU has all three kinds of arithmetic, and an environment variable chooses one, so
-# this example uses that card wherever it is started. The error is that of the other images'
-# results, against float64, as a share of the largest of them.
+# The emulated XPU has all three kinds of arithmetic, and an environment variable selects one of
+# them. So this example always uses that card, no matter where it is started. We measure the error
+# on the results of the other images: we compare them with float64, and divide the difference by the
+# largest result.
 
 import os
 from importlib.resources import files
@@ -46,8 +47,9 @@ for name, values in errors.items():
     print(f"{name}: {values[0]:.1e} without the outlier, {values[-1]:.1e} with the largest")
 
 # %%
-# On well-scaled data, int16 beats tf32, since it has more bits. But its scale is set by the largest
-# value, so the outlier ruins every other image, until nothing is left. tf32 does not notice it.
+# On well-scaled data, int16 is more accurate than tf32, because it has more bits. But its scale is
+# set by the largest value. So the outlier destroys the precision of all the other images, until
+# nothing is left of them. tf32 is not affected by the outlier.
 #
 # >>> sorted(errors, key=lambda name: errors[name][0])
 # ['float32', 'int16', 'tf32']

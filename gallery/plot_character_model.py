@@ -3,8 +3,8 @@ A character model that writes like Newton
 =========================================
 
 How much English can a small GRU learn in a few seconds? It reads a text and predicts each next
-character. Training changes the weights at every step, so on the CPU they are packed again at
-every step; writing changes nothing, so one packing serves all of it.
+character. Training changes the weights at every step, so on the CPU they are packed again at every
+step. Generating text does not change the weights, so one packing is enough for the whole text.
 
 The text is from Isaac Newton's *Opticks*, as transcribed by the Online Distributed Proofreading
 Team (public domain).
@@ -62,7 +62,8 @@ with paddle.no_grad():
     test_bits = model.loss(test).item() / np.log(2)
 
 # %%
-# To write, we feed the model its own choice, and carry the state from one call to the next.
+# To generate text, we feed each character that the model chooses back in as its next input, and
+# carry the state from one call to the next.
 
 written, state, packs = list(np.searchsorted(alphabet, list("the rays of "))), None, []
 
@@ -81,8 +82,9 @@ sample = "".join(alphabet[written])
 print(sample)
 
 # %%
-# Knowing only how common each character is costs more than 4 bits. The model needs fewer than
-# 2.7 on unseen text. The test had packed the final weights, so writing packed nothing.
+# A model that knows only how common each character is needs more than 4 bits per character. Our
+# model needs fewer than 2.7 on unseen text. The test had already packed the final weights, so they
+# did not have to be packed again to generate text.
 #
 # >>> shares = np.bincount(train) / len(train)
 # >>> print(-(shares * np.log2(shares)).sum() > 4, test_bits < 2.7, len(packs))

@@ -3,14 +3,15 @@ Train a first model
 ===================
 
 Can a two-layer network learn to read handwritten digits, with the same code on every device?
-Nothing below names a device, so it runs wherever ``PADDLE_REF_DEVICE`` points.
+Nothing below names a device, so the code runs on the device that ``PADDLE_REF_DEVICE`` selects.
 
 The images come from "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak
 (UCI Machine Learning Repository, CC BY 4.0).
 """
 
 # %%
-# Each image has 64 grey levels. We train on 1,500 images and keep the rest for the test.
+# Each image consists of 64 greyscale values. We train on 1,500 images and keep the rest for the
+# test.
 
 from importlib.resources import files
 
@@ -25,7 +26,7 @@ images = paddle.to_tensor(digits[:, :64] / 16, dtype="float32")
 labels = paddle.to_tensor(digits[:, 64])
 
 # %%
-# One step of training computes the loss, sends its gradient backward, and updates the weights.
+# One step of training computes the loss, propagates its gradient backward, and updates the weights.
 
 paddle.seed(0)
 model = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 10))
@@ -47,9 +48,9 @@ accuracy = (guesses == labels[1500:]).astype("float32").mean().item()
 print(f"last loss: {losses[-1]:.6f}, accuracy on unseen digits: {accuracy:.0%}")
 
 # %%
-# A guess would be right one time in ten, and the first loss shows it. The trained model is right
-# more than 95 times in 100 on every device, although the emulated XPU rounds each matrix product
-# to int16. The weights never left the device.
+# A random guess would be right one time in ten, and the first loss corresponds to such a guess. The
+# trained model is right more than 95 times in 100 on every device, although the emulated XPU rounds
+# each matrix product to int16. The weights never left the device.
 #
 # >>> round(losses[0]), losses[-1] < 0.05, accuracy > 0.95
 # (2, True, True)

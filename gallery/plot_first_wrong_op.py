@@ -2,13 +2,13 @@
 Find the first wrong op
 =======================
 
-Which op is to blame when a model is right on the CPU and wrong on the card? We spoil one reading
-in a batch, and let ``paddle-ref diff`` find the layer that it ruins.
+Which op is responsible when a model is right on the CPU but wrong on the card? We corrupt one
+sensor reading in a batch, and let ``paddle-ref diff`` find the layer whose result is damaged.
 """
 
 # %%
 # One sensor has reported 99999, its code for "no reading". We run the same script on the CPU and on
-# an emulated XPU of the second generation, wherever this example is started.
+# an emulated XPU of the second generation, no matter where this example is started.
 
 import json
 import os
@@ -61,8 +61,9 @@ print(f"The card changes {changed} of 64 answers.")
 print(f"{first['op']} at {first['source']}, in {first['layer']}: {first['cure']}")
 
 # %%
-# The kernel is not wrong. The card rounds to int16, in steps that the largest value sets, and that
-# leaves little of the other readings. With the setting that the report names, no op differs.
+# The kernel has no bug. The card rounds to int16, with a step size that is set by the largest
+# value. That leaves very little precision for the other readings. With the setting that the report
+# names, no op differs.
 #
 # >>> changed > 10
 # True
@@ -71,8 +72,8 @@ print(f"{first['op']} at {first['source']}, in {first['layer']}: {first['cure']}
 # >>> diff(XPU_PADDLE_FC_FLOAT="1")["first"] is None
 # True
 #
-# Each op was replayed on the CPU with the very inputs that it had on the card. So the ruined result
-# does not smear over the ops after it, and only the first layer stands out.
+# Each op was replayed on the CPU with exactly the same inputs that it had on the card. So the error
+# in the damaged result does not spread to the ops after it, and only the first layer stands out.
 
 import matplotlib.pyplot as plt
 

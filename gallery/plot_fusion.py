@@ -2,8 +2,8 @@
 A graph before and after fusion
 ===============================
 
-What do the predictor's passes make of a residual block? That depends on the device, since a pass
-may create only the kernels that the device has.
+What do the predictor's passes do to a residual block? That depends on the device, since a pass may
+create only the kernels that the device has.
 """
 
 # %%
@@ -40,8 +40,8 @@ ops = [node.op for node in after.nodes]
 print(f"{len(before.nodes)} ops become {len(ops)}: {', '.join(ops)}")
 
 # %%
-# On the CPU, two ops remain. A card has no fused convolution, so there batch norm only folds into
-# the weight and the bias. The results stay the same, up to rounding.
+# On the CPU, two ops remain. A card has no fused convolution, so on a card batch norm is only
+# folded into the weight and the bias. The results stay the same, apart from rounding.
 #
 # >>> on_a_card = ["conv2d", "add", "relu", "conv2d", "add", "add", "relu"]
 # >>> ops == (["fused_conv2d"] * 2 if x.place.name.endswith("cpu") else on_a_card)

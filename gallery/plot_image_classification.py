@@ -2,8 +2,9 @@
 Classify images
 ===============
 
-How do images get from a data set into a convolutional network? This example takes Paddle's usual
-road: a ``Dataset``, transforms, a ``DataLoader`` and a metric. It runs unchanged on every device.
+How do images get from a data set into a convolutional network? This example follows Paddle's usual
+approach: a ``Dataset``, transforms, a ``DataLoader`` and a metric. It runs unchanged on every
+device.
 
 The images come from "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak
 (UCI Machine Learning Repository, CC BY 4.0).
@@ -80,7 +81,7 @@ for epoch in range(1, 4):
 # %%
 # After three epochs the model is right more than 95 times in 100. In training, batch norm uses the
 # statistics of each batch. After ``model.eval()`` it uses the averages that it has kept, so an
-# image gets the same answer alone as in a batch.
+# image gets the same prediction whether it is processed alone or in a batch.
 #
 # >>> bool(accuracies[-1] > 0.95)
 # True

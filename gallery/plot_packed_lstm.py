@@ -10,8 +10,10 @@ The LSTM reads handwritten digits column by column. They come from "Optical Reco
 Handwritten Digits" by E. Alpaydin and C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).
 """
 
+# needs: simd
+
 # %%
-# Four sequences of 48 steps make a small batch, which is where packing pays most.
+# Four sequences of 48 steps make a small batch, which is where packing helps the most.
 
 import timeit
 from functools import partial
@@ -42,7 +44,8 @@ for library in ["plain", "mkl", "simd"]:
         print(missing)
 
 # %%
-# Every library gives the outputs of the specification, on the device that the input is on.
+# Every library gives the same outputs as the specification, and returns them on the device that the
+# input is on.
 #
 # >>> len(outputs) > 1
 # True
@@ -51,7 +54,7 @@ for library in ["plain", "mkl", "simd"]:
 # >>> {out.place for out in outputs.values()} == {x.place}
 # True
 #
-# The times belong to the machine that built this page, so they are shown but not checked.
+# The timings depend on the machine that built this page, so they are shown but not checked.
 
 milliseconds = {}
 for library in outputs:
@@ -59,7 +62,7 @@ for library in outputs:
     print(f"{library}: {milliseconds[library]:.1f} ms")
 
 # %%
-# A shorter bar is faster. The first call, which packed the weights, is not among those timed.
+# A shorter bar is faster. The first call, which packed the weights, is not included in the timings.
 
 import matplotlib.pyplot as plt
 

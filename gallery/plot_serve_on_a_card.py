@@ -36,8 +36,8 @@ for _ in range(60):
     optimizer.clear_grad()
 
 # %%
-# Each thread makes a config for its card. Started on an XPU, the example serves on XPUs, and
-# otherwise on MLUs. Card 1 gets 100 of the unseen images, and card 3 the other 300.
+# Each thread makes a config for its card. If you start the example on an XPU, it serves the model
+# on XPUs. Otherwise it uses MLUs. Card 1 gets 100 of the unseen images, and card 3 the other 300.
 
 kind = "xpu" if paddle.get_device().startswith("xpu") else "mlu"
 
@@ -69,7 +69,7 @@ used = [(card.peak - idle) // 1024 for card, idle in zip(cards, before, strict=T
 print(f"{accuracy:.0%} right. KiB used on each emulated {kind.upper()}: {used}")
 
 # %%
-# Only the two cards were touched, and the one with the larger batch needed more memory.
+# Only the two cards were used, and the one with the larger batch needed more memory.
 #
 # >>> accuracy > 0.85
 # True

@@ -2,16 +2,18 @@
 A tagger that has to leave the card
 ===================================
 
-What happens when a model needs an op that the card lacks? This tagger puts the spaces back into
-a text that has lost them, which is how Chinese is cut into words. An LSTM scores four tags for
-each letter, and Viterbi decoding finds the best sequence of tags. Neither card can decode.
+What happens when a model needs an op that the card lacks? This tagger restores the spaces in a text
+from which they were removed. Chinese text is segmented into words in the same way. An LSTM scores
+four tags for each letter, and Viterbi decoding finds the best sequence of tags. Neither card
+supports this decoding step.
 
 The text is from Isaac Newton's *Opticks*, as transcribed by the Online Distributed Proofreading
 Team (public domain).
 """
 
 # %%
-# A letter begins a word, stands in its middle, ends it, or is a word on its own.
+# Each letter either begins a word, is in the middle of a word, ends a word, or is a word on its
+# own.
 
 import re
 from importlib.resources import files
@@ -32,7 +34,8 @@ x, y = (np.reshape(column[:96_000], (-1, 40)) for column in (letters, tags))
 train_x, train_y, test_x, test_y = x[:2200], y[:2200], x[2200:], y[2200:]
 
 # %%
-# The LSTM reads in both directions, because a word's end shows in the letters that follow it.
+# The LSTM reads in both directions, because the end of a word can be recognized from the letters
+# that follow it.
 
 
 class Tagger(nn.Layer):
@@ -57,8 +60,9 @@ for rows in np.random.default_rng(0).integers(0, len(train_x), (200, 16)):
     optimizer.clear_grad()
 
 # %%
-# The best tag for each letter may give nonsense, such as two beginnings in a row. The decoder
-# rules that out: a word that is open must go on or end, and one that is closed cannot.
+# If we simply take the best tag for each letter, the result may make no sense, such as two word
+# beginnings in a row. The decoder prevents this. A word that has begun must either continue or end,
+# and a word that has ended can do neither.
 
 is_open = np.array([True, True, False, False])
 goes_on = np.array([False, True, True, False])
@@ -82,7 +86,7 @@ print(f"fallback: {call.fallback}; copies: {len(call.transforms)}")
 
 # %%
 # After a short training, more than 80 of 100 tags are right on unseen text. On every device the
-# decoder ran on the CPU, and its result is back where the scores are.
+# decoder ran on the CPU, and its result was copied back to where the scores are.
 #
 # >>> accuracy > 0.8
 # True
@@ -90,7 +94,8 @@ print(f"fallback: {call.fallback}; copies: {len(call.transforms)}")
 # >>> call.chosen.place.is_cpu_place() or is_real, paths.place == scores.place
 # (True, True)
 #
-# On a card that is a fallback, and it costs five copies: three inputs out, and two results back.
+# On a card that is a fallback, and it costs five copies: three inputs are copied from the card, and
+# two results are copied back.
 #
 # >>> on_card = paddle.get_device() != "cpu"
 # >>> call.fallback == ("not in the card's kernel list" if on_card else None) or is_real

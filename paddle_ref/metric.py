@@ -1,6 +1,6 @@
 """``paddle.metric``: how often a classifier is right."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
-from paddle_ref.core.errors import missing_names as _missing_names
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops import inplace
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 from paddle_ref.kernels.indexing import first_outside
 
 
@@ -47,7 +47,14 @@ def _check_labels(op: str, scores: Tensor, label: Tensor) -> None:
 
 
 class Metric:
-    """Subclass it, and write ``reset``, ``update``, ``accumulate`` and ``name``."""
+    """The base class of metrics. A subclass defines ``reset``, ``update``, ``accumulate`` and
+    ``name``.
+    """
+
+    reset: Callable[..., Any]
+    update: Callable[..., Any]
+    accumulate: Callable[..., Any]
+    name: Callable[..., Any]
 
     def compute(self, *args: Any) -> Any:
         """What ``update`` needs from a batch. It runs on the device, and ``update`` on the host."""
@@ -100,6 +107,61 @@ class Accuracy(Metric):
 
     def name(self) -> list[str]:
         return self._name
+
+
+class _Binary(Metric):
+    """Counts for a yes-or-no classifier. A prediction above one half means yes."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all batches."""
+        self.tp = self.fp = self.fn = 0
+
+    def update(self, preds: Tensor | np.ndarray, labels: Tensor | np.ndarray) -> None:
+        """Count a batch of probabilities and their labels, which are 0 or 1."""
+        yes, truth = self._says_yes(np.asarray(preds).ravel()), np.asarray(labels).ravel() == 1
+        if len(yes) != len(truth):
+            raise InvalidArgument(f"{len(yes)} predictions do not suit {len(truth)} labels.")
+        self.tp += int((yes & truth).sum())
+        self.fp += int((yes & ~truth).sum())
+        self.fn += int((~yes & truth).sum())
+
+    def _says_yes(self, probabilities: np.ndarray) -> np.ndarray:
+        return probabilities > 0.5
+
+    def name(self) -> str:
+        """The name under which ``Model`` logs it."""
+        return self._name
+
+
+class Precision(_Binary):
+    """Of the samples that a classifier predicts as positive, the fraction that are positive."""
+
+    def __init__(self, name: str = "precision", *args: Any, **kwargs: Any) -> None:
+        super().__init__(name)
+
+    def _says_yes(self, probabilities: np.ndarray) -> np.ndarray:
+        return probabilities >= 0.5  # as in Paddle, whose two metrics differ at one half
+
+    def accumulate(self) -> float:
+        """The precision of all batches since ``reset``."""
+        return _shares([self.tp], self.tp + self.fp)
+
+
+class Recall(_Binary):
+    """Of the samples whose label is positive, the fraction that a classifier predicts as
+    positive.
+    """
+
+    def __init__(self, name: str = "recall", *args: Any, **kwargs: Any) -> None:
+        super().__init__(name)
+
+    def accumulate(self) -> float:
+        """The recall of all batches since ``reset``."""
+        return _shares([self.tp], self.tp + self.fn)
 
 
 def _shares(totals: Sequence[float], count: Any) -> Any:

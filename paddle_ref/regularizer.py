@@ -2,10 +2,20 @@
 
 from dataclasses import dataclass
 
-from paddle_ref.core.errors import missing_names as _missing_names
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 
-__all__ = ["L2Decay"]
+__all__ = ["L1Decay", "L2Decay"]
+
+
+@dataclass
+class L1Decay:
+    """The penalty ``coeff * sum(abs(w))``, which drives small weights to zero."""
+
+    coeff: float = 0.0
+
+    def _gradient(self, weight: Tensor) -> Tensor:
+        return weight.sign().scale(self.coeff)
 
 
 @dataclass

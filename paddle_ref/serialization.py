@@ -25,7 +25,9 @@ _PLAIN = (bool, int, float, complex, str, bytes, type(None))
 
 
 def save(obj: Any, path: Any, protocol: int = 4, *, use_binary_format: bool = False) -> None:
-    """Tensors, arrays, numbers and strings, in any dicts and lists. ``path`` is replaced whole."""
+    """Write tensors, arrays, numbers and strings, in any nested dicts and lists, to ``path``. An
+    existing file is replaced as a whole.
+    """
     if use_binary_format:
         shape_of("save with use_binary_format", obj)
         with _opened_to_write(path) as file:
@@ -34,7 +36,7 @@ def save(obj: Any, path: Any, protocol: int = 4, *, use_binary_format: bool = Fa
     if protocol not in (2, 3, 4):
         raise InvalidArgument(f"save: protocol must be 2, 3 or 4, not {protocol!r}.")
     content = _picklable(obj)
-    if _is_state_dict(obj):  # its tensors are bare arrays, and their names stand apart
+    if _is_state_dict(obj):  # tensors are plain arrays; names are stored separately
         tensors = [key for key, value in obj.items() if isinstance(value, Tensor)]
         names = {key: content[key][0] for key in tensors}
         content = {**content, **{key: content[key][1] for key in tensors}, _NAMES: names}
@@ -43,7 +45,7 @@ def save(obj: Any, path: Any, protocol: int = 4, *, use_binary_format: bool = Fa
 
 
 def load(path: Any, return_numpy: bool = False, keep_name_table: bool = False) -> Any:
-    """What ``save`` or real Paddle wrote, with its tensors on the current device."""
+    """Read a file that ``save`` or real Paddle wrote, and put its tensors on the current device."""
     with _opened_to_read(path) as file:
         label = getattr(path, "name", "The buffer") if file is path else str(path)
         position = file.tell()

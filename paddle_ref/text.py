@@ -1,8 +1,8 @@
 """``paddle.text``: decoding the best sequence of tags."""
 
-from paddle_ref.core.errors import missing_names as _missing_names
 from paddle_ref.eager.apply import apply
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 from paddle_ref.nn.layer import Layer
 
 __all__ = ["ViterbiDecoder", "viterbi_decode"]
@@ -22,6 +22,8 @@ def viterbi_decode(
 
 
 class ViterbiDecoder(Layer):
+    """A layer that calls ``viterbi_decode``, to find the best sequence of tags for each sample."""
+
     def __init__(
         self, transitions: Tensor, include_bos_eos_tag: bool = True, name: str | None = None
     ) -> None:

@@ -1,16 +1,23 @@
-"""``paddle.utils``: a check that the installation can train."""
+"""``paddle.utils``: checks of the installation."""
 
+import importlib as _importlib
 import os as _os
+import re as _re
 import subprocess as _subprocess
 import sys as _sys
 import tempfile as _tempfile
+from types import ModuleType as _ModuleType
 
 from paddle_ref.core.errors import Error as _Error
-from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.core.errors import InvalidArgument as _InvalidArgument
+from paddle_ref.core.errors import InvalidType as _InvalidType
+from paddle_ref.core.errors import NotFound as _NotFound
+from paddle_ref.core.phi import PADDLE_VERSION as _PADDLE_VERSION
 from paddle_ref.dispatch import devices as _devices
 from paddle_ref.distributed import mpi as _mpi
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 
-__all__ = ["run_check"]
+__all__ = ["require_version", "run_check", "try_import"]
 
 
 class _CheckFailed(_Error, RuntimeError):
@@ -52,6 +59,32 @@ def _train(device: str, cards: list[int]) -> None:
         )
     if done.returncode:
         raise _CheckFailed(f"Training failed on {len(cards)} x {device}:\n{done.stdout.rstrip()}")
+
+
+def try_import(module_name: str, err_msg: str | None = None) -> _ModuleType:
+    """Import a module. If it is not installed, raise an error that says so."""
+    try:
+        return _importlib.import_module(module_name)
+    except ImportError as error:
+        raise ImportError(err_msg or f"{module_name} is needed here. Install it first.") from error
+
+
+def require_version(min_version: str, max_version: str | None = None) -> None:
+    """Raise unless the version of Paddle whose API we follow is within these two."""
+    own, least = _as_numbers(_PADDLE_VERSION), _as_numbers(min_version)
+    if not least <= own <= (own if max_version is None else _as_numbers(max_version)):
+        wanted = (
+            f"{min_version} or later" if max_version is None else f"{min_version} to {max_version}"
+        )
+        raise _NotFound(f"This needs Paddle {wanted}, but paddle_ref follows {_PADDLE_VERSION}.")
+
+
+def _as_numbers(version: str) -> list[int]:
+    if not isinstance(version, str):
+        raise _InvalidType(f"require_version: a version is text, such as '2.6', not {version!r}.")
+    if not _re.fullmatch(r"\d+(\.\d+){0,3}", version):
+        raise _InvalidArgument(f"require_version: {version!r} is not a version such as '2.6.1'.")
+    return [*map(int, version.split(".")), 0, 0, 0][:4]
 
 
 __getattr__ = _missing_names(globals())

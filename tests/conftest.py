@@ -24,7 +24,7 @@ pytest.register_assert_rewrite("support")
 @pytest.fixture(autouse=True)
 def default_settings(monkeypatch):
     for name in os.environ:
-        if re.match(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_(?!SIMD)", name):
+        if re.match(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|ASCEND_RT|CUSTOM_DEVICE)_(?!SIMD)", name):
             monkeypatch.delenv(name)
     paddle_ref.set_flags(dict.fromkeys(flags.DEFAULTS))
     paddle_ref.set_default_dtype("float32")

@@ -333,5 +333,6 @@ if __name__ == "__main__":
 
     for each in PROGRAMS:
         path = Path(sys.argv[1], each)
-        exports.export(real, functools.partial(layer_of, real, each), SPECS, path)
-        save_results(real, path)
+        if not path.with_suffix(".npz").exists():  # an earlier run may have stopped half-way
+            exports.export(real, functools.partial(layer_of, real, each), SPECS, path)
+            save_results(real, path)

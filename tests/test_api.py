@@ -10,13 +10,26 @@ from support import assert_close
 import paddle_ref as paddle
 
 MODULES = ["", "nn", "nn.functional", "nn.initializer", "optimizer", "optimizer.lr", "amp", "text"]
+MODULES += ["autograd", "callbacks", "linalg", "nn.utils", "vision.ops"]
 # Paddle wraps these so that the signature that Python sees is not the one that they have.
-WRAPPED = {"no_grad", "enable_grad", "load", "Tensor", "dtype", "Initializer", "Optimizer"}
+WRAPPED = {
+    "PyLayer",
+    "PyLayerContext",
+    "no_grad",
+    "enable_grad",
+    "load",
+    "Tensor",
+    "dtype",
+    "Initializer",
+    "Optimizer",
+}
 OTHER_DEFAULT = {
     "Layer": "dtype",
     "RNNCellBase": "dtype",
     "BatchNorm1D": "data_format",
     "BatchNorm2D": "data_format",
+    "UpsamplingBilinear2D": "data_format",
+    "UpsamplingNearest2D": "data_format",
 }
 
 
@@ -201,6 +214,6 @@ def test_static_markers_leave_eager_code_alone_and_the_rest_is_out_of_scope():
     with paddle.static.amp.fp16_guard():
         assert paddle.jit.to_static(input_spec=[paddle.static.InputSpec([None])])(layer) is layer
     with pytest.raises(AttributeError, match="out of scope"):
-        paddle.Model(layer)
+        paddle.enable_static()
     with pytest.raises(AttributeError, match="eager code only"):
-        paddle.static.Program()
+        paddle.static.Executor()

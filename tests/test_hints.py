@@ -15,16 +15,15 @@ def attribute(path):
 
 
 MISLEADING = {
-    "BCELoss": attribute("nn.BCELoss"),
-    "BCELos": attribute("nn.BCELos"),
-    "autograd": attribute("autograd"),
-    "tensor": attribute("tensor"),
+    "Conv3D": attribute("nn.Conv3D"),
+    "MarginRankingLos": attribute("nn.MarginRankingLos"),
+    "atanh": attribute("atanh"),
     "conv3d": attribute("nn.functional.conv3d"),
     "Adamax": attribute("optimizer.Adamax"),
     "resnext50_32x4d": attribute("vision.models.resnext50_32x4d"),
     "cummax": lambda: paddle.ones([1]).cummax,
     "enable_ipu": lambda: paddle.inference.Config().enable_ipu,
-    "npu": lambda: paddle.set_device("npu"),
+    "gcu": lambda: paddle.set_device("gcu"),
     "gpu:0": lambda: paddle.set_device("gpu:0"),
     "uint32": lambda: paddle.ones([1], "uint32"),
     "FLAGS_use_mkldnn": lambda: paddle.set_flags({"FLAGS_use_mkldnn": True}),

@@ -48,7 +48,7 @@ def test_each_quoted_message_is_in_the_source(strings):
 
 def test_each_setting_is_listed(strings):
     setting = r"(FLAGS|PADDLE|XPU_PADDLE|XPUSIM)_\w+|\w+_(VISIBLE_DEVICES|BLACK_LIST)"
-    names = {text for text in strings if re.fullmatch(setting, text)}
+    names = {text for text in strings if re.fullmatch(setting, text)} - {"FLAGS_selected_"}
     text = page("commands") + page("differences") + page("install_xpu")
     missing = {name for name in names if not re.search(rf"\b{name}\b", text)}
     assert len(names) > 30

@@ -1,4 +1,4 @@
-"""Choosing what runs in a narrow dtype: ops by ``auto_cast``, and weights by ``decorate``."""
+"""Choosing what uses low precision: ``auto_cast`` chooses ops, and ``decorate`` casts weights."""
 
 import tomllib
 import warnings
@@ -44,7 +44,9 @@ def auto_cast(
     dtype: Any = "float16",
     use_promote: bool = True,
 ) -> Iterator[None]:
-    """Inside, ops on the white list run narrow, and those on the black list in float32."""
+    """A context for mixed precision. Ops on the white list run in low precision, and ops on the
+    black list run in float32.
+    """
     level = checks.one_of("auto_cast", "level", level.upper(), _LEVELS)
     white = set(map(_kernel_name, custom_white_list or ()))
     black = set(map(_kernel_name, custom_black_list or ()))
@@ -75,7 +77,9 @@ def decorate(
     master_grad: bool = False,
     excluded_layers: Any = None,
 ) -> Any:
-    """At O2, narrow the weights, and let the optimizers keep float32 master weights."""
+    """At level O2, cast the weights to low precision, and let the optimizers keep float32 master
+    weights.
+    """
     level = checks.one_of("decorate", "level", level.upper(), _LEVELS)
     if level == "O2" and (narrow := _if_supported("decorate", dtype)):
         for model in checks.listed(models):

@@ -11,10 +11,12 @@ from paddle_ref.dispatch.events import LISTENERS, Event, KernelEvent
 
 
 class Watch:
-    """A listener that checks the results of every kernel, until one is to blame."""
+    """A listener that checks the results of every kernel, until it finds the one that
+    overflowed.
+    """
 
     def __init__(self) -> None:
-        self.cause: str | None = None  # the first op to make inf or NaN of finite inputs
+        self.cause: str | None = None  # the first op to produce inf or NaN from finite inputs
         self.witness: str | None = None  # the first op to pass one on
         self._depth, self._until_update = 0, False
 

@@ -26,7 +26,9 @@ _STATE = {
 
 
 class GradScaler:
-    """After a step that was skipped, ``first_overflow`` names the op that overflowed first."""
+    """Scales the loss so that small gradients do not underflow, and skips steps that overflow.
+    After a skipped step, ``first_overflow`` names the op that overflowed first.
+    """
 
     def __init__(
         self,
@@ -88,7 +90,9 @@ class GradScaler:
             optimizer.step()
 
     def update(self) -> None:
-        """On the host: shrink the scale after bad steps, and grow it after many good ones."""
+        """Adjust the loss scale, on the host. It shrinks after a run of steps whose gradients
+        overflowed, and grows after a run of steps without overflow.
+        """
         is_bad, self._overflowed = any(self._overflowed.values()), {}
         if not (self._enable and self._is_dynamic):
             return

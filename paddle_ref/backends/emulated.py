@@ -8,13 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle_ref.backends.kernel_lists import (
-    ALWAYS_AVAILABLE,
-    DATES,
-    black_listed,
-    kernel_list,
-    newer_than_list,
-)
+from paddle_ref.backends.kernel_lists import ALWAYS_AVAILABLE, KernelList, black_listed
 from paddle_ref.backends.memory import Block, CardArray, require_room
 from paddle_ref.plugin import Backend, Card, DType, InvalidArgument, Kernel, registered_kernels
 
@@ -22,16 +16,16 @@ CARD_COUNT = 8
 
 
 class Model(NamedTuple):
-    """A product: its name, its memory, and the name of its list in ``kernels.tsv``."""
+    """A product: its name, its memory, and its kernels."""
 
     name: str
-    mebibytes: int
-    kernel_list: str
+    capacity: int  # in bytes, or 0 for no limit
+    kernels: KernelList
 
 
 class EmulatedBackend(Backend):
     emulated = True
-    _refuses_by_list = True
+    _refuses_by_list = _counts_blocks = True
     visible_variable: str
     selected_variable: str
     black_list_variable: str
@@ -39,6 +33,14 @@ class EmulatedBackend(Backend):
 
     def model(self) -> Model:
         raise NotImplementedError
+
+    def products(self) -> dict[str, Model]:
+        """Each model that this back end can stand for, by the name that ``--device`` gives it."""
+        return {self.name: self.model()}
+
+    def paddles_kind(self) -> str:
+        """What real Paddle calls this device."""
+        return self.name
 
     def round_operands(self, op: str, arrays: list[Any]) -> list[Any]:
         """The inputs as the card's arithmetic sees them."""
@@ -85,7 +87,7 @@ class EmulatedBackend(Backend):
             return None
         if op in banned:
             return f"black-listed by {variable}"
-        dtypes = kernel_list(self.model().kernel_list).get(op)
+        dtypes = self.model().kernels.dtypes.get(op)
         if dtypes is None:
             return None if self.doubt(op) else "not in the card's kernel list"
         if dtype.name not in dtypes:
@@ -93,10 +95,8 @@ class EmulatedBackend(Backend):
         return None
 
     def doubt(self, op: str) -> str | None:
-        name = self.model().kernel_list
-        if op not in newer_than_list(name):
-            return None
-        return f"newer than the card's kernel list of {DATES[name][0]}"
+        listed = self.model().kernels
+        return f"newer than the card's kernel list of {listed.date}" if op in listed.newer else None
 
     def launch(
         self, kernel: Kernel, card: int, inputs: Sequence[Any], attrs: Mapping[str, Any]
@@ -120,7 +120,7 @@ class EmulatedBackend(Backend):
 
 @functools.cache
 def _card(model: Model, physical_id: int) -> Card:
-    return Card(model.name, physical_id, capacity=model.mebibytes * 2**20)
+    return Card(model.name, physical_id, model.capacity)
 
 
 def _card_ids(variable: str) -> list[int] | None:

@@ -2,13 +2,16 @@
 
 import csv
 import functools
+import re
+import sys
 import warnings
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 from paddle_ref.plugin import op_names, suggestion
 
-# Paddle's core has these for every device, so no list has a say.
+# Paddle's core has these kernels for every device, so the kernel lists do not apply to them.
 _RESHAPES = ("reshape", "flatten", "view_shape")
 ALWAYS_AVAILABLE = frozenset(["shape", "shape64", "numel", "empty", "empty_like"]).union(
     _RESHAPES, (f"{name}_grad" for name in _RESHAPES)
@@ -34,21 +37,37 @@ def _rows() -> list[dict[str, str]]:
     return [row for row in rows if row["kernel"] != "-"]
 
 
+@dataclass(eq=False)
+class KernelList:
+    """The dtypes of each kernel, as they were on a date, near to a release of Paddle."""
+
+    dtypes: dict[str, set[str]]
+    date: str
+    release: str
+
+    @functools.cached_property
+    def newer(self) -> frozenset[str]:
+        """The kernels that Paddle gained after the list was written. The list cannot cover them."""
+        rows = [line.split() for line in _lines("newer_kernels.txt")]
+        earlier = [row for row in rows if _version(row[0]) <= _version(self.release)]
+        _, *lacked = earlier[-1] if earlier else rows[0]
+        return frozenset(lacked - self.dtypes.keys())
+
+
+def _version(release: str) -> list[int]:
+    """A build from source reports the version 0.0.0, and is treated as the newest."""
+    numbers = [int(part) for part in re.findall(r"\d+", release)[:3]]
+    return numbers if any(numbers) else [sys.maxsize]
+
+
 @functools.cache
-def kernel_list(device: str) -> dict[str, set[str]]:
-    """Each kernel's dtypes. Several rows may name one kernel; it has the dtypes of them all."""
+def kernel_list(device: str) -> KernelList:
+    """Several rows of ``kernels.tsv`` may name one kernel. It has the dtypes of them all."""
     dtypes = defaultdict(set)
     for row in _rows():
         if row["device"] == device:
             dtypes[row["kernel"]].update(row["dtypes"].split(","))
-    return dict(dtypes)
-
-
-@functools.cache
-def newer_than_list(device: str) -> frozenset[str]:
-    """The kernels that Paddle gained after the list was written, of which it cannot speak."""
-    lacked_by = {release: rest for release, *rest in map(str.split, _lines("newer_kernels.txt"))}
-    return frozenset(lacked_by[DATES[device][1]] - kernel_list(device).keys())
+    return KernelList(dict(dtypes), *DATES[device])
 
 
 @functools.cache
@@ -71,7 +90,7 @@ def phi_names() -> dict[str, str]:
 def black_listed(variable: str, value: str, needs_both_names: bool) -> frozenset[str]:
     """The kernels that a black list names, by either name. The cache makes it warn only once."""
     current = [*op_names(), *(row["kernel"] for row in _rows())]
-    # Where a name is both, as `sum` is, today's meaning wins.
+    # If a name is both an old and a current one, as `sum` is, the current meaning is used.
     kernel_of = phi_names() | {name: name for name in current}
     kernels = []
     for entry in filter(None, map(str.strip, value.split(","))):

@@ -1,4 +1,4 @@
-"""An emulated card's memory: counted, limited, and closed to the host."""
+"""An emulated card's memory. Its use is counted and limited, and the host cannot read it."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from paddle_ref.plugin import Card, OutOfMemory
 
 # Re-entrant, because the garbage collector may free a block in the middle of an allocation.
 _counters = threading.RLock()
-if sys.platform != "win32":  # a forked child would wait for ever for another thread to let go
+if sys.platform != "win32":  # a forked child would deadlock if another thread held the lock
     os.register_at_fork(
         before=_counters.acquire,
         after_in_parent=_counters.release,
@@ -20,7 +20,7 @@ if sys.platform != "win32":  # a forked child would wait for ever for another th
 
 
 def require_room(card: Card, nbytes: int) -> None:
-    if card.allocated + nbytes > card.capacity:
+    if card.capacity and card.allocated + nbytes > card.capacity:
         raise OutOfMemory(
             f"Out of memory on the emulated {card.model}, card {card.physical_id}: "
             f"{_size(nbytes)} requested, {_size(card.allocated)} of {_size(card.capacity)} "
@@ -29,7 +29,7 @@ def require_room(card: Card, nbytes: int) -> None:
 
 
 class Block:
-    """Bytes reserved on a card until the last array that looks at them is gone."""
+    """Bytes that stay reserved on a card until the last array that uses them is freed."""
 
     nbytes = 0
 

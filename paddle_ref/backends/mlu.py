@@ -1,6 +1,7 @@
 """The emulated Cambricon MLU370-X4. Its matrix products are plain float32."""
 
 from paddle_ref.backends.emulated import EmulatedBackend, Model
+from paddle_ref.backends.kernel_lists import kernel_list
 
 
 class EmulatedMLU(EmulatedBackend):
@@ -11,7 +12,7 @@ class EmulatedMLU(EmulatedBackend):
     black_list_needs_both_names = False
 
     def model(self) -> Model:
-        return Model("MLU370-X4", 23308, "mlu370")
+        return Model("MLU370-X4", 23308 << 20, kernel_list("mlu370"))
 
     def amp_dtypes(self) -> tuple[str, ...]:
         return ("float16",)

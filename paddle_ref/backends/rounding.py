@@ -16,7 +16,7 @@ def round_to_integers(x: np.ndarray, top: int, float_type: type[np.floating]) ->
     if not np.isfinite(largest):  # an overflow has to stay visible
         return x.astype(np.float32)
     scale = float_type(top) / largest
-    if not np.isfinite(scale):  # all is zero, or nearly
+    if not np.isfinite(scale):  # all values are zero, or very close to it
         return np.where(x < 0, -largest, largest).astype(np.float32)
     integers = np.asarray(x * scale)
     np.rint(integers, out=integers)

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from paddle_ref.backends.emulated import EmulatedBackend, Model
+from paddle_ref.backends.kernel_lists import kernel_list
 from paddle_ref.backends.rounding import ROUNDINGS
 from paddle_ref.plugin import Arithmetic, InvalidArgument, unknown
 
+# Each generation's product, its memory in MiB, and the name of its list in `kernels.tsv`.
 MODELS = {
-    "KUNLUN1": Model("K200 (KL1)", 8064, "xpu-kl1"),
-    "KUNLUN2": Model("R200 (KL2)", 16384, "xpu-kl2"),
-    "KUNLUN3": Model("P800 (KL3)", 98304, "xpu-kl3"),
+    "KUNLUN1": ("K200 (KL1)", 8064, "xpu-kl1"),
+    "KUNLUN2": ("R200 (KL2)", 16384, "xpu-kl2"),
+    "KUNLUN3": ("P800 (KL3)", 98304, "xpu-kl3"),
 }
 
 # The ops that go through the card's matrix unit. `rnn` does not: it stays float32.
@@ -26,7 +28,7 @@ GEMM_OPS = (
     "conv2d_transpose",
 )
 BITS = {"int8": 8, "tf32": 11, "int16": 16, "int31": 31}
-AMP_DTYPES = {"xpu-kl1": (), "xpu-kl2": ("float16",), "xpu-kl3": ("float16", "bfloat16")}
+AMP_DTYPES = {"KUNLUN1": (), "KUNLUN2": ("float16",), "KUNLUN3": ("float16", "bfloat16")}
 
 # For each input dtype, the variables that choose another arithmetic. The first one set wins.
 _FULL_WIDTH = {"XPU_PADDLE_FC_FLOAT": "float", "XPU_PADDLE_FC_LOCAL_INT16": "float"}
@@ -66,6 +68,18 @@ def _engine_arithmetic() -> str | None:
     return getattr(_this_thread, "arithmetic", None)
 
 
+def _generation() -> str:
+    name = os.environ.get("XPUSIM_DEVICE_MODEL", "").strip() or "KUNLUN2"
+    if name not in MODELS:
+        raise InvalidArgument(unknown("XPUSIM_DEVICE_MODEL", name, MODELS))
+    return name
+
+
+def _model(generation: str) -> Model:
+    product, mebibytes, listed = MODELS[generation]
+    return Model(product, mebibytes << 20, kernel_list(listed))
+
+
 class EmulatedXPU(EmulatedBackend):
     name = "xpu"
     visible_variable = "XPU_VISIBLE_DEVICES"
@@ -74,13 +88,13 @@ class EmulatedXPU(EmulatedBackend):
     black_list_needs_both_names = True
 
     def model(self) -> Model:
-        name = os.environ.get("XPUSIM_DEVICE_MODEL", "").strip() or "KUNLUN2"
-        if name not in MODELS:
-            raise InvalidArgument(unknown("XPUSIM_DEVICE_MODEL", name, MODELS))
-        return MODELS[name]
+        return _model(_generation())
+
+    def products(self) -> dict[str, Model]:
+        return {f"{self.name}@{generation}": _model(generation) for generation in MODELS}
 
     def amp_dtypes(self) -> tuple[str, ...]:
-        return AMP_DTYPES[self.model().kernel_list]
+        return AMP_DTYPES[_generation()]
 
     def round_operands(self, op: str, arrays: list[Any]) -> list[Any]:
         if op.removesuffix("_grad") not in GEMM_OPS:
@@ -115,4 +129,4 @@ class EmulatedXPU(EmulatedBackend):
             for variable, arithmetic in overrides.items():
                 if variable in os.environ:
                     return arithmetic
-        return "tf32" if self.model() is MODELS["KUNLUN3"] else "int16"
+        return "tf32" if _generation() == "KUNLUN3" else "int16"

@@ -1,4 +1,4 @@
-"""The back end: its memory is the worker's, and its kernels are calls of real Paddle."""
+"""The back end. Its memory is in the worker process, and its kernels are calls of real Paddle."""
 
 import dataclasses
 import functools
@@ -66,7 +66,7 @@ class RemoteArray:
 
 
 class RealPaddle(Backend):
-    own_random_stream = True
+    own_random_stream = _counts_blocks = True
 
     def __init__(self, kind: str) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", kind):
@@ -89,8 +89,7 @@ class RealPaddle(Backend):
             found = worker.ask("survey", self.kind)
             problem = cards.problem(self.kind, found)
         except DeviceFailure as error:
-            why = error.message if isinstance(error, PaddleRaised) else str(error)
-            problem = cards.no_paddle(self.kind, why)
+            problem = cards.no_paddle(self.kind, error)
         if problem:
             worker.end()
             raise NotFound(problem)
@@ -140,7 +139,9 @@ class RealPaddle(Backend):
         return a.block is b.block
 
     def kernels(self, op: str) -> Sequence[Kernel]:
-        """The keys of the specification. Which dtypes Paddle has shows when it is called."""
+        """Offer the same keys as the specification. We learn which dtypes Paddle supports only by
+        calling it.
+        """
         call = functools.partial(translate, op)
         return [
             dataclasses.replace(kernel, device=self.name, function=call)
@@ -172,7 +173,9 @@ class RealPaddle(Backend):
         return [reply and self._wrap(worker, card, reply, viewed) for reply in replies]
 
     def _worker_of(self, inputs: Sequence[RemoteArray | None]) -> Worker:
-        """A tensor of an earlier worker must go to that one, which will say that it is lost."""
+        """The worker for these tensors. A tensor of an earlier worker is sent to that worker, which
+        then reports that the tensor is lost.
+        """
         lost = (data.worker for data in inputs if data and not data.worker.is_usable)
         return next(lost, None) or self.worker()
 

@@ -1,11 +1,12 @@
-"""The few kernels that differ from phi's ops for a reason, and the calls that stand for them.
+"""Hand-written translations, for the few kernels whose interface differs from phi's.
 
-An entry has its kernel's signature, and returns steps where the kernel returns arrays. For a call
-that is an ordinary one after all, it returns None.
+Each entry has its kernel's signature, and returns steps (see ``program``) where the kernel returns
+arrays. It returns None if the usual translation works for this call.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,26 +32,28 @@ def _as(x: Step, dtype: DType) -> Step:
 
 
 def _copy_as(x: Step, dtype: DType) -> Step:
-    """For the arguments that Paddle overwrites. Our kernels leave their inputs alone."""
+    """Copy an argument that Paddle overwrites, because our kernels never change their inputs."""
     return ops.assign(x) if x.dtype is dtype else ops.cast(x, dtype)
 
 
 def _paddles_batch_norm(
-    x: Step, *vectors: Step, axis: int, training: bool, momentum: float, epsilon: float
+    op: str, x: Step, *vectors: Step, axis: int, training: bool, momentum: float, epsilon: float
 ) -> Step:
     weight, bias, mean, variance = vectors
     wide = _wide(x)
     state = _copy_as(mean, wide), _copy_as(variance, wide), _as(weight, wide), _as(bias, wide)
     layout = "NCHW" if axis == 1 else "NHWC"
-    # Never `is_test`: it has no gradient on some cards, and the global statistics say the same.
-    return ops.batch_norm(x, *state, False, momentum, epsilon, layout, not training, False)
+    # We never set `is_test`, which has no gradient on some cards. Using the global statistics gives
+    # the same result.
+    return getattr(ops, op)(x, *state, False, momentum, epsilon, layout, not training, False)
 
 
-def _batch_norm(x: Step, *vectors: Step, axis: int, training: bool, **attrs: float) -> Any:
-    results = _paddles_batch_norm(x, *vectors, axis=axis, training=training, **attrs)
+def _batch_norm(op: str, x: Step, *vectors: Step, axis: int, training: bool, **attrs: float) -> Any:
+    results = _paddles_batch_norm(op, x, *vectors, axis=axis, training=training, **attrs)
     if not training:
         return results[0], _as(vectors[2], _wide(x)), _as(vectors[3], _wide(x)), None, None
-    # What Paddle saves for backward depends on the device, so its reductions supply our format.
+    # What Paddle saves for backward depends on the device, so we compute our format with its
+    # reductions.
     others, wide = [each for each in range(x.ndim) if each != axis], _as(x, _wide(x))
     mean = ops.mean(wide, others, True)
     variance = ops.mean(ops.square(ops.subtract(wide, mean)), others, False)
@@ -58,16 +61,16 @@ def _batch_norm(x: Step, *vectors: Step, axis: int, training: bool, **attrs: flo
 
 
 def _batch_norm_grad(
-    x: Step, weight: Step, mean: Step, variance: Step, out_grad: Step, **attrs: Any
+    op: str, x: Step, weight: Step, mean: Step, variance: Step, out_grad: Step, **attrs: Any
 ) -> Any:
     def again(*inputs: Step) -> Step:
-        return _paddles_batch_norm(*inputs, mean, variance, momentum=0.9, **attrs)[0]
+        return _paddles_batch_norm(op, *inputs, mean, variance, momentum=0.9, **attrs)[0]
 
     return gradients(again, [x, weight, zeros(weight.shape, weight.dtype)], [out_grad])
 
 
 def _dropout(x: Step, *, p: float, factor: float, shape: Any, seed: int) -> tuple[Step, Step]:
-    """Paddle keeps the mask to itself, but the gradient of ones shows it."""
+    """Paddle does not return the mask, but backward from a gradient of ones reveals it."""
     if not p:
         return phi("dropout", x, p=1.0 - factor, is_test=True), paddle.ones(list(shape), uint8)
     mode = "downgrade_in_infer" if factor == 1 else "upscale_in_train"
@@ -106,6 +109,22 @@ def _momentum(
     return results[0], results[1]
 
 
+def _rmsprop(
+    param: Step,
+    grad: Step,
+    *state: Any,
+    learning_rate: float,
+    rho: float,
+    epsilon: float,
+    mu: float,
+) -> Any:
+    velocity, square, mean = (x and ops.assign(x) for x in state)
+    tensors = ops.assign(param), square, grad, velocity, _rate(learning_rate, param)
+    options = float(epsilon), float(rho), float(mu), bool(mean), False
+    results = ops.rmsprop_(*tensors, mean or zeros(param.shape, param.dtype), None, *options)
+    return results[0], results[1], results[2], mean and results[3]
+
+
 def _adam(name: str) -> Callable[..., Any]:
     def call(param: Step, grad: Step, *state: Any, learning_rate: float, **attrs: float) -> Any:
         moment1, moment2, beta1_pow, beta2_pow, largest = (x and ops.assign(x) for x in state)
@@ -123,7 +142,8 @@ def _adam(name: str) -> Callable[..., Any]:
 def _check_finite_and_unscale(x: Step, *, scale: float) -> tuple[Step, Step]:
     results = ops.check_finite_and_unscale_([ops.assign(x)], paddle.full([1], scale, _wide(x)))
     found = ops.reshape(results[1], [])
-    # After a find Paddle's `out` is rubbish. To excuse that would also excuse a wrong `found`.
+    # Once Paddle finds an inf or a NaN, its `out` is undefined. Listing that as a known difference
+    # would also hide a wrong `found`.
     return paddle.where(found, ops.scale(x, 1 / scale, 0.0, True), results[0][0]), found
 
 
@@ -167,7 +187,7 @@ def _squeeze_excitation_block(
 
 
 def _index_put(x: Step, index: Step, value: Step) -> Step:
-    """Our coordinates may have any shape, and Paddle's gradient wants them in a row."""
+    """Our indices may have any shape, but Paddle's gradient needs them to be flat."""
     count, axes = math.prod(index.shape[:-1]), index.shape[-1]
     coordinates = ops.unbind(ops.reshape(index, [count, axes]), 1)
     spread = ops.expand(value, [*index.shape[:-1], *x.shape[axes:]])
@@ -204,7 +224,7 @@ def _assigned(x: Step, index: Any, value: Any) -> Step:
 
 
 def _area(x: Step, *, resizes: Sequence[Resize], **_: Any) -> Step | None:
-    """To Paddle, the mean of areas is no interpolation but a pooling."""
+    """In Paddle, resizing by area is a pooling op, not an interpolation op."""
     if resizes[0].method != "area":
         return None
     if resizes[0].axis != 2:
@@ -214,7 +234,7 @@ def _area(x: Step, *, resizes: Sequence[Resize], **_: Any) -> Step | None:
 
 
 def _sum(x: Step, *, axes: Shape, keepdim: bool, **_: Any) -> Step | None:
-    """Unless told, Paddle adds up narrow integers in their own dtype."""
+    """By default, Paddle sums small integer types in their own dtype."""
     return None if x.dtype.kind == "float" else ops.sum(x, list(axes), int64, keepdim)
 
 
@@ -235,7 +255,7 @@ def _layer_norm(x: Step, weight: Any, bias: Any, *, axes: Shape, epsilon: float)
 
 
 def _gather(x: Step, index: Step, *, axis: int, **_: Any) -> Step | None:
-    """Paddle's gradient is wrong for an index without axes."""
+    """Paddle's gradient is wrong for a 0-d index."""
     return None if index.ndim else ops.squeeze(ops.gather(x, ops.reshape(index, [1]), axis), [axis])
 
 
@@ -261,7 +281,7 @@ def _divide_grad(y: Step, out: Step, out_grad: Step, *, x_shape: Shape) -> Any:
 
 
 def _masked_fill_grad(mask: Step, out_grad: Step, *, x_shape: Shape, value_shape: Shape) -> Any:
-    """Asked for both gradients at once, Paddle gives the value none."""
+    """If both gradients are requested at once, Paddle returns none for the value."""
     inputs = [zeros(shape, out_grad.dtype) for shape in (x_shape, value_shape)]
     return tuple(
         gradients(lambda x, y: ops.masked_fill(x, mask, y), inputs, [out_grad], [not i, bool(i)])[i]
@@ -280,15 +300,18 @@ def _embedding_sparse_grad(
 
 BY_HAND: dict[str, Callable[..., Any]] = {
     # What these keep for backward has a format of our own.
-    "batch_norm": _batch_norm,
-    "batch_norm_grad": _batch_norm_grad,
+    "batch_norm": partial(_batch_norm, "batch_norm"),
+    "batch_norm_grad": partial(_batch_norm_grad, "batch_norm"),
+    "sync_batch_norm": partial(_batch_norm, "sync_batch_norm_"),
+    "sync_batch_norm_grad": partial(_batch_norm_grad, "sync_batch_norm_"),
     "rnn": recurrent.rnn,
     "rnn_grad": recurrent.rnn_grad,
     "dropout": _dropout,
     "dropout_grad": _dropout_grad,
-    # Paddle's write in place.
+    # Paddle's versions of these write in place.
     "sgd": _sgd,
     "momentum": _momentum,
+    "rmsprop": _rmsprop,
     "adam": _adam("adam_"),
     "adamw": _adam("adamw_"),
     "sgd_dense_param_sparse_grad": _sgd,
@@ -321,7 +344,7 @@ BY_HAND: dict[str, Callable[..., Any]] = {
     "viterbi_decode": _viterbi_decode,
     "scale": lambda x, *, factor, bias: ops.scale(x, factor, bias, True),
     **dict.fromkeys(["linear_interp", "bilinear_interp", "trilinear_interp"], _area),
-    # Here `_C_ops` itself parts from the schema.
+    # Here `_C_ops` itself differs from the schema.
     "argmax": lambda x, *, axis, keepdim, dtype: ops.argmax(x, axis, keepdim, dtype),
     "argmin": lambda x, *, axis, keepdim, dtype: ops.argmin(x, axis, keepdim, dtype),
     "argsort_grad": lambda indices, out_grad, *, x_shape, axis: ops.argsort_grad(

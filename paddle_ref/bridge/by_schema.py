@@ -1,9 +1,10 @@
-"""Any ordinary kernel as a call of real Paddle, by the phi call that rides on its attributes."""
+"""Translates an ordinary kernel call to real Paddle, using the phi call in its attributes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from paddle_ref.bridge.program import Step, gradients, ops, paddle, seeded, zeros
+from paddle_ref.core import checks
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.phi import Schema, schema
@@ -29,10 +30,11 @@ def forward(name: str, inputs: Steps, attrs: Mapping[str, Any]) -> tuple[Step, .
     out = phi(_phi_name(name, call), *tensors, **_phi_attrs(name, call, attrs))
     out = seeded(out, attrs["seed"]) if "seed" in attrs else out
     if op.listed:
+        out = paddle.utils.flatten(out)
         return tuple(out[i] for i in range(len(result_shapes(name, call.inputs, call.attrs) or ())))
     if len(_schema(_phi_name(name, call)).results) == 1:
         return (out,)
-    results = paddle.utils.flatten(out)  # `_C_ops` may leave out all but the first
+    results = paddle.utils.flatten(out)  # `_C_ops` may return only the first result
     return tuple(results[i] for i in range(len(op.outputs)))
 
 
@@ -41,14 +43,15 @@ def gradient(
 ) -> tuple[Step | None, ...]:
     """Run the forward kernel ``of`` again, and let Paddle's autograd launch its gradient.
 
-    That needs every input whose values matter. If backward kept a result in their place, Paddle's
-    gradient kernel is called by name, with the forward's inputs, results and attributes.
+    This needs every input whose values affect the gradient. If backward kept a result and not those
+    inputs, we call Paddle's gradient kernel by name, with the forward call's inputs, results and
+    attributes.
     """
     op, backward = OPS[of], OPS[name]
     kept: dict[str, list[Any]] = {}
     for position, step in enumerate(inputs):
         kept.setdefault(backward.input_name(position), []).append(step)
-    out_grads = [kept.get(f"{result}_grad", [None])[0] for result in op.outputs]
+    out_grads = [step for result in op.outputs for step in kept.get(f"{result}_grad", [None])]
     named = _forward_inputs(op, kept, attrs, next(filter(None, out_grads)))
     results = [kept[result][0] for result in op.outputs if result in kept]
     if (op.is_view and backward.is_view) or (results and not set(op.inputs) <= set(kept)):
@@ -69,7 +72,9 @@ def gradient(
 def _forward_inputs(
     op: Op, kept: Mapping[str, Steps], attrs: Mapping[str, Any], out_grad: Step
 ) -> list[tuple[str, Any]]:
-    """Each by its name. The values of one that was not kept do not matter, so zeros will do."""
+    """The forward inputs by name. An input that backward did not keep has no effect on the
+    gradient, so it is replaced by zeros.
+    """
     call: Call | None = getattr(attrs, "call", None)
     parts = [] if call is None else _kernel_inputs(call)
     named: list[tuple[str, Any]] = []
@@ -87,7 +92,9 @@ def _forward_inputs(
 
 
 def _call_of(name: str, inputs: Steps, attrs: Mapping[str, Any]) -> Call:
-    """A kernel that was run without a call, as a cast for dispatch is, must have phi's names."""
+    """The phi call of a kernel. A kernel that dispatch runs by itself, such as a cast, has none, so
+    its arguments must already have phi's names.
+    """
     if isinstance(attrs, Attrs) and attrs.call:
         return attrs.call
     if not set(attrs) <= {attr.name for attr in _schema(name).attrs}:
@@ -100,7 +107,7 @@ def _kernel_inputs(call: Call) -> Sequence[Any]:
 
 
 def _positions(call: Call) -> list[int | None]:
-    """For each input of the kernel, which of the call's it is. It may have been reshaped."""
+    """For each input of the kernel, its position in the phi call. It may have been reshaped."""
     positions = []
     for part in _kernel_inputs(call):
         while isinstance(part, Call):
@@ -116,7 +123,7 @@ def _dtype_of(op: Op, inputs: Steps) -> DType | None:
 
 
 def _stand_in(operand: Operand, dtype: DType | None) -> Step:
-    """For an input of which the kernel is told only the shape."""
+    """Make a tensor for an input of which the kernel gets only the shape."""
     return zeros(operand.shape, dtype or operand.dtype)
 
 
@@ -128,6 +135,8 @@ def _phi_attrs(name: str, call: Call, attrs: Mapping[str, Any]) -> dict[str, Any
     given = call.attrs | {"seed": 0}  # which means: draw from the stream that `seeded` has set
     # Conform tries one call in every dtype, and some of Paddle's kernels take no negative axis.
     given |= {key: attrs[key] for key in ("dtype", "value", "axis") if attrs.get(key) is not None}
+    if isinstance(call.attrs.get("axis"), tuple):
+        given["axis"] = checks.listed(given["axis"])
     if specified_layout(name) is not Layout.ANY:  # dispatch has transposed the images
         given["data_format"] = specified_layout(name).value
     if given.get("reduce_all"):  # which most of phi's reductions have dropped
@@ -142,7 +151,9 @@ def _schema(name: str) -> Schema:
 
 
 def _tensors(facts: Schema, inputs: Steps, attrs: Mapping[str, Any]) -> list[Any]:
-    """A list takes the inputs that the other slots leave. Some inputs are attributes to us."""
+    """Assign the inputs to phi's slots. A list slot takes those that the other slots leave. Some of
+    phi's inputs are attributes in our kernels.
+    """
     tensors, rest = [], list(inputs)
     spare = len(rest) - sum(slot.name not in attrs for slot in facts.inputs)
     for slot in facts.inputs:
@@ -156,7 +167,9 @@ def _tensors(facts: Schema, inputs: Steps, attrs: Mapping[str, Any]) -> list[Any
 
 
 def _as_tensor(value: Any, is_list: bool) -> Any:
-    """A lone number keeps all its digits. Of sizes and factors, Paddle wants 32 bits."""
+    """Make a tensor from an attribute. A single number keeps its full precision, but Paddle needs
+    32 bits for lists of sizes and factors.
+    """
     if not isinstance(value, list | tuple):
         return paddle.to_tensor(value, "int64" if isinstance(value, int) else "float64")
     if not value:

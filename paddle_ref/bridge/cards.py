@@ -1,11 +1,13 @@
 """For each kind of card: what to install, how it rounds, and what a report cannot show."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paddle_ref.bridge.connection import interpreter
-from paddle_ref.dispatch.backend import Arithmetic
+from paddle_ref.bridge.connection import PaddleRaised, Worker, interpreter
+from paddle_ref.core.errors import InvalidArgument, NotFound
+from paddle_ref.dispatch.backend import Arithmetic, DeviceFailure
 from paddle_ref.dispatch.devices import BACKENDS
 
 OLDEST = (3, 3)  # the gradient kernels are called by name, which was tried with no older release
@@ -39,7 +41,39 @@ def what_to_install(kind: str) -> str:
     return f"Install {_PACKAGES.get(kind, plug_in)}."
 
 
-def no_paddle(kind: str, why: str) -> str:
+def named_real_device(device: str) -> tuple[str, int]:
+    """The kind and the card of a name such as ``paddle:mlu:0``."""
+    parts = re.fullmatch(r"paddle:([a-z][a-z0-9_]*)(?::([0-9]{1,4}))?", device.strip().lower())
+    if parts is None:
+        raise InvalidArgument(
+            f"{device!r} is no device of real Paddle. Write paddle:cpu, paddle:gpu:0, "
+            "paddle:xpu:1, paddle:mlu:0 or the like."
+        )
+    return parts[1], int(parts[2] or 0)
+
+
+def inventory(kind: str, card: int) -> dict[str, Any]:
+    """The kernels that the installed Paddle has for this card. No kernel is run, so this works with
+    any release.
+    """
+    worker = Worker()
+    try:
+        found = worker.ask("inventory", kind, card)
+    except DeviceFailure as error:
+        raise NotFound(no_paddle(kind, error)) from None
+    finally:
+        worker.end()
+    if absence := _absence(kind, found):
+        raise NotFound(absence)
+    if card >= len(found["cards"]):
+        raise InvalidArgument(
+            f"There is no paddle:{kind}:{card}: Paddle sees {len(found['cards'])}."
+        )
+    return found
+
+
+def no_paddle(kind: str, error: DeviceFailure) -> str:
+    why = error.message if isinstance(error, PaddleRaised) else str(error)
     return (
         f"paddle:{kind} needs real PaddlePaddle, which {interpreter()} cannot import ({why}). "
         f"{what_to_install(kind)} If another Python has it, name that in PADDLE_REF_PYTHON. "
@@ -48,14 +82,19 @@ def no_paddle(kind: str, why: str) -> str:
 
 
 def problem(kind: str, found: Mapping[str, Any]) -> str | None:
-    """Why the Paddle that the worker ``found`` is of no use for this kind of device, if so."""
+    """Why the Paddle that the worker ``found`` cannot be used for this kind of device, or None."""
     installed = f"the installed PaddlePaddle {found['version']}"
     release = tuple(int(part) for part in found["version"].split(".")[:2] if part.isdigit())
     if (0, 0) < release < OLDEST:  # a build from source calls itself 0.0.0
         return f"paddle:{kind} needs release 3.3 or later, not {installed}. {what_to_install(kind)}"
+    return _absence(kind, found)
+
+
+def _absence(kind: str, found: Mapping[str, Any]) -> str | None:
+    installed = f"the installed PaddlePaddle {found['version']}"
     if not found["built"]:
         others = ", ".join(f"paddle:{name}" for name in ["cpu", *found["plug-ins"]])
-        emulated = f" For the emulated card, use {kind}." if kind in ("mlu", "xpu") else ""
+        emulated = f" For the emulated card, use {kind}." if kind in BACKENDS else ""
         return (
             f"paddle:{kind} is absent: {installed} has no {kind} support. {what_to_install(kind)} "
             f"As it is, it offers {others}.{emulated} {_GUIDE}"
@@ -70,7 +109,9 @@ def problem(kind: str, found: Mapping[str, Any]) -> str | None:
 
 
 def arithmetic(kind: str, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
-    """What a product may lose by design. It follows from Paddle's settings, not from the card."""
+    """The reduced precision that matrix products may use. It depends on Paddle's settings, not on
+    the card.
+    """
     op = _ROUNDED_LIKE.get(op, op)
     if op.removesuffix("_grad") not in _PRODUCTS or inputs[0].dtype.name not in (
         "float32",
@@ -87,7 +128,7 @@ def arithmetic(kind: str, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
 
 
 def caveats(kind: str) -> list[str]:
-    """Where real Paddle may itself have left the card without our seeing it."""
+    """Warnings about the cases in which real Paddle may fall back to the CPU without telling us."""
     if kind == "cpu":
         return [
             "paddle:cpu is real Paddle on the host: nothing can fall back unseen, and no card ran."

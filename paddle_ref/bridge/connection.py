@@ -1,4 +1,6 @@
-"""Our end of the line to the worker: start it, ask it, and notice when it dies or hangs."""
+"""Our end of the connection to the worker: start it, send requests, and detect a crash or
+a hang.
+"""
 
 import os
 import pickle
@@ -21,7 +23,7 @@ TIME_LIMIT = 300  # seconds, for one request
 
 
 class PaddleRaised(DeviceFailure):
-    """Real Paddle raised an exception of the type named ``kind``, and lives on."""
+    """Real Paddle raised an exception of the type named ``kind``. The worker is still running."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(kind, message)
@@ -46,7 +48,7 @@ def cause_of_exit(status: int | None) -> str:
 
 
 class Worker:
-    """One worker process. Once it has ended, so have its tensors."""
+    """One worker process. When it ends, its tensors are lost."""
 
     def __init__(self) -> None:
         self.dropped: deque[int] = deque()  # the garbage collector may add to it at any moment
@@ -73,7 +75,7 @@ class Worker:
 
     @property
     def is_usable(self) -> bool:
-        """A forked child must not talk on its parent's line."""
+        """A forked child must not use its parent's connection."""
         return self.end.alive and self._owner == os.getpid()
 
     def ask(self, method: str, *arguments: Any) -> Any:
@@ -84,7 +86,7 @@ class Worker:
                 raise DeviceFailure("this tensor was lost when real Paddle crashed or was stopped.")
             try:
                 error, answer = self._exchange(method, arguments)
-            except BaseException:  # also Ctrl-C: after half an exchange the line is of no use
+            except BaseException:  # also Ctrl-C: half an exchange leaves the connection unusable
                 self.end()
                 raise
         if error:
@@ -104,7 +106,7 @@ class Worker:
         raise DeviceFailure(f"real Paddle gave no answer in {TIME_LIMIT} seconds, and was stopped.")
 
     def _obituary(self, logged: int) -> str:
-        self._process.kill()  # it has closed the line, so it is dead or dying
+        self._process.kill()  # it has closed the connection, so it is dead or dying
         cause = cause_of_exit(self._process.wait())
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 1000, logged))
         words = self._log.read().decode(errors="replace").strip()

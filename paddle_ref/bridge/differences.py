@@ -1,6 +1,6 @@
-"""Where real Paddle is known to part from the specification. Such calls still run on it.
+"""Where real Paddle is known to differ from the specification. Such calls still run on it.
 
-Each test is as narrow as we could make it, since whatever it covers can no longer fail.
+Each condition is as specific as we could make it, because a call that matches can no longer fail.
 """
 
 from typing import Any
@@ -91,13 +91,28 @@ CONVENTIONS = [
         lambda x, *_, pool: x.dtype == np.float64 and pool.kind != "max",
     ),
     KnownDifference(
+        ("prior_box", "selu_grad"),
+        "Real Paddle holds this op's constants in float32, even for float64 inputs.",
+        lambda x, *_, **__: x.dtype == np.float64,
+    ),
+    KnownDifference(
+        ("p_norm", "p_norm_grad"),
+        "Real Paddle holds 1 / p in float32, even for float64 inputs.",
+        lambda x, *_, order, **__: x.dtype == np.float64 and abs(order) not in (0, 1, 2, np.inf),
+    ),
+    KnownDifference(
+        ("prod_grad",),
+        "Where a factor is zero, real Paddle's gradient is NaN. Ours is the product of the others.",
+        lambda x, *_, **__: not x.all(),
+    ),
+    KnownDifference(
         _INTERPOLATIONS,
         "Real Paddle computes the sampling positions in float32, even for float64 images.",
         lambda x, **_: x.dtype == np.float64,
     ),
 ]
 
-# Faults of Paddle's CPU kernels. A card has kernels of its own, and gets no such excuse.
+# Bugs in Paddle's CPU kernels. A card has its own kernels, so these do not apply to it.
 CPU_FAULTS = [
     KnownDifference(
         ("silu_grad",),
@@ -114,6 +129,23 @@ CPU_FAULTS = [
         "With ragged lengths and an initial state that is not zero, real Paddle's gradients for "
         "the reverse direction are wrong. Ours agree with finite differences.",
         _reverses_from_a_state,
+    ),
+    KnownDifference(
+        ("group_norm_grad",),
+        "Without a weight, real Paddle's gradient is wrong. Ours agrees with finite differences.",
+        lambda x, weight, *_, **__: weight is None,
+    ),
+    KnownDifference(
+        ("roi_align_grad",),
+        "Real Paddle's gradient widens an aligned box to one pixel, although its result does not.",
+        lambda boxes, *_, bins, **__: (
+            bins.aligned and ((boxes[:, 2:] - boxes[:, :2]) * bins.scale < 1).any()
+        ),
+    ),
+    KnownDifference(
+        ("box_coder",),
+        "Real Paddle misreads a list of variances when it decodes in float64.",
+        lambda x, *_, decodes, variance, **__: x.dtype == np.float64 and decodes and variance,
     ),
     KnownDifference(
         ("scale",),

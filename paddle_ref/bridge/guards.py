@@ -1,7 +1,7 @@
-"""The calls that never reach real Paddle. They fall back, where bad input gets our own error.
+"""The calls that we never send to real Paddle, because it may crash, hang or give garbage.
 
-All were found on the CPU of Paddle 3.3.1. A card is spared them too, since a crash there may take
-the driver down.
+They fall back, so that bad input gets our own error. All were found on the CPU with Paddle 3.3.1.
+We do not send them to cards either, because a crash there may bring the driver down.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def _outside(values: Input | None, low: Any, high: Any) -> bool:
 
 
 def _traps(x: Input, y: Input) -> bool:
-    """Dividing the lowest integer by -1 traps as dividing by zero does."""
+    """Dividing the lowest integer by -1 crashes the process, as dividing by zero does."""
     if y.dtype.kind == "float":
         return False
     lowest = np.iinfo(x.dtype.numpy).min
@@ -49,12 +49,17 @@ def _bad_label(logits: Input, label: Input, *, soft_label: bool, **attrs: int) -
     return bool(((counted < 0) | (counted >= logits.shape[attrs["axis"]])).any())
 
 
+def _miscounts(boxes: Input, counts: Input | None) -> bool:
+    """Without counts, real Paddle looks for the LoD of the boxes, which they do not have."""
+    return counts is None or _outside(counts, 0, np.inf) or counts.read().sum() != boxes.shape[0]
+
+
 def _unequal_batches(x: Input, y: Input) -> bool:
     return 2 < min(x.ndim, y.ndim) < max(x.ndim, y.ndim)
 
 
 def has_empty_window(x: Any, *_: Any, pool: Pool) -> bool:
-    """Whether the first or last window lies wholly beside the image."""
+    """Whether the first or the last window lies completely outside the image."""
     if pool.kind == "adaptive":
         return False
     for size, taps, step, (before, after) in zip(
@@ -115,16 +120,42 @@ _DANGEROUS = [
         has_empty_window,
     ),
     Guard(
-        ("gather", "index_select", "take_along_axis"),
+        ("gather", "index_select", "take_along_axis", "put_along_axis"),
         _WILD,
-        lambda x, index, axis: _outside(index, -x.shape[axis], x.shape[axis]),
+        lambda x, index, *_, axis, **__: _outside(index, -x.shape[axis], x.shape[axis]),
+    ),
+    Guard(("index_sample",), _WILD, lambda x, index, axis: _outside(index, 0, x.shape[axis])),
+    Guard(("unpool",), _WILD, lambda x, index, size: _outside(index, 0, size[0] * size[1])),
+    Guard(("scatter",), _WILD, lambda x, index, *_, **__: _outside(index, -x.shape[0], x.shape[0])),
+    Guard(
+        ("nll_loss",),
+        _WILD,
+        lambda x, label, _, **attrs: _bad_label(x, label, soft_label=False, axis=1, **attrs),
+    ),
+    Guard(("roi_align",), _WILD, lambda x, boxes, counts, **_: _miscounts(boxes, counts)),
+    Guard(
+        ("multiclass_nms3",),
+        _WILD,
+        lambda boxes, scores, counts, **_: scores.ndim == 2 and _miscounts(boxes, counts),
+    ),
+    Guard(
+        ("distribute_fpn_proposals",), _WILD, lambda boxes, counts, **_: _miscounts(boxes, counts)
+    ),
+    Guard(
+        ("warpctc", "warpctc_grad"),
+        "an empty label, or a label or a length out of range, may crash real Paddle",
+        lambda x, label, steps, lengths, *_, **__: (
+            _outside(label, 0, x.shape[2])
+            or _outside(steps, 1, x.shape[0] + 1)
+            or _outside(lengths, 1, label.shape[1] + 1)
+        ),
     ),
     Guard(
         ("index_select_grad",),
         "a negative index makes real Paddle write outside the gradient",
         lambda index, _, x_shape, axis: _outside(index, 0, x_shape[axis]),
     ),
-    Guard(("gather_nd", "index_put"), _WILD, _bad_coordinates),
+    Guard(("gather_nd", "index_put", "scatter_nd_add"), _WILD, _bad_coordinates),
     Guard(("index_elementwise_get", "index_elementwise_put"), _WILD, _bad_positions),
     Guard(
         ("index_elementwise_put_with_tensor",),

@@ -1,7 +1,8 @@
-"""Writing calls of real Paddle down, instead of making them.
+"""Records calls of real Paddle as source code, instead of making them.
 
-``ops.add(x, y)`` computes nothing here: it returns a step, and ``source`` turns steps into lines
-of Python. So the worker and a bug report run the very same text, and writing it needs no Paddle.
+``ops.add(x, y)`` computes nothing here. It returns a step, and ``source`` turns steps into lines of
+Python. So the worker and a bug report run exactly the same code, and we do not need Paddle to write
+it.
 """
 
 import itertools
@@ -17,7 +18,7 @@ _serials = itertools.count()
 
 
 class Step:
-    """Some lines that define ``{out}``. Only inputs and their stand-ins know shape and dtype."""
+    """Lines of Python that define ``{out}``. Only inputs and stand-ins have a shape and dtype."""
 
     shape: tuple[int, ...]
     dtype: DType
@@ -43,7 +44,7 @@ class Step:
     def __getitem__(self, index: Any) -> "Step":
         return Step("{out} = {}[{}]", self, index)
 
-    __iter__ = None  # or unpacking would take items for ever
+    __iter__ = None  # otherwise unpacking a step would never end
 
 
 class Input(Step):
@@ -69,7 +70,7 @@ class Function:
 
 
 paddle = Function("paddle")
-ops = paddle._C_ops  # one function for each kernel, below the checks and detours of Paddle's API
+ops = paddle._C_ops  # one function for each kernel, without the extra steps of Paddle's API
 
 
 def zeros(shape: Sequence[int], dtype: DType) -> Step:
@@ -78,7 +79,7 @@ def zeros(shape: Sequence[int], dtype: DType) -> Step:
 
 
 def seeded(call: Step, seed: int) -> Step:
-    """The same call, after Paddle's random stream is set."""
+    """The same call, preceded by setting Paddle's random seed."""
     return Step(f"paddle.seed({seed})\n{call.template}", *call.arguments)
 
 

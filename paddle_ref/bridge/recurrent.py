@@ -1,8 +1,9 @@
-"""The recurrent kernel.
+"""The translation of the recurrent kernel.
 
-Paddle's ``rnn`` keeps a reserve too, but in a format that depends on the device, and out of reach.
-So its gradient runs the forward again, from the initial states in our reserve. And our reserve,
-which a gradient on another device needs in full, is put together from Paddle's outputs.
+The *reserve* is what the forward pass keeps for backward. Paddle's ``rnn`` has one too, but its
+format depends on the device, and we cannot read it. So our gradient runs Paddle's forward pass
+again, from the initial states in our reserve. And we build our own reserve from Paddle's outputs,
+because a gradient on another device needs all of it.
 """
 
 from collections.abc import Sequence
@@ -65,7 +66,9 @@ def rnn(x: Step, h0: Any, c0: Any, lengths: Any, *weights: Step, spec: Spec) -> 
 
 
 def _tape(mode: str, schedule: Schedule, xs: Step, hs: Step, start: Any, weights: Any) -> Step:
-    """One line of the reserve: all h, all c, and the gates, which follow from each step's old h."""
+    """One sweep's part of the reserve: all h, all c, and the gates. The gates are computed again
+    from each step's old h.
+    """
     h = ops.concat([start[0], hs], 0)
     if CELLS[mode].gates == 1:
         return _joined(h, hs)

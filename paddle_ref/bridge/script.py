@@ -98,7 +98,7 @@ def write_script(
         if result and array is not None and name != "reserve":  # that one is not Paddle's concern
             outputs[name], saved[f"expected_{name}"] = result, _portable(array)
     call = source(list(outputs.values()))
-    if written is not None:  # a view is then made again, to see what has reached its tensor
+    if written is not None:  # make the view again, to see whether the write reached its base
         call += "\nresults[0].copy_(written, True)" + (f"\n{call}" if OPS[op].is_view else "")
     text = _TEMPLATE.format(
         subject=f"{'One call' if written is None else 'A write to the result'} of the kernel {op}",

@@ -1,4 +1,4 @@
-"""From a kernel's call to real Paddle's: by phi's schema, unless the kernel is an exception."""
+"""Translates a kernel call to real Paddle: by phi's schema, or by hand for a few kernels."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,9 @@ def named_inputs(
 
 
 def translate(op: str, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> tuple[Step | None, ...]:
-    """The results of one kernel call as steps, unless the call must not or cannot reach Paddle."""
+    """Return the results of one kernel call as steps. Raises ``Refused`` if the call cannot be sent
+    to Paddle.
+    """
     for guard in GUARDS:
         if op in guard.ops and guard.applies(*inputs, **attrs):
             raise Refused(guard.reason)

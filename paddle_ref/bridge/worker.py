@@ -1,7 +1,7 @@
-"""The process in which real Paddle lives, and with it every tensor of a ``paddle:`` device.
+"""The process that runs real Paddle, and that holds every tensor of a ``paddle:`` device.
 
-It runs as a script, perhaps under the older Python of a vendor's image. So it imports nothing of
-ours, and only built-in types cross the connection.
+It runs as a script, perhaps under the older Python of a vendor's image. So it imports nothing from
+paddle_ref, and only built-in types are sent over the connection.
 """
 
 from __future__ import annotations
@@ -44,8 +44,40 @@ class Server:
         found |= {"cards": cards, "default": default, "halves": halves}
         return found | {"host only": set() if kind == "cpu" else self._host_only()}
 
+    def inventory(self, kind: str, card: int) -> dict[str, Any]:
+        """The cards of this kind, and the dtypes of each kernel that they have."""
+        import paddle
+
+        self.paddle = paddle
+        count = self._count(kind)
+        found = {"version": paddle.__version__, "built": count is not None}
+        found["plug-ins"] = paddle.device.get_all_custom_device_type() or []
+        found["cards"] = [self._describe(kind, each) for each in range(count or 0)]
+        if card >= (count or 0):
+            return found
+        owners = {"cpu": ["CPU"], "gpu": ["GPU", "GPUDNN"], "xpu": ["XPU"]}.get(
+            kind, [kind, "CUSTOM"]
+        )
+        kernels: dict[str, set[str]] = {}
+        for op, keys in self.paddle.base.core._get_registered_phi_kernels("all").items():
+            for owner, layout, dtype in (key[1:-1].split(", ") for key in keys):
+                if owner in owners and layout != "STRIDED":  # every device has the strided ones
+                    kernels.setdefault(op, set()).add(dtype)
+        found["kernels"] = {op: sorted(dtypes) for op, dtypes in kernels.items()}
+        return {**found, "permitted": self._xpu_op_list(card) if kind == "xpu" else None}
+
+    def _xpu_op_list(self, card: int) -> dict[str, list[str]]:
+        core = self.paddle.base.core
+        listed = core.get_xpu_device_op_list(core.get_xpu_device_version(card))
+        name = {
+            each: str(each).rpartition(".")[2].lower() for row in listed.values() for each in row
+        }
+        return {op: [name[each] for each in dtypes] for op, dtypes in listed.items()}
+
     def _host_only(self) -> set[str]:
-        """The kernels that no card has. Some roads in Paddle would run them on the host unasked."""
+        """The kernels that no card has. Some code paths in Paddle would silently run them on the
+        host.
+        """
         kernels = self.paddle.base.core._get_registered_phi_kernels("all")
         on_host = ("(CPU,", "(ONEDNN,")
         return {op for op, keys in kernels.items() if all(k.startswith(on_host) for k in keys)}
@@ -83,7 +115,8 @@ class Server:
 
     def write(self, device: str, target: int, source: int) -> None:
         self._use(device)
-        # Not `assign`: where that falls back it gives the target new memory, and its views none.
+        # We avoid `assign`. If it falls back, the target gets new memory, and its views are not
+        # updated.
         self.tensors[target].copy_(self.tensors[source], True)
 
     def run(self, device: str, source: str, handles: dict[str, int], is_view: bool) -> list[Any]:
@@ -143,8 +176,9 @@ def serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    # Real Paddle is a package. A `paddle.py` on the path is the shim through which it means us.
+    # Real Paddle is a package. A file `paddle.py` on the path is our shim, which imports
+    # paddle_ref.
     here = Path(__file__).resolve().parent
     sys.path[:] = [p for p in sys.path if Path(p) != here and not Path(p, "paddle.py").is_file()]
     serve(Connection(int(sys.argv[1])))
-    os._exit(0)  # Paddle takes its time to tidy up, and nobody needs it to
+    os._exit(0)  # skip Paddle's clean-up, which is slow and not needed

@@ -1,1 +1,1 @@
-"""The nouns: place, dtype, layout, storage, tensor data, flags and errors."""
+"""The basic types: place, dtype, layout, storage, tensor data, flags and errors."""

@@ -1,4 +1,4 @@
-"""Checks that many ops share. They speak in the op's terms, before NumPy could complain."""
+"""Argument checks that many ops share. They run before NumPy, so that errors name the op."""
 
 import math
 import operator
@@ -14,7 +14,7 @@ _SEQUENCES = (list, tuple, range)
 
 
 class Shaped:
-    """A tensor, or what a lowering knows of one."""
+    """Anything with a shape and a dtype: a tensor, or the description that a lowering gets."""
 
     __slots__ = ()
     shape: Any
@@ -35,7 +35,7 @@ def tensor(op: str, x: Any) -> Any:
 def integer(op: str, name: str, value: Any) -> int:
     if isinstance(value, Shaped) and value.dtype.kind == "int" and math.prod(value.shape) == 1:
         value = value.item()  # type: ignore[attr-defined]
-    if value.__class__ is int:  # which a size also claims to be while it is traced
+    if value.__class__ is int:  # a traced size also reports `int` as its `__class__`
         return value
     try:
         return operator.index(value)
@@ -75,7 +75,9 @@ def number(op: str, name: str, value: Any) -> Any:
 
 
 def storable(op: str, number: Any, dtype: DType) -> Any:
-    """Paddle would wrap such a number around without a word, so that 256 became 0 in uint8."""
+    """Reject a number that ``dtype`` cannot hold. Paddle would silently wrap it around, so that 256
+    would become 0 in uint8.
+    """
     if not holds(dtype, number):
         raise InvalidArgument(f"{op}: {number} is outside the range of {dtype.name}. Use astype.")
     return number
@@ -125,7 +127,10 @@ def broadcast(op: str, *shapes: Shape) -> Shape:
 
 
 def _joint_size(a: int, b: int) -> int | None:
-    """A traced size is never asked for its value, so that the answer holds for any."""
+    """The broadcast of two sizes, or ``None`` if they do not match.
+
+    The value of a traced size is never read, so the result is right for any value.
+    """
     if type(a) is not int:
         a, b = b, a
     if type(a) is not int:
@@ -136,7 +141,7 @@ def _joint_size(a: int, b: int) -> int | None:
 
 
 def is_same_size(a: int, b: int) -> bool:
-    """Whether that is sure, even if the two are traced."""
+    """Whether two sizes are certain to be equal, even if they are traced."""
     return a is b or (type(a) is type(b) is int and a == b)
 
 

@@ -9,7 +9,10 @@ from paddle_ref.core.storage import Storage
 
 
 class DenseTensor:
-    """``data`` is a NumPy array on the CPU, and the back end's own array type on a card."""
+    """An array with its storage and layout.
+
+    ``data`` is a NumPy array on the CPU, and the back end's own array type on a card.
+    """
 
     __slots__ = ("data", "dtype", "layout", "storage")
 
@@ -32,5 +35,5 @@ class DenseTensor:
         return self.data.nbytes
 
     def read_as(self, layout: Layout) -> "DenseTensor":
-        """The same bytes, with their axes named differently."""
+        """The same memory with a different layout label. No data moves."""
         return DenseTensor(self.data, self.storage, layout)

@@ -1,4 +1,4 @@
-"""Element types. They are our own objects, so that bfloat16 costs nothing until it is used."""
+"""Element types. They are our own objects, so bfloat16 support is imported only when used."""
 
 import functools
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ def from_numpy(dtype: np.dtype) -> DType:
 
 
 def as_dtype(given: Any) -> DType:
-    """Accept one of ours, a name, or anything that NumPy takes for a dtype."""
+    """Convert a name, or anything that NumPy accepts as a dtype, to a ``DType``."""
     if isinstance(given, DType):
         return given
     if isinstance(given, str) and given in DTYPE_NAMED:
@@ -69,7 +69,7 @@ def as_dtype(given: Any) -> DType:
 
 
 def promote(a: DType, b: DType) -> DType:
-    """The narrowest dtype that holds both. A float of any width beats an integer."""
+    """The smallest dtype that holds both. A float and an integer give the float, of any width."""
     if a is b:
         return a
     if {a, b} == {float16, bfloat16}:

@@ -2,15 +2,14 @@
 
 import difflib
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 PADDLES_NAMES = Path(__file__).with_name("paddles_names.tsv")
 
 
 class Error(Exception):
-    """A fault that we diagnosed: its message says all, so no traceback is needed."""
+    """A problem that paddle_ref recognized. The message explains it, so no traceback is needed."""
 
 
 class InvalidArgument(Error, ValueError):
@@ -22,7 +21,7 @@ class InvalidType(Error, TypeError):
 
 
 class NotATensor(InvalidArgument, TypeError):
-    """Something else where a tensor belongs."""
+    """An argument that should be a tensor or a number has some other type."""
 
 
 class Mismatch(InvalidArgument, AssertionError):
@@ -46,7 +45,7 @@ class BrokenGraph(Error, RuntimeError, SystemError):
 
 
 class Unimplemented(Error, NotImplementedError):
-    """An argument that Paddle honours and we do not."""
+    """An argument or a feature that Paddle supports and paddle_ref does not."""
 
 
 class MissingAPI(Error, AttributeError):
@@ -54,7 +53,7 @@ class MissingAPI(Error, AttributeError):
 
 
 def printable(text: str) -> str:
-    """A name from a user's file must not be able to steer a terminal."""
+    """Escape control characters, so that a name from a user's file cannot control the terminal."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
@@ -70,8 +69,8 @@ def paddles_names() -> dict[str, set[str]]:
 def suggestion(name: object, choices: Iterable[str], kind: str = "") -> str:
     """A sentence that offers the nearest choice, or nothing if none is near.
 
-    It is also nothing if Paddle has a name of this ``kind`` that is as near and is no choice:
-    whoever wrote ``npu`` did not mean ``xpu``.
+    Nothing is suggested if Paddle has an equally close name of this ``kind`` that is not among
+    the choices. For example, a user who wrote ``ipu`` did not mean ``xpu``.
     """
     written, choices = str(name).lower(), list(choices)
     by_lower_case = {choice.lower(): choice for choice in choices}
@@ -95,12 +94,3 @@ def missing_api(owner: str, name: str, names: Iterable[str]) -> MissingAPI:
     public = [known for known in names if not known.startswith("_")]
     hint = suggestion(name, public, owner)
     return MissingAPI(f"paddle_ref does not implement {owner}.{name}.{hint}")
-
-
-def missing_names(namespace: Mapping[str, Any]) -> Callable[[str], Any]:
-    """A module's ``__getattr__``, which names what a script wanted under Paddle's spelling."""
-
-    def refuse(name: str) -> Any:
-        raise missing_api(namespace["__name__"].replace("paddle_ref", "paddle"), name, namespace)
-
-    return refuse

@@ -1,4 +1,4 @@
-"""Paddle's ``FLAGS_*`` switches. ``set_flags`` wins over the environment."""
+"""Paddle's ``FLAGS_*`` switches. A value from ``set_flags`` overrides the environment."""
 
 import difflib
 import os
@@ -43,7 +43,7 @@ def get(name: str) -> object:
 
 
 def update(values: Mapping[str, object]) -> None:
-    """Set all of ``values``, or none if one is wrong. ``None`` takes a setting back."""
+    """Set all of ``values``, or none of them if one is invalid. ``None`` undoes a setting."""
     checked = {}
     for name, value in values.items():
         _check_name(name)
@@ -55,7 +55,10 @@ def update(values: Mapping[str, object]) -> None:
 
 
 def warn_of_typos() -> None:
-    """Real Paddle has hundreds of flags, so only one that is nearly one of ours is suspect."""
+    """Warn about an environment variable that looks like a misspelling of one of our flags.
+
+    Other unknown flags give no warning, because real Paddle has hundreds that we do not use.
+    """
     for name in os.environ:
         if name.startswith("FLAGS_") and name not in DEFAULTS:
             for near in difflib.get_close_matches(name, DEFAULTS, n=1, cutoff=0.9):

@@ -4,21 +4,26 @@ from enum import StrEnum
 
 
 class Layout(StrEnum):
-    """Images have batch (N), channel (C), height (H) and width (W) axes. The rest is ``ANY``."""
+    """The order of an image's axes: batch (N), channel (C), height (H) and width (W). A tensor that
+    is not an image has the layout ``ANY``.
+    """
 
     ANY = "any"
     NCHW = "NCHW"
     NHWC = "NHWC"
-    BLOCKED = "NCHWc"  # it has the shape of NCHW, but its bytes lie as `blocked_shape` says
+    BLOCKED = "NCHWc"  # the shape is NCHW, but the memory is ordered as in `blocked_shape`
 
-    __hash__ = str.__hash__  # every op hashes its inputs' layouts, and Enum's own way is slow
+    __hash__ = str.__hash__  # every op hashes its inputs' layouts, and Enum's own hash is slow
 
 
 CHANNEL_BLOCK = 64
 
 
 def blocked_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """A few channels of each pixel side by side. All of them, if they make no whole blocks."""
+    """The order in memory of a blocked image: a block of each pixel's channels is contiguous.
+
+    If the channels do not divide into whole blocks, they all form one block.
+    """
     batch, channels, height, width = shape
     block = channels if channels % CHANNEL_BLOCK else CHANNEL_BLOCK
     return batch, channels // block, height, width, block

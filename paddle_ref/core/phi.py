@@ -7,9 +7,12 @@ attribute is ``name:type=default``, and ``*`` after the type says that PIR takes
 
 import functools
 import json
+import keyword
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
+
+PADDLE_VERSION = "3.3.1"  # the version that `phi.txt` describes, and whose API we follow
 
 
 class Slot(NamedTuple):
@@ -23,7 +26,7 @@ class Slot(NamedTuple):
 class Attr(NamedTuple):
     name: str
     type: str  # bool, str, dtype, place, scalar, i32, i64, f32 or f64, with [] for a list of them
-    is_tensor: bool  # in a file it follows the inputs, as one more of them
+    is_tensor: bool  # in a model file it is an extra input, after the ordinary ones
     is_required: bool
     default: Any
 
@@ -58,4 +61,11 @@ def _slots(words: list[str]) -> tuple[Slot, ...]:
 
 def _attr(word: str) -> Attr:
     name, type, default = re.split("[:=]", f"{word}=")[:3]
-    return Attr(name, type.rstrip("*"), "*" in type, not default, json.loads(default or "null"))
+    return Attr(
+        python_name(name), type.rstrip("*"), "*" in type, not default, json.loads(default or "null")
+    )
+
+
+def python_name(name: str) -> str:
+    """An attribute such as ``lambda`` gets an underscore, so that a parameter can have its name."""
+    return f"{name}_" if keyword.iskeyword(name) else name

@@ -6,17 +6,17 @@ from paddle_ref.core.place import Place
 
 
 class Storage:
-    """One allocation: where it is, how often it was written, and what was packed from it."""
+    """One allocation: its place, its write counts, and the packed weights cached from it."""
 
     __slots__ = ("in_place_ops", "packs", "place", "version")
 
     def __init__(self, place: Place) -> None:
         self.place = place
         self.version = 0  # counts all writes
-        self.in_place_ops = 0  # counts those that backward must not miss
+        self.in_place_ops = 0  # counts only in-place ops, which backward checks for
         self.packs: dict[Any, Any] = {}
 
     def mark_written(self) -> None:
-        """Outdate everything that was derived from the old contents."""
+        """Record a write, and drop the packed weights that were made from the old contents."""
         self.version += 1
         self.packs = {}

@@ -1,1 +1,1 @@
-"""The one road to every computation: choose a kernel, transform its inputs, run it."""
+"""Dispatch, through which ops run: choose a kernel, transform its inputs, and launch it."""

@@ -11,9 +11,9 @@ from paddle_ref.dispatch.selection import Inputs, home_place
 
 class Policy(NamedTuple):
     dtype: DType
-    white: frozenset[str]  # ops that gain from the narrow dtype
-    black: frozenset[str]  # ops that it would harm
-    others: str  # what the rest do: "promote", or always run "narrow" or "wide"
+    white: frozenset[str]  # ops that benefit from low precision
+    black: frozenset[str]  # ops that would lose too much accuracy in low precision
+    others: str  # other ops: "promote" (follow the inputs), "narrow" (dtype) or "wide" (float32)
 
 
 current_policy: ContextVar[Policy | None] = ContextVar("current_policy", default=None)
@@ -30,7 +30,11 @@ def amp_dtype(policy: Policy, op: Op, inputs: Inputs) -> DType:
 
 
 def _lacks_kernel(op: Op, dtype: DType, device: str) -> bool:
-    """Paddle asks the XPU's list, but no plug-in: there the op stays narrow, and falls back."""
+    """Whether the op must run in float32 because it has no kernel for ``dtype``.
+
+    Paddle checks the XPU's kernel list, but not a plug-in's. On a plug-in device the op stays in
+    low precision, and falls back to the CPU.
+    """
     if device == "xpu" and BACKENDS[device].refusal(op.name, dtype):
         return True
     return op.name in KERNELS and not any(dtype in kernel.dtypes for kernel in KERNELS[op.name])

@@ -16,20 +16,20 @@ class Refused(Error, RuntimeError):
 
 
 class DeviceFailure(Error, RuntimeError):
-    """A device took a call, and then raised, crashed or hung."""
+    """A device accepted a call, and then raised an error, crashed or hung."""
 
 
 class KnownDifference(NamedTuple):
-    """Calls on which a device is known to part from the specification, and why."""
+    """Calls on which a device is known to differ from the specification, and why."""
 
     ops: tuple[str, ...]
     explanation: str
-    applies: Callable[..., Any]  # it takes a kernel's arguments, and says if they are such a call
+    applies: Callable[..., Any]  # given a kernel's arguments, says whether the call is affected
 
 
 @dataclass
 class Card:
-    """One card, and the bytes of its memory: all of them, those in use, and the most ever used."""
+    """One card and its memory in bytes: the capacity, the amount in use, and the peak use."""
 
     model: str
     physical_id: int
@@ -40,7 +40,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Arithmetic:
-    """How a kernel rounds its operands before it multiplies them, and how to make it stop.
+    """How a kernel rounds its operands before multiplying, and how to turn that off (``cure``).
 
     Each operand is off by at most ``2 ** -bits`` of its own size, or, if ``per_tensor``, of the
     largest in its tensor. So tf32 has 11 bits, and int16 has 16 per tensor.
@@ -53,7 +53,7 @@ class Arithmetic:
 
 
 class Backend:
-    """Memory, copies and kernels of one kind of device. As it stands here, it is the CPU.
+    """The memory, copies and kernels of one kind of device. This base class implements the CPU.
 
     A subclass may keep data in any object that has NumPy's ``shape``, ``dtype`` and ``nbytes``.
     """
@@ -61,7 +61,9 @@ class Backend:
     name = "cpu"
     emulated = False
     own_random_stream = False  # a seed gives other numbers here than in the specification
-    _refuses_by_list = False  # it could run what it refuses, but the card it stands for could not
+    _refuses_by_list = False  # it refuses ops only because the real card's kernel list lacks them
+    _counts_blocks = False  # each of its arrays has a `block` of memory, which views share
+    _is_profile = False  # it is emulated from a file, with no code of its own
 
     def cards(self) -> Sequence[Card]:
         """The visible cards. A card's position is its logical id."""
@@ -84,7 +86,7 @@ class Backend:
         np.copyto(target, source)
 
     def shares_memory(self, a: Any, b: Any) -> bool:
-        """Whether a view kernel's result ``a`` looks at the memory of its input ``b``."""
+        """Whether a view kernel's result ``a`` shares memory with its input ``b``."""
         return np.may_share_memory(a, b)
 
     def kernels(self, op: str) -> Sequence[Kernel]:
@@ -96,11 +98,11 @@ class Backend:
         return None
 
     def doubt(self, op: str) -> str | None:
-        """Why nobody knows whether the real card has ``op``, which runs here all the same."""
+        """Why it is unknown whether the real card has ``op``, or ``None``. The op still runs."""
         return None
 
     def amp_dtypes(self) -> Sequence[str]:
-        """The names of the narrow float types in which mixed precision may run here."""
+        """The names of the low-precision float types that mixed precision may use here."""
         return ()
 
     def caveats(self) -> list[str]:
@@ -108,18 +110,18 @@ class Backend:
         return []
 
     def known_differences(self) -> Sequence[KnownDifference]:
-        """Where the device is known to part from the specification."""
+        """The cases in which the device is known to differ from the specification."""
         return []
 
     def known_difference(
         self, op: str, arrays: Sequence[np.ndarray | None], attrs: Mapping[str, Any]
     ) -> KnownDifference | None:
-        """The one that explains why this call differed, if any does."""
+        """The known difference that explains why this call differed, or ``None``."""
         listed = [known for known in self.known_differences() if op in known.ops]
         return next((known for known in listed if known.applies(*arrays, **attrs)), None)
 
     def arithmetic(self, op: str, inputs: Sequence[Any]) -> Arithmetic | None:
-        """What ``op`` loses by design on inputs of these shapes and dtypes, if anything."""
+        """The reduced precision that ``op`` uses by design on such inputs, or ``None``."""
         return None
 
     def launch(
@@ -127,7 +129,7 @@ class Backend:
     ) -> list[Any]:
         """Run a kernel and return its results, of which some may be ``None``."""
         results = kernel.function(*inputs, **attrs)
-        # NumPy hands back a scalar for a 0-d result, and may keep an input's odd strides.
+        # NumPy returns a scalar for a 0-d result, and may keep an input's unusual strides.
         order: Any = None if kernel.is_view else "C"
         if type(results) is not tuple:
             return [np.asarray(results, order=order)]

@@ -16,6 +16,7 @@ from paddle_ref.dispatch.registry import CHOICES
 BACKENDS: dict[str, Backend] = {"cpu": Backend()}
 # Devices named FAMILY:KIND, such as paddle:gpu. Each is made when somebody first names it.
 FAMILIES: dict[str, Callable[[str], Backend]] = {}
+FINDERS: list[Callable[[], None]] = []  # these register the devices that a setting names
 _current: Place | None = None
 _in_this_thread: ContextVar[Place | None] = ContextVar("place", default=None)
 
@@ -26,8 +27,14 @@ def register_backend(backend: Backend) -> None:
     CHOICES.clear()
 
 
-@functools.cache
 def load_plugins() -> None:
+    _load_installed()
+    for find in FINDERS:
+        find()
+
+
+@functools.cache
+def _load_installed() -> None:
     """Call each function that an installed package lists under ``paddle_ref.backends``."""
     from importlib.metadata import entry_points
 
@@ -41,7 +48,9 @@ def load_plugins() -> None:
 
 
 def plain_backends() -> dict[str, Backend]:
-    """The devices that are there unasked, which those of a family are not."""
+    """The devices that exist by default. Those of a family exist only on request, so are
+    omitted.
+    """
     load_plugins()
     return {name: each for name, each in BACKENDS.items() if name.split(":")[0] not in FAMILIES}
 
@@ -74,7 +83,7 @@ def parse_place(device: object) -> Place:
 
 
 def titled(place: Place) -> str:
-    """A place as a message names it. An emulated card is always called so."""
+    """The name of a place for use in messages. An emulated card is always marked as emulated."""
     return f"{place.name} (emulated)" if BACKENDS[place.device].emulated else place.name
 
 
@@ -90,7 +99,7 @@ def current_place() -> Place:
 
 @contextmanager
 def on_place(place: Place) -> Iterator[None]:
-    """Send new tensors to ``place`` for a while, without disturbing any other thread."""
+    """Make ``place`` the default for new tensors inside the block, in this thread only."""
     token = _in_this_thread.set(place)
     try:
         yield
@@ -99,7 +108,7 @@ def on_place(place: Place) -> Iterator[None]:
 
 
 def set_current_place(place: Place | None) -> None:
-    """Choose where new tensors go, and read the settings in the environment afresh."""
+    """Choose where new tensors go, and read the settings in the environment again."""
     global _current
     _current = place
     CHOICES.clear()

@@ -88,7 +88,10 @@ current_work: ContextVar[tuple[Any, ...]] = ContextVar("current_work", default=(
 
 
 class working_on:
-    """Lets listeners see whom the kernels of a block belong to. A class is quicker to enter."""
+    """Tells listeners which layer, autograd node or parameter the kernels inside belong to.
+
+    It is a class because that is faster to enter than a generator-based context manager.
+    """
 
     def __init__(self, subject: Any) -> None:
         self.subject = subject

@@ -1,4 +1,4 @@
-"""Running an op: select, transform, launch, and bring the results home."""
+"""Running an op: select a kernel, transform the inputs, launch it, and move the results back."""
 
 import contextvars
 import functools
@@ -22,7 +22,7 @@ from paddle_ref.dispatch.registry import CHOICES, OPS
 from paddle_ref.dispatch.selection import Choice, Inputs, home_place, select
 from paddle_ref.dispatch.transforms import copy_to, transform
 
-# Hardware yields inf and NaN without a word, and so must kernels. Entering a context that has
+# Hardware produces inf and NaN silently, and so must kernels. Entering a context that has
 # NumPy's warnings off is ten times cheaper than switching them off for each call.
 with np.errstate(all="ignore"):
     _QUIET = contextvars.copy_context()
@@ -34,6 +34,9 @@ def run(
     """Run the op ``name``. Only an op without inputs needs to be told its ``place``."""
     start = perf_counter()
     choice, refused = choose(name, inputs, attrs, place), ""
+    if choice.for_large and choice.actual == choice.needed:  # no transform will change the shapes
+        suits, larger = choice.for_large
+        choice = larger if suits(inputs, attrs) else choice
     try:
         if choice.is_direct:
             outputs = launch(choice, inputs, attrs)
@@ -41,7 +44,7 @@ def run(
             outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
     except Refused as why:
         refused = str(why) or "the device refused this call"
-    if refused:  # it depends on this call's values, so the new choice is not cached
+    if refused:  # a refusal depends on this call's values, so the new choice is not cached
         choice = select(choice.op, inputs, attrs, current_hint.get(), choice.home, refused)
         outputs = bring_home(choice, launch(choice, prepare(choice, inputs), attrs))
     if LISTENERS and (choice.fallback or not current_hint.get().inner):
@@ -89,7 +92,7 @@ def launch(choice: Choice, inputs: Inputs, attrs: Mapping[str, Any]) -> list[Any
             for data in _QUIET.copy().run(backend.launch, choice.kernel, place.card, arrays, call):
                 outputs.append(None if data is None else DenseTensor(data, Storage(place)))
     except BaseException as error:
-        if LISTENERS:  # no event tells them of this call
+        if LISTENERS:  # a failed call sends no event, so attach its details to the error
             vars(error).setdefault("unfinished_call", (choice, inputs, attrs, current_work.get()))
         raise
     if first := outputs[0]:
@@ -102,7 +105,7 @@ def launch(choice: Choice, inputs: Inputs, attrs: Mapping[str, Any]) -> list[Any
 
 
 def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
-    """Give the results the place and layout that the caller expected, so switching is invisible."""
+    """Give the results the place and layout that the caller expects, wherever the kernel ran."""
     op, returned = choice.op, []
     for position, tensor in enumerate(outputs):
         if tensor:
@@ -116,12 +119,15 @@ def bring_home(choice: Choice, outputs: list[Any]) -> list[Any]:
 
 
 def write_back(target: DenseTensor, result: DenseTensor) -> None:
-    """The only way in which existing memory ever changes. Every view of ``target`` sees it."""
+    """Write ``result`` into the memory of ``target``, so that every view of ``target`` changes.
+
+    This is the only function that changes the existing memory of a tensor.
+    """
     key = actual_key(target)._replace(layout=result.layout)
     if result.dtype is target.dtype:
         fitted = transform(result, key)
     else:
-        with inner_steps():  # Paddle's kernels narrow what they write by themselves
+        with inner_steps():  # in Paddle, this cast happens inside the kernel that writes
             fitted = transform(result, key)
     BACKENDS[target.place.device].write(target.data, fitted.data)
     target.storage.mark_written()

@@ -1,4 +1,4 @@
-"""``explain``: the reasoning of selection, for each kernel that a call runs."""
+"""``explain``: shows how each kernel that a call runs was selected."""
 
 import threading
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from paddle_ref.dispatch.selection import Rejection
 
 @dataclass(frozen=True)
 class KernelCall:
-    """How one kernel came to run."""
+    """One kernel call: the key it expected, the keys rejected, and the transforms it needed."""
 
     op: str
     expected: KernelKey
@@ -23,6 +23,7 @@ class KernelCall:
     fallback: str | None
     not_known: str | None
     transforms: tuple[TransformEvent, ...]
+    arithmetic: str | None = None
 
     def __repr__(self) -> str:
         rows = [("expected", f"{self.expected}")]
@@ -30,9 +31,10 @@ class KernelCall:
         rows += [("rejected", f"{key}: {reason}") for key, reason in self.rejected]
         reason = f" by {self.library_reason}" if self.library_reason else ""
         rows += [("chosen", f"{self.chosen}{reason}")]
+        rows += [("multiplies", f"in {self.arithmetic} arithmetic")] if self.arithmetic else []
         rows += [("not known", self.not_known)] if self.not_known else []
         rows += [("transform", _describe(event)) for event in self.transforms]
-        return "\n".join([self.op, *(f"  {label:<10}{text}" for label, text in rows)])
+        return "\n".join([self.op, *(f"  {label:<9} {text}" for label, text in rows)])
 
 
 class Explanation(list[KernelCall]):
@@ -77,6 +79,7 @@ def _kernel_call(event: KernelEvent, transforms: tuple[TransformEvent, ...]) -> 
         fallback=choice.fallback,
         not_known=choice.doubt,
         transforms=transforms,
+        arithmetic=choice.arithmetic.name if choice.arithmetic else None,
     )
 
 

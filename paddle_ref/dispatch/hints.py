@@ -1,4 +1,4 @@
-"""Hints: the few words with which a program steers selection."""
+"""Hints: settings with which a program influences kernel selection."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +16,11 @@ class Hint(NamedTuple):
     library: str | None = None
     inner: bool = False  # Paddle does this step inside another kernel, and launches none for it
     in_predictor: bool = False  # no strided kernels, and no copy back after a fallback
-    listed_as: DType | None = None  # Paddle's kernel takes this dtype, and widens it by itself
+    listed_as: DType | None = None  # Paddle's kernel takes this dtype, and converts it internally
+    arithmetic: str = "float32"  # or "int8", which allows the int8 kernels
 
 
+ARITHMETICS = ("float32", "int8")
 NO_HINT = Hint()
 current_hint: ContextVar[Hint] = ContextVar("current_hint", default=NO_HINT)
 
@@ -33,19 +35,32 @@ def hinted(**changes: Any) -> Iterator[None]:
 
 
 @contextmanager
-def kernel_hint(force_cpu: bool | None = None, library: str | None = None) -> Iterator[None]:
-    """Steer the ops inside, and later their gradients. What is left out keeps its outer value."""
+def kernel_hint(
+    force_cpu: bool | None = None, library: str | None = None, arithmetic: str | None = None
+) -> Iterator[None]:
+    """Influence kernel selection for the ops inside the block, and later for their gradients.
+
+    An argument that is left out keeps its value from the enclosing hint.
+
+    ``force_cpu`` runs them on the CPU, and ``library`` prefers that library's kernels. With
+    ``arithmetic="int8"``, recurrent layers and ``fc`` multiply in int8, for inference on the CPU.
+    """
     outer = current_hint.get()
+    if arithmetic not in (None, *ARITHMETICS):
+        raise InvalidArgument(unknown("arithmetic", arithmetic, ARITHMETICS))
     with hinted(
         force_cpu=outer.force_cpu if force_cpu is None else bool(force_cpu),
         library=outer.library if library is None else checked_library(library),
+        arithmetic=arithmetic or outer.arithmetic,
     ):
         yield
 
 
 @contextmanager
 def inner_steps(inner: bool = True) -> Iterator[None]:
-    """The ops inside, and later their gradients, are parts of some other kernel of Paddle's."""
+    """Mark the ops inside, and later their gradients, as steps that Paddle performs inside another
+    kernel. They are not reported as kernel launches unless they fall back.
+    """
     with hinted(inner=inner):
         yield
 

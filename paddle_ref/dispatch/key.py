@@ -9,7 +9,7 @@ from paddle_ref.core.place import Place
 
 
 class KernelKey(NamedTuple):
-    """Where a kernel runs, on which element type, in which axis order, with whose code."""
+    """Identifies a kernel of an op: its place, element type, axis order and library."""
 
     place: Place
     dtype: DType
@@ -21,5 +21,5 @@ class KernelKey(NamedTuple):
 
 
 def actual_key(tensor: DenseTensor) -> KernelKey:
-    """What an input is now. Data belongs to no library, so that part is always ``plain``."""
+    """The key that a tensor has now. Data has no library, so that part is always ``plain``."""
     return KernelKey(tensor.place, tensor.dtype, tensor.layout)

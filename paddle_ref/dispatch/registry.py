@@ -20,7 +20,7 @@ class Op:
     outputs: tuple[str, ...] = ("out",)
     variadic: bool = False  # the last input stands for any number of tensors
     as_is: tuple[str, ...] = ()  # labels, indices, masks: they keep their dtype and get no gradient
-    wide: tuple[str, ...] = ()  # statistics and their weights: they stay float32 beside float16
+    wide: tuple[str, ...] = ()  # statistics and their weights: float32 even if the data is float16
     is_view: bool = False  # the result shares the first input's storage
     listed: bool = False  # it gives a list of results, of any length
     auto_cast: bool = True  # mixed precision may change the dtype of its inputs
@@ -53,7 +53,7 @@ KERNELS: dict[str, list[Kernel]] = {}
 # Each library, the most preferred first, with a function that says why it cannot be used, if so.
 LIBRARIES: dict[str, Callable[[], str | None]] = {"plain": lambda: None}
 
-# Whoever changes a table or a setting that selection reads must clear this.
+# The cache of kernel choices. Clear it after changing a table or a setting that selection reads.
 CHOICES: dict[tuple[Any, ...], Any] = {}
 
 
@@ -92,7 +92,7 @@ def register_kernel(
 
 
 def specified_layout(op: str) -> Layout:
-    """That of the op's oldest kernel, which is its specification."""
+    """The layout of the op's first registered kernel, which is the op's specification."""
     return KERNELS[op][-1].layout if op in KERNELS else Layout.ANY
 
 

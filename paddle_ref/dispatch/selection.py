@@ -2,20 +2,22 @@
 
 import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from paddle_ref.core import flags
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.dtype import ALL_DTYPES, DType, promote
+from paddle_ref.core.dtype import ALL_DTYPES, DType, float32, promote
 from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import CPU, Place
+from paddle_ref.dispatch.backend import Arithmetic
 from paddle_ref.dispatch.devices import BACKENDS, titled
 from paddle_ref.dispatch.hints import NO_HINT, Hint, checked_library
 from paddle_ref.dispatch.key import KernelKey, actual_key
-from paddle_ref.dispatch.registry import LIBRARIES, OPS, Kernel, Op
+from paddle_ref.dispatch.registry import KERNELS, LIBRARIES, OPS, Kernel, Op
+from paddle_ref.dispatch.variants import FOR_LARGE, IN_INT8, INT8
 from paddle_ref.dispatch.views import STAND_INS, StandIn, gives_copies, is_strided
 
 Inputs = Sequence[DenseTensor | None]
@@ -34,7 +36,7 @@ class Choice:
     kernel: Kernel
     expected: KernelKey
     key: KernelKey
-    dtype: DType  # in which the kernel computes, whichever dtype the card's list knows it by
+    dtype: DType  # the dtype of the computation; the card's kernel list may use another
     actual: tuple[KernelKey | None, ...]  # what each input is
     needed: tuple[KernelKey | None, ...]  # what the kernel needs it to be
     home: Place  # where the results belong
@@ -43,12 +45,14 @@ class Choice:
     fallback: str | None  # why the op left the place where it was expected
     library_reason: str | None  # None if the op has only one library
     doubt: str | None  # why the real card may or may not have the kernel
-    stand_in: StandIn | None  # if the kernel is that of another view
-    copies: bool  # the kernel gives views, but the op must not
+    stand_in: StandIn | None  # set if another view op's kernel does the work
+    copies: bool  # the kernel returns views, but the op must return copies
+    arithmetic: Arithmetic | None = None  # if the kernel itself gives up precision
+    for_large: tuple[Callable[..., bool], "Choice"] | None = None  # a size test, and its choice
 
     @functools.cached_property
     def is_direct(self) -> bool:
-        """Whether the kernel takes the inputs, and gives the results, as they are wanted."""
+        """Whether the kernel can run without transforming any input or result."""
         return self.actual == self.needed and self.key.place == self.home and not self.copies
 
 
@@ -76,9 +80,9 @@ def select(
     needed = tuple(has and needed_key(op, i, has, key) for i, has in enumerate(actual))
     on_card = [reason for tried, reason in rejected if tried.place != key.place]
     fallback = on_card[-1] if on_card else None
-    # An image stays blocked for the next op, which may well want it so.
+    # A blocked image stays blocked, because the next op probably wants that layout too.
     stays = key.place == home and expected.layout != Layout.NHWC
-    return Choice(
+    choice = Choice(
         op,
         found,
         _listed(op, expected, hint),
@@ -95,16 +99,50 @@ def select(
         stand_in=stand_in,
         copies=gives_copies(op, hint) and not fallback,
     )
+    return (
+        _with_variants(choice, hint) if key.dtype is float32 and found.device == "cpu" else choice
+    )
+
+
+def _with_variants(choice: Choice, hint: Hint) -> Choice:
+    """Switch to an int8 kernel if the hint allows it, or attach a kernel for large calls."""
+    name, backend = choice.op.name, BACKENDS[choice.key.place.device]
+    if hint.arithmetic == "int8" and choice.key.place == CPU and name in IN_INT8:
+        kernel = IN_INT8[name].get(choice.key.library, IN_INT8[name]["plain"])
+        key = choice.key._replace(library=kernel.library)
+        return replace(choice, kernel=kernel, key=key, arithmetic=INT8)
+    runs_on_host = choice.key.place == CPU or backend._refuses_by_list
+    if name not in FOR_LARGE or not runs_on_host or choice.kernel is not KERNELS[name][-1]:
+        return choice
+    (kernel, size), asked = FOR_LARGE[name], hint.library or _library_in_environment()
+    if asked not in (None, kernel.library):
+        return choice
+
+    def suits(arrays: Sequence[Any], attrs: Mapping[str, Any]) -> bool:
+        found = size(*arrays, **attrs)
+        return (found > 0 if asked else found >= 1) and not LIBRARIES[kernel.library]()
+
+    key, reason = choice.key._replace(library=kernel.library), "request" if asked else "its size"
+    return replace(
+        choice, for_large=(suits, replace(choice, kernel=kernel, key=key, library_reason=reason))
+    )
+
+
+def _library_in_environment() -> str | None:
+    name = os.environ.get("PADDLE_REF_LIBRARY", "").strip()
+    return checked_library(name) if name else None
 
 
 def _listed(op: Op, key: KernelKey, hint: Hint) -> KernelKey:
-    """The key of Paddle's launch. The hint speaks of the forward kernel alone."""
+    """The key under which Paddle launches the kernel. ``listed_as`` affects only forward
+    kernels.
+    """
     is_own = hint.listed_as is None or hint.inner or op.name.endswith("_grad")
     return key if is_own else key._replace(dtype=hint.listed_as or key.dtype)
 
 
 def home_place(op: Op, inputs: Inputs) -> Place:
-    """An op belongs to the card that its inputs are on. A card beats the CPU."""
+    """The place where an op should run: the card that any of its inputs is on, or else the CPU."""
     cards = sorted({tensor.place for tensor in inputs if tensor} - {CPU})
     if len(cards) > 1:
         raise InvalidArgument(
@@ -117,14 +155,21 @@ def home_place(op: Op, inputs: Inputs) -> Place:
 def expected_key(
     op: Op, inputs: Inputs, attrs: Mapping[str, Any], place: Place, library: str
 ) -> KernelKey:
-    """The one key that the op would like. Labels and indices have no say in its dtype."""
+    """The key of the kernel that the op would prefer.
+
+    Inputs that keep their own dtype, such as labels and indices, decide the dtype only if there are
+    no other inputs.
+    """
     voters = [t for i, t in enumerate(inputs) if t and not op.keeps_dtype(i)]
-    dtype = functools.reduce(promote, [t.dtype for t in voters]) if voters else attrs["dtype"]
+    dtypes = [t.dtype for t in voters or filter(None, inputs)] or [attrs["dtype"]]
+    dtype = functools.reduce(promote, dtypes)
     return KernelKey(place, dtype, common_layout([t.layout for t in voters]), library)
 
 
 def common_layout(layouts: Sequence[Layout]) -> Layout:
-    """That of the first image. But blocks broadcast only against blocks."""
+    """The layout of the first image. The blocked layout is kept only if all inputs are blocked,
+    because other tensors cannot be broadcast against it.
+    """
     first = next((layout for layout in layouts if layout != Layout.ANY), Layout.ANY)
     return Layout.NCHW if first == Layout.BLOCKED and len(set(layouts)) > 1 else first
 
@@ -132,7 +177,9 @@ def common_layout(layouts: Sequence[Layout]) -> Layout:
 def candidates(
     expected: KernelKey, libraries: Sequence[str], layouts: Sequence[Layout]
 ) -> Iterator[KernelKey]:
-    """Give way in the cheapest part first: layout, then library, then place. Never in dtype."""
+    """The keys to try, in order. The cheapest compromise comes first: another layout, then another
+    library, then the CPU. The dtype never changes.
+    """
     may_fall_back = flags.get("FLAGS_enable_api_kernel_fallback") and expected.place != CPU
     for place in [expected.place, CPU] if may_fall_back else [expected.place]:
         for library in libraries:
@@ -161,7 +208,7 @@ def find_kernel(op: Op, key: KernelKey, hint: Hint = NO_HINT) -> Kernel | str:
 def needed_key(op: Op, position: int, actual: KernelKey, chosen: KernelKey) -> KernelKey:
     """What one input has to become before the chosen kernel can read it."""
     layout = actual.layout if Layout.ANY in (actual.layout, chosen.layout) else chosen.layout
-    if layout == Layout.BLOCKED != chosen.layout:  # only a kernel that asks for blocks knows them
+    if layout == Layout.BLOCKED != chosen.layout:  # other kernels cannot read a blocked image
         layout = Layout.NCHW
     dtype = actual.dtype if op.keeps_dtype(position) else chosen.dtype
     return KernelKey(chosen.place, dtype, layout)
@@ -182,8 +229,8 @@ def library_order(op: Op, hint: Hint) -> tuple[list[str], str | None]:
     use_mkl = flags.get("FLAGS_use_mkl_packed")
     if hint.library:
         asked, reason = hint.library, "kernel_hint"
-    elif in_environment := os.environ.get("PADDLE_REF_LIBRARY", "").strip():
-        asked, reason = checked_library(in_environment), "PADDLE_REF_LIBRARY"
+    elif in_environment := _library_in_environment():
+        asked, reason = in_environment, "PADDLE_REF_LIBRARY"
     elif use_mkl:
         asked, reason = "mkl", "FLAGS_use_mkl_packed"
     elif use_mkl is False and "mkl" in order:

@@ -14,7 +14,7 @@ from paddle_ref.dispatch.key import KernelKey, actual_key
 
 Transform = Callable[..., DenseTensor]
 
-# In the order of their use. Layout and dtype change where the tensor is; then it moves.
+# In the order in which they are applied: layout and dtype on the original device, then the move.
 PARTS = ("layout", "dtype", "place")
 TRANSFORMS: dict[tuple[str, object, object], Transform] = {}
 
@@ -31,7 +31,7 @@ def register_transform(
 def transform(
     tensor: DenseTensor, needed: KernelKey, op: str | None = None, name: str = "tensor"
 ) -> DenseTensor:
-    """A temporary with the needed key. ``tensor`` itself is never touched."""
+    """A temporary tensor with the needed key, or ``tensor`` if it fits. It is never modified."""
     for part in PARTS:
         source, target = getattr(tensor, part), getattr(needed, part)
         if source == target:
@@ -48,7 +48,7 @@ def transform(
 
 
 def unblocked(tensor: DenseTensor) -> DenseTensor:
-    """The tensor with its bytes in the order of its shape, as all outside dispatch expect."""
+    """The tensor with its memory in the order of its shape, as code outside dispatch expects."""
     if tensor.layout != Layout.BLOCKED:
         return tensor
     return transform(tensor, actual_key(tensor)._replace(layout=Layout.ANY))

@@ -1,4 +1,4 @@
-"""What is special about the ops whose results look at their input's memory."""
+"""Special rules for view ops, whose results share their input's memory."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -12,13 +12,19 @@ RESHAPES = ("reshape", "view_shape", "flatten", "squeeze", "unsqueeze")
 
 
 def is_strided(op: Op, hint: Hint) -> bool:
-    """Whether Paddle takes a strided kernel. Every device has those, whatever its list says."""
+    """Whether Paddle would use a strided kernel, which returns a view and copies nothing.
+
+    Every device has these kernels, even if its kernel list does not name them.
+    """
     forward = OPS.get(op.name.removesuffix("_grad"), op)
     return forward.is_view and not hint.in_predictor and bool(flags.get("FLAGS_use_stride_kernel"))
 
 
 def gives_copies(op: Op, hint: Hint) -> bool:
-    """Without strided kernels, a slice is a copy. A predictor writes nothing, so cannot tell."""
+    """Whether a view op such as a slice must return a copy, as it does without strided kernels.
+
+    A predictor never writes in place, so it cannot tell a view from a copy, and needs no copy.
+    """
     needs_strides = op.is_view and op.name.removesuffix("_grad") not in RESHAPES
     return needs_strides and not (is_strided(op, hint) or hint.inner or hint.in_predictor)
 
@@ -35,7 +41,8 @@ def _rows(shape: tuple[int, ...], attrs: Mapping[str, Any]) -> list[Any]:
     return [{"index": (*whole, position)} for position in range(shape[len(whole)])]
 
 
-# A plug-in need not have these views. On the CPU they would become copies, so it uses its others.
+# A plug-in may lack these view ops. A fallback to the CPU would return copies instead of views, so
+# another view op of the plug-in does the work.
 STAND_INS = {
     "strided_slice": StandIn("slice", lambda shape, attrs: [attrs]),
     "view_shape": StandIn("reshape", lambda shape, attrs: [attrs]),

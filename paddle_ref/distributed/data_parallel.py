@@ -93,7 +93,11 @@ def copy_from_first_worker(tensors: Sequence[Tensor]) -> None:
 
 
 def average_gradients(parameters: Sequence[Tensor], bucket_bytes: float) -> None:
-    """A worker that did not use a parameter adds zeros. If none did, it gets no gradient."""
+    """Replace each gradient with its average over all workers.
+
+    A worker that did not use a parameter contributes zeros. A parameter that no worker used gets no
+    gradient.
+    """
     mpi.meet(f"backward({_summary(parameters)}, buckets of {bucket_bytes:.0f} bytes)")
     users = np.array([p.grad is not None and not p.stop_gradient for p in parameters], np.int32)
     mpi.all_reduce(users, "SUM")
@@ -106,7 +110,7 @@ def average_gradients(parameters: Sequence[Tensor], bucket_bytes: float) -> None
             if parameter.grad is not None:
                 slot[...] = parameter.grad.numpy()
         mpi.all_reduce(flat, "SUM")
-        with np.errstate(all="ignore"):  # an overflow is for the loss scaler to find
+        with np.errstate(all="ignore"):  # the loss scaler will detect an overflow
             flat /= get_world_size()
             for parameter, slot in zip(bucket, slots, strict=True):
                 dtype = parameter._own_vertex().dtype  # float32 under AMP's master_grad

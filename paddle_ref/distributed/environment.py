@@ -8,6 +8,8 @@ from paddle_ref.core.errors import Unimplemented
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.distributed import mpi
 
+_is_initialized = False
+
 
 @dataclass(frozen=True)
 class Group:
@@ -43,7 +45,14 @@ def init_parallel_env(nccl_config: Any = None) -> Group:
     """Connect to the other workers, if there are any."""
     if get_world_size() > 1:
         mpi.connect()
+    global _is_initialized
+    _is_initialized = get_world_size() > 1
     return Group(get_rank(), get_world_size())
+
+
+def is_initialized() -> bool:
+    """Whether ``init_parallel_env`` has connected this worker to others."""
+    return _is_initialized
 
 
 def get_rank(group: Group | None = None) -> int:

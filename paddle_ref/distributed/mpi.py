@@ -67,7 +67,7 @@ def _unlink_shared_memory() -> None:
 
 
 def meet(call: str) -> None:
-    """Wait for all workers, and make sure that each has come for the same call."""
+    """Wait for all workers, and check that they are all making the same collective call."""
     calls = _exchange(call)
     if _INTERRUPTED in calls:
         raise KeyboardInterrupt
@@ -76,7 +76,7 @@ def meet(call: str) -> None:
 
 
 def leave(interrupted: bool) -> None:
-    """A worker's last meeting. Whoever still needs this worker finds out here."""
+    """A worker's last exchange. Any worker that still needs this one finds out that it has left."""
     if _is_waiting and interrupted:
         return
     calls = _exchange(_INTERRUPTED if interrupted else _FINISHED)

@@ -12,7 +12,7 @@ from paddle_ref.optimizer import SGD
 
 
 def main() -> None:
-    # Row r only says what weight r must be. So a worker learns the others from the others alone.
+    # Row r determines only weight r. So a worker learns the rest only from the other workers.
     size, rank = get_world_size(), get_rank()
     wanted = np.arange(1, size + 1, dtype=np.float32)[:, None]
     x, y = to_tensor(np.eye(size, dtype=np.float32)[[rank]]), to_tensor(wanted[[rank]])

@@ -1,6 +1,6 @@
 """Tensors, autograd, and one function for each op: check, dispatch, record the gradient."""
 
-from paddle_ref import backends, bridge, kernels, packed
+from paddle_ref import backends, bridge, kernels, packed, profiles
 from paddle_ref.core import flags
 from paddle_ref.eager import methods
 

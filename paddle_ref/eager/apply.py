@@ -1,5 +1,6 @@
-"""The one way from tensors to kernels, for eager functions and the predictor alike."""
+"""The path from tensors to kernels, which both eager functions and the predictor use."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,9 +12,10 @@ from paddle_ref.core.place import Place
 from paddle_ref.dispatch.amp import Policy, amp_dtype, current_policy
 from paddle_ref.dispatch.devices import current_place
 from paddle_ref.dispatch.execute import run, write_back
-from paddle_ref.dispatch.hints import current_hint, inner_steps
+from paddle_ref.dispatch.hints import current_hint, hinted, inner_steps
 from paddle_ref.dispatch.registry import OPS
 from paddle_ref.dispatch.transforms import unblocked
+from paddle_ref.dispatch.variants import IN_INT8
 from paddle_ref.eager import tracing
 from paddle_ref.eager.autograd import record
 from paddle_ref.eager.grad_mode import recording
@@ -34,7 +36,7 @@ def apply(name: str, /, *inputs: Tensor | None, **attrs: Any) -> Any:
 
 
 def apply_inner(name: str, /, *inputs: Tensor | None, **attrs: Any) -> Any:
-    """The same, for a step that Paddle takes without launching a kernel."""
+    """Like ``apply``, for a step that Paddle performs without launching a kernel."""
     with inner_steps():
         return apply(name, *inputs, **attrs)
 
@@ -86,6 +88,12 @@ def launch(
     for tensor in inputs:
         dense.append(None if tensor is None else tensor._dense)
         in_graph = in_graph or (tensor is not None and tensor._vertex is not None)
+    if in_graph and name in IN_INT8 and recording.get() and current_hint.get().arithmetic == "int8":
+        warnings.warn(
+            f"{name} needs a gradient, so it does not run in int8. Use no_grad().", stacklevel=2
+        )
+        with hinted(arithmetic="float32"):
+            return launch(name, inputs, attrs, place, gradient_of)
     results = run(name, dense, attrs, None if dense else place or current_place()).copy()
     for position, result in enumerate(results):
         results[position] = result and Tensor(result)
@@ -97,11 +105,14 @@ def launch(
 def _launch_on_images(
     name: str, inputs: Inputs, attrs: Mapping[str, Any], layout: Layout, images: Sequence[int]
 ) -> Any:
-    """Only here are an image's axes named. The tensors that users hold never carry a layout."""
+    """Label the image inputs with their layout, launch, and remove the label from the result.
+
+    The tensors that users hold never carry a layout.
+    """
     named = [_as_image(x, layout) if i in images else x for i, x in enumerate(inputs)]
     out = launch(name, named, attrs)
     first = out[0] if isinstance(out, list) else out
-    if first._dense.layout != Layout.BLOCKED:  # which only a predictor's own values are
+    if first._dense.layout != Layout.BLOCKED:  # only a predictor's inner values are blocked
         first._dense = first._dense.read_as(Layout.ANY)
     return out
 
@@ -147,5 +158,5 @@ def overwrite(op: str, x: Tensor, result: Tensor) -> Tensor:
         x._vertex = result._vertex
         x._vertex.place = x.place
     write_back(x._dense, result._dense)
-    x._dense.storage.in_place_ops += 1  # as in Paddle, an optimizer and set_value do not count
+    x._dense.storage.in_place_ops += 1  # as in Paddle, optimizers and set_value do not count
     return x

@@ -1,4 +1,4 @@
-"""Reverse-mode differentiation. The engine knows no op: ``GRADIENTS`` says what each one needs."""
+"""Reverse-mode differentiation. No op is special here: ``GRADIENTS`` says what each one needs."""
 
 import heapq
 import itertools
@@ -18,6 +18,7 @@ from paddle_ref.dispatch.hints import Hint, current_hint, inner_steps
 from paddle_ref.dispatch.key import KernelKey
 from paddle_ref.dispatch.registry import Op
 from paddle_ref.dispatch.transforms import copy_to, transform
+from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.tensor import Tensor, Vertex
 from paddle_ref.kernels.define import GRADIENTS
 from paddle_ref.kernels.lowering import Attrs, Operand, lowered
@@ -29,18 +30,19 @@ last_origin: ContextVar[Any] = ContextVar("last_origin", default=None)
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """One call of an op, with all that its gradient will need."""
+    """One recorded call of an op, with everything that is needed to compute its gradients."""
 
     op: Op
-    # The gradient kernel's inputs. A number stands for the gradient of that result.
+    # The gradient kernel's inputs. An integer i stands for the gradient of the op's result i.
     arguments: list[DenseTensor | int | None] | None
-    in_place_counts: list[int | None]  # of the arguments, when they were kept
+    in_place_counts: list[int | None]  # each argument's count of in-place ops when it was saved
     attrs: dict[str, Any]
     sources: list[Vertex | None]  # where each of the gradient kernel's results goes
     layout: Layout
     hint: Hint
-    blanks: list[Operand] | None = None  # for a list of results: the zeros that unused ones send
+    blanks: list[Operand] | None = None  # for a list of results: unused ones get zero gradients
     results: list[weakref.ref[Vertex] | None] = field(default_factory=list)  # for create_graph
+    written: Callable[..., Any] | None = None  # for a PyLayer: the gradient that the user wrote
     time: int = field(default_factory=_clock.__next__)
     origin: Any = field(default_factory=last_origin.get)
 
@@ -91,13 +93,17 @@ def propagate(
     add: Callable[[Vertex, Any, Any], Any],
     complete: Callable[[Vertex, Any], Any],
 ) -> None:
-    """Visit the nodes newest first. All users of a result are newer than the node that made it."""
+    """Send gradients backwards through the graph, visiting the newest node first.
+
+    Every op that uses a result is newer than the node that produced it, so a node's gradients are
+    complete by the time it is visited.
+    """
     queue: list[tuple[int, Node]] = []
     arrived: dict[Node | None, dict[Vertex, Any]] = {None: {}}  # leaves have no node
 
     def send(pairs: Iterable[tuple[Vertex | None, Any]]) -> None:
         for vertex, grad in pairs:
-            if vertex:
+            if vertex and grad is not None:
                 if vertex.node not in arrived:
                     heapq.heappush(queue, (-vertex.node.time, vertex.node))
                 sums = arrived.setdefault(vertex.node, {})
@@ -115,7 +121,7 @@ def propagate(
         complete(leaf, grad)
 
 
-def backward(root: Vertex, seed: DenseTensor, retain_graph: bool) -> None:
+def backward(seeds: Sequence[tuple[Vertex, DenseTensor]], retain_graph: bool) -> None:
     finishers: dict[Callable[[], None], None] = {}
 
     def complete(vertex: Vertex, grad: DenseTensor) -> DenseTensor:
@@ -126,19 +132,19 @@ def backward(root: Vertex, seed: DenseTensor, retain_graph: bool) -> None:
         finishers.update(dict.fromkeys(vertex.after_backward))
         return grad
 
-    propagate([(root, seed)], partial(differentiate, retain_graph=retain_graph), add_up, complete)
+    propagate(seeds, partial(differentiate, retain_graph=retain_graph), add_up, complete)
     for finisher in finishers:
         finisher()
 
 
 def add_up(vertex: Vertex, earlier: DenseTensor | None, grad: DenseTensor) -> DenseTensor:
-    """A gradient has the place and the dtype of its tensor, wherever it was computed."""
+    """Add ``grad`` to the sum so far, after giving it the place and the dtype of its tensor."""
     grad = transform(grad.read_as(Layout.ANY), KernelKey(vertex.place, vertex.dtype))
     return _sum(earlier, grad) if earlier else grad
 
 
 def _sum(a: DenseTensor, b: DenseTensor) -> DenseTensor:
-    """Paddle adds gradients without a launch on the devices that it has built in."""
+    """On its built-in devices, Paddle adds gradients without launching a kernel."""
     with inner_steps(a.place.device in ("cpu", "xpu")):
         return run("add", [a, b], {})[0]
 
@@ -159,22 +165,39 @@ def saved_by(node: Node) -> list[Any]:
 def differentiate(
     node: Node, grads: Mapping[int, DenseTensor], retain_graph: bool
 ) -> Iterable[tuple[Vertex | None, DenseTensor]]:
-    """Run one gradient kernel, under the hint that its forward had."""
-    tagged = {position: grad.read_as(node.layout) for position, grad in grads.items()}
-    token, sources, gradient = current_hint.set(node.hint), node.sources, GRADIENTS[node.op.name]
+    """Compute the gradients of a node's inputs from the gradients of its results.
+
+    The kernel hint that applied to the forward op applies here too.
+    """
+    token, sources = current_hint.set(node.hint), node.sources
     try:
-        for position, blank in enumerate(node.blanks or ()):
-            if position not in tagged:
-                zeros = {"shape": blank.shape, "value": 0, "dtype": blank.dtype}
-                (tagged[position],) = run("full", [], zeros, next(iter(grads.values())).place)
-        inputs = [tagged.get(a) if isinstance(a, int) else a for a in saved_by(node)]
-        attrs = _lowered(gradient.op, inputs, node.attrs) if gradient.is_call else node.attrs
-        results = run(gradient.op, inputs, attrs)
+        results = _as_written(node, grads) if node.written else _by_kernel(node, grads)
     finally:
         current_hint.reset(token)
     if not retain_graph:
-        node.arguments, node.sources = None, []
+        node.arguments, node.sources, node.written = None, [], None
     return zip(sources, results, strict=True)
+
+
+def _by_kernel(node: Node, grads: Mapping[int, DenseTensor]) -> list[Any]:
+    saved, gradient = saved_by(node), GRADIENTS[node.op.name]
+    tagged = {position: grad.read_as(node.layout) for position, grad in grads.items()}
+    for position, blank in enumerate(node.blanks or ()):
+        if position not in tagged:
+            zeros = {"shape": blank.shape, "value": 0, "dtype": blank.dtype}
+            (tagged[position],) = run("full", [], zeros, next(iter(grads.values())).place)
+    inputs = [tagged.get(a) if isinstance(a, int) else a for a in saved]
+    if not gradient.is_call:
+        return run(gradient.op, inputs, node.attrs)
+    attrs = _lowered(gradient.op, inputs, node.attrs)
+    return [source and run(gradient.op, inputs, attrs)[0] for source in node.sources]
+
+
+@no_grad
+def _as_written(node: Node, grads: Mapping[int, DenseTensor]) -> list[Any]:
+    assert node.written
+    results = node.written({position: Tensor(grad) for position, grad in grads.items()})
+    return [None if result is None else result._dense for result in results]
 
 
 def _lowered(op: str, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -188,7 +211,7 @@ def accumulate(vertex: Vertex, grad: DenseTensor) -> None:
         return
     held = vertex.grad._dense
     is_cleared = held.storage is vertex.zeros and held.storage.version == 0
-    with inner_steps():  # on no device is this a launch
+    with inner_steps():  # Paddle launches no kernel for this, on any device
         vertex.grad._dense = grad if is_cleared else run("add", [held, grad], {})[0]
 
 

@@ -40,7 +40,7 @@ class _Switch:
 
 
 def no_grad(function: Callable[..., Any] | None = None) -> Any:
-    """A context or decorator in which nothing is recorded."""
+    """A context manager or decorator inside which ops are not recorded for backward."""
     return _Switch(False) if function is None else _Switch(False)(function)
 
 
@@ -50,7 +50,10 @@ def enable_grad() -> Any:
 
 
 class set_grad_enabled:
-    """Takes effect at once. Used as a context, it is undone at the end."""
+    """Turn the recording of ops for backward on or off, at once.
+
+    As a context manager, it restores the previous setting at the end of the block.
+    """
 
     def __init__(self, mode: bool) -> None:
         self._token = recording.set(bool(mode))
@@ -63,4 +66,5 @@ class set_grad_enabled:
 
 
 def is_grad_enabled() -> bool:
+    """Whether ops are being recorded for backward."""
     return recording.get()

@@ -1,4 +1,4 @@
-"""What users do with gradients: start a backward pass, ask for some, watch and clear them."""
+"""The user's side of autograd: ``backward``, ``grad``, gradient hooks, and clearing gradients."""
 
 import weakref
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 from paddle_ref.core import checks
 from paddle_ref.core.checks import listed, shape_of
 from paddle_ref.core.dense import DenseTensor
-from paddle_ref.core.errors import InvalidArgument, NotFound
+from paddle_ref.core.errors import InvalidArgument, Mismatch, NotFound
 from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager import autograd, second_order, tracing
 from paddle_ref.eager.apply import apply_inner, launch
@@ -17,19 +17,31 @@ from paddle_ref.eager.tensor import Tensor, Vertex
 
 def backward(x: Tensor, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
     """Add the gradient of ``x`` to the ``grad`` of each leaf that it was computed from."""
-    if grad_tensor is not None and shape_of("backward", grad_tensor) != x._dense.shape:
-        raise InvalidArgument(
-            f"backward: grad_tensor has the shape {grad_tensor.shape}, but the tensor {x.shape}."
-        )
-    if tracing.active and x._vertex is None and tracing.active.concerns(x):
-        tracing.active.refuse("an exported model has no gradients, so it cannot call backward.")
-    if x._vertex is not None and not x.stop_gradient:
-        # The seed may end up as a leaf's `grad`, so it must not be the caller's own memory.
-        seed = _filled(x, 1) if grad_tensor is None else apply_inner("assign", grad_tensor.detach())
-        autograd.backward(x._vertex, seed._dense, retain_graph)
+    backward_from([x], [grad_tensor], retain_graph)
+
+
+def backward_from(tensors: Any, grad_tensors: Any = None, retain_graph: bool = False) -> None:
+    """``backward`` from several tensors in one pass. Their gradients are added."""
+    tensors, seeds = _tensors(tensors), []
+    given = [None] * len(tensors) if grad_tensors is None else listed(grad_tensors)
+    if len(given) != len(tensors):
+        raise Mismatch(f"backward: {len(tensors)} tensors, but {len(given)} grad_tensors.")
+    for x, grad in zip(tensors, given, strict=True):
+        if grad is not None and shape_of("backward", grad) != x._dense.shape:
+            raise InvalidArgument(
+                f"backward: grad_tensor has the shape {grad.shape}, but the tensor {x.shape}."
+            )
+        if tracing.active and x._vertex is None and tracing.active.concerns(x):
+            tracing.active.refuse("an exported model has no gradients, so it cannot call backward.")
+        if x._vertex is not None and not x.stop_gradient:
+            # The seed may end up as a leaf's `grad`, so it must not be the caller's own memory.
+            seed = _filled(x, 1) if grad is None else apply_inner("assign", grad.detach())
+            seeds.append((x._vertex, seed._dense))
+    autograd.backward(seeds, retain_graph)
 
 
 def clear_gradient(x: Tensor, set_to_zero: bool = True) -> None:
+    """Set the tensor's gradient to zeros, or to ``None`` if ``set_to_zero`` is false."""
     vertex = x._vertex
     if vertex is None or vertex.grad is None:
         return
@@ -69,7 +81,7 @@ def grad(
             return second_order.differentiate(node, grads, useful)
         dense = {position: grad._dense for position, grad in grads.items()}
         results = autograd.differentiate(node, dense, bool(retain_graph))
-        return [(source, Tensor(grad)) for source, grad in results if source in useful]
+        return [(source, Tensor(grad)) for source, grad in results if grad and source in useful]
 
     def add(vertex: Vertex, earlier: Tensor | None, grad: Tensor) -> Tensor:
         grad = grad.to(vertex.place, vertex.dtype)

@@ -1,4 +1,4 @@
-"""The keywords that Paddle 3.3 adds to nearly every op: other names, ``out`` and ``device``."""
+"""The keywords that Paddle 3.3 adds to nearly every op: aliases, ``out`` and ``device``."""
 
 import functools
 import inspect
@@ -8,7 +8,7 @@ from typing import Any
 from paddle_ref.eager.ops.creation import to
 from paddle_ref.eager.ops.inplace import assign
 
-# Each other name, and the parameters that it may stand for.
+# Each alias, and the parameters that it may stand for.
 ALIASES = {
     "input": ["x"],
     "tensors": ["x"],
@@ -56,7 +56,7 @@ def with_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def add_keywords(namespace: dict[str, Any]) -> None:
-    """Wrap the ops that a module has imported. Operators and our own code call them bare."""
+    """Wrap the ops that a module has imported. Operators and internal code use them unwrapped."""
     for name, value in namespace.items():
         if inspect.isfunction(value) and {"ops", "functional"} & set(value.__module__.split(".")):
             namespace[name] = with_keywords(value)

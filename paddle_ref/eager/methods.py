@@ -16,12 +16,17 @@ from paddle_ref.eager.keywords import with_keywords
 from paddle_ref.eager.ops import (
     arithmetic,
     comparison,
+    counting,
     creation,
     indexing,
     inplace,
+    linear_algebra,
     manipulation,
+    mathematics,
+    random,
     rearranging,
     reduction,
+    scattering,
     selecting,
     sorting,
 )
@@ -34,20 +39,28 @@ METHODS = {
     "erf pow remainder scale sigmoid sin sqrt square subtract tanh where "
     "bmm ceil floor isfinite isinf isnan rsqrt sign dot reciprocal",
     comparison: "allclose equal equal_all greater_equal greater_than less_equal less_than "
-    "logical_and logical_not logical_or not_equal",
-    creation: "cast clone numel to",
+    "logical_and logical_not logical_or logical_xor not_equal "
+    "bitwise_and bitwise_not bitwise_or bitwise_xor",
+    counting: "bincount histogram unique",
+    linear_algebra: "addmm diag diagonal inverse norm outer",
+    mathematics: "acos asin atan atan2 fmax fmin log10 log1p log2 round tan",
+    random: "bernoulli multinomial",
+    scattering: "put_along_axis scatter scatter_nd_add",
+    creation: "cast clone is_floating_point numel to",
     gradients: "backward clear_gradient",
-    selecting: "gather index_select masked_fill masked_select nonzero take_along_axis",
+    selecting: "gather index_select masked_fill masked_select nonzero take_along_axis "
+    "gather_nd index_sample strided_slice",
     inplace: "copy_ fill_ set_value zero_",
-    manipulation: "chunk flatten reshape split squeeze t transpose unbind unsqueeze view",
-    rearranging: "expand expand_as flip repeat_interleave tile tril triu",
+    manipulation: "chunk flatten reshape split squeeze t transpose unbind unsqueeze unstack view",
+    rearranging: "expand expand_as flip repeat_interleave roll tile tril triu",
     sorting: "argsort sort topk",
-    reduction: "all any argmax argmin cumsum logsumexp max mean min std sum var",
+    reduction: "all any argmax argmin cumprod cumsum logsumexp max mean min prod std sum var",
 }
 IN_PLACE = """
 abs add ceil clip cos divide exp floor floor_divide log multiply neg pow remainder rsqrt scale
 sigmoid sin sqrt square subtract tanh tril triu
 cumsum logical_and logical_not logical_or masked_fill
+acos asin atan log10 log1p log2 put_along_axis round scatter tan
 """
 CASTS = {"bool": "bool", "double": "float64", "float": "float32", "int": "int32", "long": "int64"}
 RESHAPING_IN_PLACE = "cast flatten reshape squeeze transpose unsqueeze"
@@ -67,7 +80,7 @@ def _reflected(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 
 def _equality(function: Callable[..., Tensor]) -> Callable[..., Any]:
-    """``tensor == None`` is False, as Python has it for any two unrelated things."""
+    """``tensor == None`` is False, as it is for any two unrelated objects in Python."""
 
     def compare(x: Tensor, other: Any) -> Any:
         is_comparable = isinstance(other, Tensor | np.ndarray) or is_number(other)
@@ -77,8 +90,8 @@ def _equality(function: Callable[..., Tensor]) -> Callable[..., Any]:
 
 
 def _deepcopy(x: Tensor, memo: dict[int, Any]) -> Tensor:
-    """New memory on the same device, without the history."""
-    twin = object.__new__(type(x))
+    """A copy in new memory on the same device, without the autograd history."""
+    twin = type(x).__new__(type(x))
     Tensor.__init__(twin, creation.clone(x.detach())._dense)
     twin.__dict__.update(copy.deepcopy(x.__dict__, memo))
     if "name" in x.__dict__:
@@ -111,7 +124,45 @@ def _dense_of(data: Any) -> DenseTensor:
 
 
 def _cuda(x: Tensor, device_id: int | None = None, blocking: bool = True) -> Tensor:
+    """The tensor on the GPU with this id, or on GPU 0 if no id is given."""
     return creation.to(x, Place("gpu", device_id or 0))
+
+
+def _astype(x: Tensor, dtype: Any) -> Tensor:
+    """The tensor converted to ``dtype``, or the tensor itself if it already has that dtype."""
+    return creation.as_type(x, as_dtype(dtype))
+
+
+def _cpu(x: Tensor) -> Tensor:
+    """A copy of the tensor on the CPU, or the tensor itself if it is already there."""
+    return creation.moved(x, CPU)
+
+
+def _contiguous(x: Tensor) -> Tensor:
+    """The tensor itself. No copy is needed, because the kernels accept any strides."""
+    return x
+
+
+def _gradient(x: Tensor) -> np.ndarray | None:
+    """The tensor's gradient as a NumPy array, or ``None`` if it has no gradient."""
+    return None if x.grad is None else x.grad.numpy()
+
+
+def _element_size(x: Tensor) -> int:
+    """The size of one element in bytes."""
+    return x.dtype.itemsize
+
+
+def _permute(x: Tensor, *dims: Any) -> Tensor:
+    """Reorder the axes, as ``transpose`` does. The order is a list, or separate arguments."""
+    return manipulation.transpose(x, dims if len(dims) > 1 else dims[0])
+
+
+def _register_hook(x: Tensor, hook: Callable[..., Any]) -> gradients.GradientHook:
+    """Call ``hook(grad)`` when backward has computed this tensor's gradient. A result other than
+    ``None`` replaces the gradient.
+    """
+    return gradients.GradientHook(x, hook)
 
 
 _ops = {
@@ -146,25 +197,25 @@ _members: dict[str, Any] = {
     "__deepcopy__": _deepcopy,
     "__getstate__": _getstate,
     "__setstate__": _setstate,
-    "astype": lambda x, dtype: creation.as_type(x, as_dtype(dtype)),
+    "astype": _astype,
     "clear_grad": gradients.clear_gradient,
-    "cpu": lambda x: creation.moved(x, CPU),
+    "cpu": _cpu,
     "cuda": _cuda,
     "data": property(Tensor.detach, _set_data),
     "normal_": inplace.normal_,
     "uniform_": inplace.uniform_,
     "broadcast_to": _ops["expand"],
-    "contiguous": lambda x: x,  # kernels take any strides
-    "gradient": lambda x: None if x.grad is None else x.grad.numpy(),
-    "element_size": lambda x: x.dtype.itemsize,
+    "contiguous": _contiguous,
+    "gradient": _gradient,
+    "element_size": _element_size,
     "mT": property(manipulation.matrix_transpose),
     "ndimension": Tensor.dim,
-    "permute": lambda x, *dims: manipulation.transpose(x, dims if len(dims) > 1 else dims[0]),
+    "permute": _permute,
     "_dense_of": staticmethod(_dense_of),
     **{name: partialmethod(creation.as_type, as_dtype(dtype)) for name, dtype in CASTS.items()},
     "mm": _ops["matmul"],
     "mod": _ops["remainder"],
-    "register_hook": lambda x, hook: gradients.GradientHook(x, hook),
+    "register_hook": _register_hook,
     "slice": selecting.slice_,
     "T": property(manipulation.reversed_axes),
 }

@@ -1,9 +1,11 @@
 """Parameters: the tensors that training changes."""
 
+import contextlib
 import itertools
+import weakref
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from paddle_ref.eager.tensor import Tensor
 
@@ -33,10 +35,19 @@ class ParamAttr:
     need_clip: bool = True
 
 
+# By their ids. The report of `run` adds up their memory.
+LIVE_PARAMETERS: "weakref.WeakValueDictionary[int, Parameter]" = weakref.WeakValueDictionary()
+
+
 class Parameter(Tensor):
     """A leaf that wants a gradient, and that a layer lists among its parameters."""
 
     persistable = True
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        made = super().__new__(cls)  # a copy or a pickle comes here too, but not to `__init__`
+        LIVE_PARAMETERS[id(made)] = made
+        return made
 
     def __init__(self, values: Tensor, name: str, attr: ParamAttr) -> None:
         super().__init__(values._dense)
@@ -54,5 +65,17 @@ class Parameter(Tensor):
     def trainable(self, trainable: bool) -> None:
         self.stop_gradient = not trainable
 
+    def initialize(self) -> None:
+        """This does nothing, because a parameter is initialized when it is created."""
+
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"
+
+
+class LazyGuard(contextlib.nullcontext[None]):
+    """In Paddle, parameters that are created in this context are initialized later. In paddle_ref
+    they are initialized at once.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()

@@ -10,6 +10,8 @@ from paddle_ref.dispatch.devices import current_place, parse_place, set_current_
 
 
 class CPUPlace(Place):
+    """The place of tensors that are in the host's memory."""
+
     def __new__(cls) -> Self:
         return super().__new__(cls, "cpu")
 
@@ -18,11 +20,15 @@ class CPUPlace(Place):
 
 
 class CustomPlace(Place):
+    """The place of one card of a custom device, such as ``CustomPlace("mlu", 0)``."""
+
     def __new__(cls, device_type: str, device_id: int = 0) -> Self:
         return super().__new__(cls, *place_for(Place(device_type, device_id)))
 
 
 class XPUPlace(Place):
+    """The place of the XPU card with this logical id."""
+
     def __new__(cls, device_id: int) -> Self:
         return super().__new__(cls, *place_for(Place("xpu", device_id)))
 
@@ -48,7 +54,7 @@ _pin: _Pin | None = None
 
 @contextmanager
 def pinned(place: Place, on_override: Callable[[str], None]) -> Iterator[None]:
-    """Make ``place`` win over the devices that a script asks for, and report each of those."""
+    """Use ``place`` instead of the devices that a script asks for, and report each replacement."""
     global _pin
     before = _pin
     _pin = _Pin(place, on_override)

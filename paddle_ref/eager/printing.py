@@ -1,4 +1,4 @@
-"""How a tensor's values are printed. As in Paddle, all have one width."""
+"""How a tensor's values are printed. As in Paddle, all values are padded to the same width."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ def as_text(values: np.ndarray, indent: int) -> str:
     if values.dtype.kind in "fV":  # bfloat16 is of the kind V
         values = values.astype(np.float64)
     shown = values
-    if values.size > np.get_printoptions()["threshold"]:  # only the edges are printed
+    if values.size > np.get_printoptions()["threshold"]:  # only both ends of an axis are printed
         edges = [np.r_[:3, -3:0] if size > 6 else np.arange(size) for size in values.shape]
         shown = values[np.ix_(*edges)]
     texts = [_number(value) for value in shown.flat]

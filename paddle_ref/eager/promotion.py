@@ -20,7 +20,9 @@ def is_number(value: Any) -> bool:
 
 
 def with_number(dtype: DType, number: Any) -> DType:
-    """A Python number changes a tensor's dtype only if it is of a higher kind."""
+    """The dtype of an op on a tensor and a Python number. The number changes the tensor's dtype
+    only if its kind is higher, in the order bool, int, float.
+    """
     if isinstance(number, float | np.floating) and dtype.kind != "float":
         return dtype_or_default(None)
     return int64 if dtype is bool_ and not isinstance(number, bool | np.bool_) else dtype
@@ -34,7 +36,7 @@ def is_outside(number: Any, tensor: Any) -> bool:
 
 
 def operands(op: str, x: Any, y: Any, mixes_kinds: bool = False) -> tuple[Tensor, Tensor]:
-    """Two tensors. If both are floats, dispatch widens the narrower one."""
+    """Turn both operands into tensors. If their float dtypes differ, dispatch promotes them."""
     if not isinstance(x, Tensor):
         y, x = _beside(op, y, x)
     elif not isinstance(y, Tensor):
@@ -66,7 +68,7 @@ def _beside(op: str, tensor: Any, other: Any) -> tuple[Tensor, Tensor]:
 
 
 def _with_0d(x: Tensor, y: Tensor) -> DType:
-    """Beside a larger tensor, a 0-d one counts as a number."""
+    """The result dtype if an operand is 0-d. With a larger tensor, it is treated as a number."""
     small, large = sorted((x, y), key=lambda tensor: tensor.ndim)
     if large.ndim and _KINDS.index(small.dtype.kind) <= _KINDS.index(large.dtype.kind):
         return large.dtype
@@ -78,7 +80,9 @@ def as_float(x: Tensor) -> Tensor:
 
 
 def unwrapped(x: Any, y: Any) -> tuple[Any, Any]:
-    """Two integer tensors in the wider dtype, so that a 0-d one is not cut down to the other's."""
+    """Cast two integer tensors to their common dtype if one is 0-d. Otherwise the 0-d one would be
+    cast to the other's dtype, and could wrap around.
+    """
     if isinstance(x, Tensor) and isinstance(y, Tensor) and 0 in (x.ndim, y.ndim):
         dtype = promote(x.dtype, y.dtype)
         return (as_type(x, dtype), as_type(y, dtype)) if dtype.kind == "int" else (x, y)

@@ -1,8 +1,8 @@
-"""A tensor that passes for a NumPy array, so that a kernel's source can run as recorded ops.
+"""A tensor that behaves like a NumPy array, so that a kernel's source can run as recorded ops.
 
-NumPy hands each function to such an object. One that computes becomes the op of that name. One
-that only moves elements, as indexing does, is run by NumPy itself on their positions, which then
-say what to gather.
+NumPy lets such an object override its functions. A function that computes values becomes the op of
+the same name. A function that only moves elements, as indexing does, is run by NumPy on an array
+of the elements' positions. The result then says which elements to gather.
 """
 
 import functools
@@ -36,7 +36,10 @@ _RENAMED = {
 
 
 class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
-    """A write puts a new tensor into ``memory``, which an array shares with its views."""
+    """An array whose operations are recorded for autograd.
+
+    A write puts a new tensor into ``memory``, which an array shares with its views.
+    """
 
     def __init__(self, tensor: Tensor, base: "Recorded | None" = None, view: Any = None) -> None:
         self.memory: list[Tensor] = [tensor] if base is None else base.memory
@@ -54,7 +57,9 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
         return np.arange(self.size).reshape(self.shape) if self.view is None else self.view
 
     def moved(self, positions: Any) -> Any:
-        """The elements at these positions: a view, if NumPy made them one."""
+        """The elements at these positions. The result is a view if ``positions`` is a NumPy view of
+        this array's own positions, and a copy otherwise.
+        """
         if isinstance(positions, list):
             return [self.moved(part) for part in positions]
         if np.may_share_memory(positions, self.positions):
@@ -119,7 +124,7 @@ class Recorded(np.lib.mixins.NDArrayOperatorsMixin):
         return out[0] if out else result
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        """A mask may come to the host. Floats would lose their history there."""
+        """A mask may become a plain array. Floats may not: they would lose their history."""
         if self.dtype.kind == "f":
             raise Unimplemented("it puts a gradient into a plain array, made without `like`")
         return np.asarray(self.tensor.numpy(), dtype)
@@ -150,7 +155,9 @@ def _reshaped(x: Tensor, shape: Sequence[int]) -> Tensor:
 
 
 def _gathered(x: Tensor, positions: Array) -> Tensor:
-    """Most moves only reshape, transpose and broadcast, which needs no index."""
+    """The elements of ``x`` at ``positions``. A reshape, a transpose and a broadcast are usually
+    enough, and then no ``gather`` is needed.
+    """
     once = positions[*(slice(None if stride else 1) for stride in positions.strides), ...]
     order = np.argsort([-stride for stride in once.strides], stable=True).tolist()
     if once.size != x.size or (once.transpose(order).ravel() != np.arange(x.size)).any():
@@ -171,7 +178,7 @@ def _standing_for(name: str) -> Callable[..., Any]:
 
 
 def _scattered(terms: Tensor, positions: Array, shape: Shape) -> Tensor:
-    """The sum at each position. That is what the gradient of ``gather`` does, and the reverse."""
+    """Add up the terms at each position. This op and ``gather`` are each other's gradients."""
     index, size = upload(positions.flatten(), terms.place), math.prod(shape)
     call = Call("gather", Operand((size,), terms.dtype), Operand((index.size,), index.dtype, 1))
     attrs = Attrs(x_shape=(size,), axis=0).of(call)
@@ -212,7 +219,7 @@ def _tensordot(x: Any, y: Any, axes: tuple[int, int]) -> Any:
 
 
 def _spread(x: Any, weight: Any, size: Shape, *window: Any) -> Any:
-    """By positions this gives the same, but a gradient penalty takes six times as long."""
+    """The general method with positions also works, but a gradient penalty is six times slower."""
     strides, (rows, columns), dilations, groups = window
     attrs = {"strides": strides, "paddings": (*rows, *columns), "dilations": dilations}
     return _op("conv2d_transpose", x, weight, output_size=size, groups=groups, **attrs)
@@ -220,7 +227,7 @@ def _spread(x: Any, weight: Any, size: Shape, *window: Any) -> Any:
 
 # The functions, methods and overridable helpers that are not simply the op of the same name.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: _reduction(name) for name in ("sum", "mean", "max", "min", "any", "all")},
+    **{name: _reduction(name) for name in ("sum", "mean", "prod", "max", "min", "any", "all")},
     "var": lambda x, axis, keepdims: np.square(x - x.mean(axis, keepdims=True)).mean(
         axis, None, keepdims
     ),
@@ -230,6 +237,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "power": lambda x, y: _op("pow", x, y=y) if np.isscalar(y) else _op("elementwise_pow", x, y),
     "vecdot": lambda x, y: (x * y).sum(-1),
     "tensordot": _tensordot,
+    "einsum": lambda equation, *xs, optimize: _op("einsum", *xs, equation=equation),
     "where": _where,
     "clip": _clip,
     "tril": lambda x, k=0: _op("tril", x, diagonal=k),
@@ -241,6 +249,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "put_along_axis": lambda x, index, value, axis: x.write(
         np.take_along_axis(x.positions, index, axis), value
     ),
-    "_erfc": lambda x: 1 - _op("erf", x),
+    "erfc": lambda x: 1 - _op("erf", x),
     "_spread": _spread,
 }

@@ -1,7 +1,7 @@
 """Gradients that can be differentiated again, for ``grad(..., create_graph=True)``.
 
-There are no rules here. The NumPy source of the gradient kernel runs on ``Recorded`` arrays, so
-each of its steps is an ordinary op, and joins the graph.
+No second derivatives are written by hand. Instead, the NumPy source of the gradient kernel runs on
+``Recorded`` arrays, so each of its steps is an ordinary op, and is recorded in the graph.
 """
 
 from collections.abc import Container, Mapping
@@ -25,12 +25,17 @@ def differentiate(
     node: Node, grads: Mapping[int, Tensor], useful: Container[Any]
 ) -> list[tuple[Vertex | None, Tensor]]:
     """The gradients of those inputs of ``node`` that are ``useful``."""
+    if node.written:
+        pairs = zip(node.sources, node.written(grads), strict=True)
+        return [(source, grad) for source, grad in pairs if source in useful]
     gradient, wanted = GRADIENTS[node.op.name], tuple(each in useful for each in node.sources)
     tensors = _arguments(node, grads)
-    token = current_policy.set(None)  # as in any backward pass, `auto_cast` has no say
+    token = current_policy.set(None)  # as in any backward pass, `auto_cast` does not apply
     try:
+        if gradient.first_order_only:
+            raise Unimplemented("its gradient cannot be differentiated again")
         if gradient.is_call:
-            results = [apply(gradient.op, *tensors, **node.attrs)]
+            results = [apply(gradient.op, *tensors, **node.attrs)] * len(node.sources)
         else:
             results = _run_source(node, tensors, wanted)
     except Unimplemented as why:
@@ -94,7 +99,10 @@ def _as_array(tensor: Tensor) -> Any:
 
 
 def _recomputed(node: Node, kept: dict[str, Any]) -> dict[str, Any]:
-    """Backward may keep a result through which no gradient flows, as the mean of a batch.
+    """Recompute saved results that have no gradient of their own, such as the mean of a batch.
+
+    They still depend on the first input, and a second derivative must see that. If that input was
+    not saved, a tensor of zeros takes its place in the graph.
 
     Yet it depends on the first input. If that was not kept, zeros carry its history.
     """

@@ -13,7 +13,7 @@ _default_dtype = float32
 
 
 def set_flags(flags: Mapping[str, object]) -> None:
-    """Set ``FLAGS_*`` switches. They win over the environment."""
+    """Set ``FLAGS_*`` switches. These values override the environment variables."""
     if not isinstance(flags, Mapping):
         raise InvalidType(f"set_flags takes a dict of flags, not {type(flags).__name__}.")
     switches.update(flags)
@@ -21,10 +21,12 @@ def set_flags(flags: Mapping[str, object]) -> None:
 
 
 def get_flags(flags: str | Iterable[str]) -> dict[str, object]:
+    """The current values of one ``FLAGS_*`` switch or several, as a dict by name."""
     return {name: switches.get(name) for name in ([flags] if isinstance(flags, str) else flags)}
 
 
 def set_default_dtype(d: Any) -> None:
+    """Choose the float dtype that new tensors and parameters get when no dtype is given."""
     global _default_dtype
     dtype = as_dtype(d)
     if dtype.kind != "float":
@@ -33,15 +35,17 @@ def set_default_dtype(d: Any) -> None:
 
 
 def get_default_dtype() -> str:
+    """The name of the default float dtype, which is ``"float32"`` until it is changed."""
     return _default_dtype.name
 
 
 def in_dynamic_mode() -> bool:
-    """There is no other mode here."""
+    """Always True, because paddle_ref has only dynamic (eager) mode."""
     return True
 
 
 def disable_static(place: Any = None) -> None:
+    """There is only eager mode, so this does nothing but choose a device, if one is given."""
     if place is not None:
         set_device(place)
 

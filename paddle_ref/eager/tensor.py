@@ -23,7 +23,9 @@ _serial = itertools.count()
 
 @dataclass(slots=True, eq=False, weakref_slot=True)
 class Vertex:
-    """A tensor as the graph knows it. It has no data, so the graph keeps none alive by chance."""
+    """A tensor's entry in the autograd graph. It does not refer to the tensor's data, so the graph
+    does not keep that data alive by accident.
+    """
 
     dtype: DType
     place: Place
@@ -54,7 +56,7 @@ class Tensor(Shaped):
     """An n-dimensional array on one device. ``methods.py`` adds the ops and operators."""
 
     __slots__ = ("__dict__", "__weakref__", "_dense", "_vertex")
-    __array_priority__ = 100  # so that `ndarray + tensor` comes to us
+    __array_priority__ = 100  # so that `ndarray + tensor` calls our operator, not NumPy's
 
     __add__: Callable[..., "Tensor"]
     __sub__: Callable[..., "Tensor"]
@@ -71,26 +73,32 @@ class Tensor(Shaped):
 
     @property
     def shape(self) -> Size:
+        """The size of each axis."""
         return Size(self._dense.data.shape)
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self._dense.data.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._dense.nbytes // self._dense.dtype.itemsize
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements."""
         return self._dense.dtype
 
     @property
     def place(self) -> Place:
+        """The device and card on which the tensor is stored."""
         return self._dense.place
 
     @property
     def name(self) -> str:
+        """The tensor's name. If it has none, one is generated on first use."""
         if "name" not in self.__dict__:
             self.__dict__["name"] = f"generated_tensor_{next(_serial)}"
         return self.__dict__["name"]
@@ -101,6 +109,7 @@ class Tensor(Shaped):
 
     @property
     def stop_gradient(self) -> bool:
+        """Whether autograd treats the tensor as a constant. Set it to False to get a gradient."""
         return self._vertex is None or self._vertex.stop_gradient
 
     @stop_gradient.setter
@@ -109,6 +118,7 @@ class Tensor(Shaped):
 
     @property
     def requires_grad(self) -> bool:
+        """The opposite of ``stop_gradient``."""
         return not self.stop_gradient
 
     @requires_grad.setter
@@ -117,10 +127,12 @@ class Tensor(Shaped):
 
     @property
     def is_leaf(self) -> bool:
+        """Whether the tensor is not the result of an op that autograd has recorded."""
         return self._vertex is None or self._vertex.node is None
 
     @property
     def grad(self) -> "Tensor | None":
+        """The gradient that ``backward`` has accumulated for this tensor, or ``None``."""
         return None if self._vertex is None else self._vertex.grad
 
     @grad.setter
@@ -134,22 +146,25 @@ class Tensor(Shaped):
         self._own_vertex().keeps_grad = True
 
     def detach(self) -> "Tensor":
-        """The same memory, outside the graph."""
+        """A tensor that shares this one's memory, but is not part of the autograd graph."""
         return Tensor(self._dense)
 
     def dim(self) -> int:
+        """The number of axes, the same as ``ndim``."""
         return self.ndim
 
     def numpy(self) -> np.ndarray:
-        """A copy on the host. Writing to it never changes the tensor."""
+        """A copy of the values as a NumPy array. Writing to it never changes the tensor."""
         if self.place == CPU:
             return np.array(unblocked(self._dense).data, order="C")
         return transform(self._dense, actual_key(self._dense)._replace(place=CPU)).data
 
     def tolist(self) -> Any:
+        """The values as nested Python lists, or as one number if the tensor has no axes."""
         return self.numpy().tolist()
 
     def item(self, *index: int) -> Any:
+        """The only element, or the element at ``index``, as a Python number."""
         if not index and self.size != 1:
             raise Mismatch(f"A tensor of shape {self.shape} is not one number.")
         return self.numpy().item(*index)
@@ -163,7 +178,8 @@ class Tensor(Shaped):
         return np.asarray(self.numpy(), dtype)
 
     def __bool__(self) -> bool:
-        return bool(self.item())
+        """As in Paddle, a number is true only if it is positive."""
+        return bool(self.item() if self.dtype.kind == "bool" else self.item() > 0)
 
     def __int__(self) -> int:
         return int(self.item())

@@ -1,1 +1,1 @@
-"""What ``import`` gives a program: our parts on first use, us as Paddle, and where we are."""
+"""Import machinery: lazy loading, the alias ``paddle``, and telling our files from the user's."""

@@ -11,6 +11,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from paddle_ref.importing import stand_ins
+
 
 class Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
@@ -25,10 +27,18 @@ class Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         sys.modules[module.__name__] = importlib.import_module(_ours(module.__name__))
 
 
+def install() -> Alias:
+    """Python asks no finder for a name inside a plain module, so stand-ins are added at once."""
+    sys.meta_path.insert(0, alias := Alias())
+    sys.modules.update(stand_ins.modules())
+    importlib.import_module("paddle_ref.compatibility").prepare_for_suites()
+    return alias
+
+
 @contextmanager
 def as_paddle() -> Iterator[None]:
-    alias, real = Alias(), _take_paddle_modules()
-    sys.meta_path.insert(0, alias)
+    real = _take_paddle_modules()
+    alias = install()
     try:
         yield
     finally:

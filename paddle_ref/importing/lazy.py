@@ -4,7 +4,8 @@ import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from paddle_ref.core.errors import MissingAPI, missing_api
+from paddle_ref.core.errors import MissingAPI
+from paddle_ref.importing.stand_ins import missing_names
 
 
 def on_first_use(
@@ -17,10 +18,10 @@ def on_first_use(
         return sorted({*namespace, *modules, *members})
 
     def load(name: str) -> Any:
-        if name in ("Model", "enable_static"):
+        if name == "enable_static":
             raise MissingAPI(f"paddle_ref does not implement paddle.{name}: it is out of scope.")
         if name not in modules and name not in members:
-            raise missing_api(package.replace("paddle_ref", "paddle"), name, names())
+            return missing_names(dict.fromkeys(names()) | namespace)(name)
         module = importlib.import_module(f"{package}.{members.get(name, name)}")
         namespace[name] = getattr(module, name) if name in members else module
         return namespace[name]

@@ -107,7 +107,7 @@ class Config:
         self._custom: Place | None = None
         self._gpu: Place | None = None
         self._onednn = self._new_ir = True
-        self._feed_fetch_ops = False
+        self._feed_fetch_ops = self._int8 = False
         self._builder = PassBuilder()
         self._optimizes, self._is_quiet = True, False
         self._threads: int | None = None
@@ -126,7 +126,9 @@ class Config:
         self._buffers: tuple[bytes, bytes] | None = None
 
     def set_model(self, model: AnyPath, params: AnyPath | None = None) -> None:
-        """A program and its weights; a folder and a prefix; or one file, prefix or folder alone."""
+        """Say where the model is. Give the program file and the weights file, or a folder and a
+        file name prefix, or only one file, prefix or folder.
+        """
         first, second = _text(model), "" if params is None else _text(params)
         inside = f"{first}/{second}"
         self._forget_model()
@@ -136,15 +138,17 @@ class Config:
             self._program, self._params = str(find_model(first)[0]), second
         elif is_folder(first):
             self._program, self._params = map(str, find_model(inside))
-        elif os.path.exists(first):  # noqa: PTH110 (unlike Path, it bears a name that is too long)
+        elif os.path.exists(first):  # noqa: PTH110 (Path would raise if the name is too long)
             self._program, self._params = first, second
         else:
             raise missing("program file", first)
 
     def set_prog_file(self, path: AnyPath) -> None:
+        """Set the path of the file that holds the model's program."""
         self._program, self._buffers = _text(path), None
 
     def set_params_file(self, path: AnyPath) -> None:
+        """Set the path of the file that holds the model's weights."""
         self._params, self._buffers = _text(path), None
 
     def set_model_buffer(
@@ -162,15 +166,19 @@ class Config:
         self._buffers = bytes(program[:program_size]), bytes(params[:params_size])
 
     def model_dir(self) -> str:
+        """The model's path if it was given as a single path, or else an empty string."""
         return self._folder
 
     def prog_file(self) -> str:
+        """The path of the program file, or an empty string if none is set."""
         return self._program
 
     def params_file(self) -> str:
+        """The path of the weights file, or an empty string if none is set."""
         return self._params
 
     def model_from_memory(self) -> bool:
+        """Whether the model was given as bytes in memory instead of as files."""
         return self._buffers is not None
 
     def _load(self) -> Graph:
@@ -232,12 +240,15 @@ class Config:
         self._xpu = copy.copy(config)
 
     def use_xpu(self) -> bool:
+        """Whether an XPU was requested."""
         return self._xpu is not None
 
     def xpu_config(self) -> XpuConfig:
+        """A copy of the XPU settings, or the default settings if no XPU was requested."""
         return copy.copy(self._xpu) if self._xpu else XpuConfig()
 
     def xpu_device_id(self) -> int:
+        """The logical id of the requested XPU card, which is 0 by default."""
         return self.xpu_config().device_id
 
     def enable_custom_device(
@@ -262,12 +273,15 @@ class Config:
             warnings.warn("There is no GPU here, so the model will run on the CPU.", stacklevel=2)
 
     def disable_gpu(self) -> None:
+        """Cancel an earlier call of ``enable_use_gpu``."""
         self._gpu = None
 
     def use_gpu(self) -> bool:
+        """Whether a GPU was requested, and a device is available to serve that request."""
         return self._gpu is not None and (is_pinned() or "gpu" in plain_backends())
 
     def gpu_device_id(self) -> int:
+        """The logical id of the requested GPU, which is 0 by default."""
         return self._gpu.card if self._gpu else 0
 
     def _asked_for(self) -> Place:
@@ -276,7 +290,7 @@ class Config:
         return self._gpu if self._gpu and self.use_gpu() else self._custom or Place("cpu")
 
     def _place(self) -> Place:
-        """The device that the program has chosen for itself has no say here."""
+        """The predictor's place. It does not depend on the program's current device."""
         return place_to_work_on(self._asked_for())
 
     def _enabled_xpu(self, caller: str) -> XpuConfig:
@@ -296,6 +310,7 @@ class Config:
         self._optimizes = bool(x)
 
     def ir_optim(self) -> bool:
+        """Whether graph optimization is switched on."""
         return self._optimizes
 
     def switch_ir_debug(self, x: bool = True) -> None:
@@ -303,9 +318,11 @@ class Config:
         self._builder._is_debugging = bool(x)
 
     def pass_builder(self) -> PassBuilder:
+        """The object that holds the list of graph passes, and lets you edit it."""
         return self._builder
 
     def delete_pass(self, name: str) -> None:
+        """Remove the pass with this name from the list of graph passes."""
         self._builder.delete_pass(name)
 
     def enable_lite_engine(
@@ -328,13 +345,15 @@ class Config:
             self._builder.delete_pass(name)
 
     def lite_engine_enabled(self) -> bool:
+        """Whether the Lite subgraph engine was requested."""
         return self._uses_lite
 
     def set_cpu_math_library_num_threads(self, count: int) -> None:
-        """Use at most so many threads while the predictor runs. 0 or less sets no limit."""
+        """Limit the number of threads while the predictor runs. 0 or less sets no limit."""
         self._threads = count if operator.index(count) > 0 else None
 
     def cpu_math_library_num_threads(self) -> int:
+        """The number of CPU threads that was set, or 1 if none was set."""
         return self._threads or 1
 
     def disable_glog_info(self) -> None:
@@ -342,6 +361,7 @@ class Config:
         self._is_quiet = True
 
     def glog_info_disabled(self) -> bool:
+        """Whether ``disable_glog_info`` was called."""
         return self._is_quiet
 
     def collect_shape_range_info(self, path: AnyPath) -> None:
@@ -349,25 +369,32 @@ class Config:
         self._ranges_to_write = os.fspath(path)
 
     def shape_range_info_collected(self) -> bool:
+        """Whether ``collect_shape_range_info`` has named a file for the shape ranges."""
         return bool(self._ranges_to_write)
 
     def enable_tuned_tensorrt_dynamic_shape(
         self, shape_range_info_path: AnyPath = "", allow_build_at_runtime: bool = True
     ) -> None:
-        """Check such a file, and, unless other shapes are allowed, hold each input against it."""
+        """Read and check a file of shape ranges. If ``allow_build_at_runtime`` is false, the shape
+        of each input must lie within its range.
+        """
         self._ranges_to_read = os.fspath(shape_range_info_path)
         self._allows_other_shapes = bool(allow_build_at_runtime)
 
     def tuned_tensorrt_dynamic_shape(self) -> bool:
+        """Whether ``enable_tuned_tensorrt_dynamic_shape`` has named a file of shape ranges."""
         return bool(self._ranges_to_read)
 
     def trt_allow_build_at_runtime(self) -> bool:
+        """Whether inputs may have shapes outside the ranges in the file of shape ranges."""
         return self._allows_other_shapes
 
     def shape_range_info_path(self) -> str:
+        """The path of the file of shape ranges to write or read, or an empty string."""
         return self._ranges_to_write or self._ranges_to_read
 
     def tensorrt_engine_enabled(self) -> bool:
+        """Always False, because paddle_ref has no TensorRT engine."""
         return False
 
     def summary(self) -> str:
@@ -385,29 +412,48 @@ class Config:
         }
         return "".join(f"{name:18}{value}\n" for name, value in rows.items() if value != "")
 
+    def enable_onednn_int8(self, onednn_int8_enabled_op_types: Iterable[str] = ()) -> None:
+        """On the CPU, let recurrent layers and ``fc`` multiply in int8, without calibration."""
+        if list(onednn_int8_enabled_op_types):
+            raise Unimplemented("enable_onednn_int8: paddle_ref does not implement a list of ops.")
+        self._int8 = True
+
+    def onednn_int8_enabled(self) -> bool:
+        """Whether int8 was switched on."""
+        return self._int8
+
+    enable_mkldnn_int8, mkldnn_int8_enabled = enable_onednn_int8, onednn_int8_enabled
+
     # These tune Paddle's speed or memory, and never change a result. They are accepted so that
-    # deployment scripts run unchanged. Here values are always freed after their last use, and the
-    # packed kernels, which stand where oneDNN does, are chosen by dispatch.
+    # deployment scripts run unchanged. Here memory is always reused after a value's last use, and
+    # the packed kernels, which stand where oneDNN does, are chosen by dispatch.
 
     def enable_onednn(self) -> None:
+        """Record that oneDNN is wanted. paddle_ref does not use oneDNN, so this has no effect."""
         self._onednn = True
 
     def disable_onednn(self) -> None:
+        """Record that oneDNN is not wanted. paddle_ref does not use oneDNN in either case."""
         self._onednn = False
 
     def onednn_enabled(self) -> bool:
+        """The recorded oneDNN setting, which is True by default."""
         return self._onednn
 
     def enable_new_ir(self, x: bool = True) -> None:
+        """Record whether Paddle's new IR (PIR) is wanted. This has no effect in paddle_ref."""
         self._new_ir = bool(x)
 
     def new_ir_enabled(self) -> bool:
+        """The setting that ``enable_new_ir`` recorded, which is True by default."""
         return self._new_ir
 
     def switch_use_feed_fetch_ops(self, x: bool = True) -> None:
+        """Record whether feed and fetch ops are wanted. This has no effect in paddle_ref."""
         self._feed_fetch_ops = bool(x)
 
     def use_feed_fetch_ops_enabled(self) -> bool:
+        """The setting that ``switch_use_feed_fetch_ops`` recorded, which is False by default."""
         return self._feed_fetch_ops
 
     def _accept(self, *args: Any, **kwargs: Any) -> None:

@@ -31,7 +31,9 @@ def own_call(function: Function) -> Function:
 
 
 def on_device(value: Any) -> Any:
-    """For what crosses a block's edge. So where an op runs never depends on the path taken."""
+    """Move a value that enters or leaves a block to the device, so that the place where an op runs
+    never depends on which branch was taken.
+    """
     return moved(value, current_place()) if isinstance(value, Tensor) else value
 
 

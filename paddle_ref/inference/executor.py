@@ -1,4 +1,4 @@
-"""Running a graph: call each op in turn, and let go of each value after its last use."""
+"""Running a graph: call each op in turn, and release each value after its last use."""
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -24,11 +24,14 @@ class Executor:
     def __init__(self, graph: Graph, place: Place) -> None:
         self.graph, self.place = graph, place
         self.weights = {name: upload(array, place) for name, array in graph.weights.items()}
-        self._main = Block((), graph.nodes, tuple(graph.outputs.values()))
+        self.main = Block((), graph.nodes, tuple(graph.outputs.values()))
 
     def run(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         with on_place(self.place):
-            results = run_block(self._main, [], {**self.weights, **inputs})
+            results = run_block(self.main, [], {**self.weights, **inputs})
+        return self.as_outputs(results)
+
+    def as_outputs(self, results: Sequence[Any]) -> dict[str, Tensor]:
         outputs = dict(zip(self.graph.outputs, results, strict=True))
         if others := [name for name, result in outputs.items() if not isinstance(result, Tensor)]:
             raise Unimplemented(f"The output {others[0]!r} is a tensor array, or was not written.")

@@ -76,7 +76,7 @@ class Node:
 
     @functools.cached_property
     def checks(self) -> bool:
-        """Whether it is or holds an assert. Then it must run, even if nobody reads a result."""
+        """Whether the op is or contains an assert. If so, it must run even if no result is used."""
         inside = (node for block in self.blocks for node in block.nodes)
         return self.op == "assert" or any(node.checks for node in inside)
 

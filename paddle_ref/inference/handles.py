@@ -59,15 +59,20 @@ class Tensor:
         self._shape = list(checks.new_shape("reshape", shape))
 
     def shape(self) -> list[int]:
+        """The handle's current shape, as a list."""
         return list(self._shape)
 
     def type(self) -> DataType:
+        """The ``DataType`` of the data, or the one that the model declares if there is no
+        data yet.
+        """
         dtype = self._declared.dtype if self._value is None else self._value.dtype.name
         if dtype.upper() not in DataType.__members__:
             raise Unimplemented(f"DataType has no name for {dtype}.")
         return DataType[dtype.upper()]
 
     def lod(self) -> list[list[int]]:
+        """Always an empty list, because a handle keeps no LoD (offsets of sequences)."""
         return []
 
     def _hold(self, value: tensor.Tensor | None) -> None:

@@ -48,7 +48,7 @@ class PassBuilder:
 
 
 def _runnable(name: str) -> list[str]:
-    """Our twin of one of Paddle's passes. Having none changes the speed, and never the results."""
+    """Our equivalent of one of Paddle's passes. A missing one affects speed, never the results."""
     if our_name(name) not in PASSES and our_name(name) not in NO_TWIN:
         raise InvalidArgument(unknown("pass", name, PASSES))
     return [our_name(name)] if our_name(name) in PASSES else []

@@ -15,6 +15,7 @@ from paddle_ref.eager.ops.creation import upload
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.inference import handles
 from paddle_ref.inference.config import Config
+from paddle_ref.inference.planner import Planner
 from paddle_ref.inference.prepared import PreparedModel
 
 
@@ -32,6 +33,7 @@ class Predictor:
 
     def _attach(self, model: PreparedModel) -> None:
         self._model, graph, place = model, model.graph, model.place
+        self._planner = Planner(model.executor)
         self._inputs = {n: handles.Tensor(n, graph.types[n], place, True) for n in graph.inputs}
         self._outputs = {
             name: handles.Tensor(name, graph.types[value], place, False)
@@ -39,15 +41,19 @@ class Predictor:
         }
 
     def get_input_names(self) -> list[str]:
+        """The names of the model's inputs, in order."""
         return list(self._inputs)
 
     def get_output_names(self) -> list[str]:
+        """The names of the model's outputs, in order."""
         return list(self._outputs)
 
     def get_input_handle(self, name: str) -> handles.Tensor:
+        """The handle through which you set the input with this name before ``run``."""
         return _named("input", name, self._inputs)
 
     def get_output_handle(self, name: str) -> handles.Tensor:
+        """The handle from which you read the output with this name after ``run``."""
         return _named("output", name, self._outputs)
 
     def run(self, inputs: Sequence[Tensor] | None = None) -> list[Tensor] | None:
@@ -57,7 +63,7 @@ class Predictor:
         for handle in self._outputs.values():  # a run that fails must not leave old results behind
             handle._hold(None)
         results = self._model.run(
-            {name: handle._checked() for name, handle in self._inputs.items()}
+            {name: handle._checked() for name, handle in self._inputs.items()}, self._planner
         )
         for name, handle in self._outputs.items():
             handle._hold(results[name])
@@ -71,11 +77,12 @@ class Predictor:
         return twin
 
     def clear_intermediate_tensor(self) -> None:
-        """There is nothing to clear: each value is freed after its last use."""
+        """Drop the plans of earlier runs, and the memory that they hold."""
+        self._planner.forget()
 
     def try_shrink_memory(self) -> int:
-        """The bytes given back, which are always 0, for the same reason."""
-        return 0
+        """The same, and return the number of bytes that were given back."""
+        return self._planner.forget()
 
     def _fill(self, inputs: Sequence[Tensor]) -> None:
         if not isinstance(inputs, list | tuple):

@@ -16,6 +16,7 @@ from paddle_ref.inference.executor import Executor
 from paddle_ref.inference.formats import shape_ranges
 from paddle_ref.inference.passes import run_passes
 from paddle_ref.inference.passes.target import Target, report
+from paddle_ref.inference.planner import Planner
 
 
 class PreparedModel:
@@ -31,24 +32,25 @@ class PreparedModel:
             self.executor = Executor(graph, self.place)
         self.graph = self.executor.graph = replace(graph, weights={})  # the device has them now
         self.threads = config._threads
+        self.hint = {"arithmetic": "int8"} if config.onednn_int8_enabled() else {}
         self.collector = config._ranges_to_write and shape_ranges.Collector(config._ranges_to_write)
         path = config._ranges_to_read
         ranges = shape_ranges.ranges_of_inputs(path, graph) if path else {}
         self.ranges = {} if config.trt_allow_build_at_runtime() else ranges
         _tell(config, target)
 
-    def run(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    def run(self, inputs: Mapping[str, Tensor], planner: Planner) -> dict[str, Tensor]:
         for name, allowed in self.ranges.items():
             shape_ranges.require_in_range(name, tuple(inputs[name].shape), allowed)
-        with _shielded(), threads.at_most(self.threads):
-            outputs = self.executor.run(inputs)
+        with _shielded(), threads.at_most(self.threads), hinted(**self.hint):
+            outputs = planner.run(inputs)
         if self.collector:
             self.collector.add({name: tuple(value.shape) for name, value in inputs.items()})
         return outputs
 
 
 def target_for(config: Config) -> Target:
-    """This is the card's id on its way from the config to the passes, and so to every engine."""
+    """Build the target from the config. This is how the card id reaches passes and engines."""
     arithmetic = GEMM_PRECISIONS[config.xpu_config().gemm_compute_precision]
     return Target(config._place(), config._ops_filter, arithmetic)
 
@@ -74,5 +76,7 @@ def _tell(config: Config, target: Target) -> None:
         messages.append(f"{LITE_PASS} is off, so nothing runs on {target.place.name}.")
     if target.engine_arithmetic != "int16" and not config.lite_engine_enabled():
         messages.append("gemm_compute_precision has an effect only with enable_lite_engine.")
+    if config.onednn_int8_enabled() and target.place != CPU:
+        messages.append(f"int8 is for the CPU, so it has no effect on {target.place.name}.")
     for message in dict.fromkeys(messages):
         warnings.warn(message, stacklevel=5)

@@ -1,4 +1,4 @@
-"""Holding a graph against the table of ops, before anything runs."""
+"""Checking a graph against the table of ops, before anything runs."""
 
 import functools
 import inspect
@@ -42,7 +42,7 @@ def is_supported(graph: Graph, node: Node) -> bool:
 
 
 def damage_in(graph: Graph) -> str | None:
-    """What no exporter writes: the wrong number or kind of arguments, or a vast result."""
+    """Find signs of a corrupt file: the wrong number or kind of arguments, or a huge result."""
     if any(list(_unsupported(graph, node)) for node in walk(graph.nodes)):
         return None  # it may be a newer Paddle's work, and require_supported will refuse it
     for node in walk(graph.nodes):

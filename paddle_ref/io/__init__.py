@@ -1,6 +1,6 @@
 """``paddle.io``: data sets, the order in which they are read, and batches."""
 
-from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 from paddle_ref.io.datasets import (
     ChainDataset,
     ComposeDataset,

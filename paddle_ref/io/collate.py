@@ -23,7 +23,7 @@ def collate(samples: Sequence[Any]) -> Any:
         _require_alike("shape", [list(np.shape(sample)) for sample in samples])
         return np.stack(samples)
     if isinstance(first, numbers.Number | np.bool_):
-        return np.array(samples)
+        return np.array(samples, np.int64 if set(map(type, samples)) == {int} else None)
     if isinstance(first, str | bytes):
         return list(samples)
     if isinstance(first, Mapping):

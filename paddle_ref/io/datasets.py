@@ -14,11 +14,11 @@ Sample = TypeVar("Sample")
 
 
 class NoLength(InvalidArgument, TypeError, RuntimeError):
-    """A stream was asked for its length. ``list`` asks too, and passes over a ``TypeError``."""
+    """``len`` was called on a stream. It is a ``TypeError``, which ``list`` expects and ignores."""
 
 
 class Dataset(Generic[Sample]):
-    """Subclass it, and write ``__getitem__`` and ``__len__``."""
+    """The base class of data sets. A subclass defines ``__getitem__`` and ``__len__``."""
 
     def __getitem__(self, idx: int) -> Sample:
         raise Unimplemented(f"{type(self).__name__} does not define __getitem__.")

@@ -20,7 +20,7 @@ from paddle_ref.io import open_files, relay
 from paddle_ref.io.messages import Codec
 from paddle_ref.io.workers import GRACE, Answer, Job, timed_out
 
-# A worker stops when its line closes, so no other process may keep the loader's end open.
+# A worker stops when its connection closes, so no other process may keep the loader's end open.
 _our_ends: weakref.WeakSet[Connection] = weakref.WeakSet()
 
 
@@ -43,7 +43,7 @@ class Process:
         self._owner = os.getpid()
         self._line, theirs = multiprocessing.Pipe()
         _our_ends.add(self._line)
-        # Ctrl-C waits until the worker has learnt to leave it to us.
+        # Ctrl-C is held back until the worker has been set up to ignore it.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             self._process = multiprocessing.get_context("fork").Process(
@@ -53,7 +53,8 @@ class Process:
             )
             with theirs:
                 self._process.start()
-            # For a worker that is dropped, or is still there when Python exits. All lines close
+            # For a worker that is dropped, or is still there when Python exits. All connections
+            # close
             # first, so that the workers stop together.
             Finalize(self, self._line.close, exitpriority=1)
             Finalize(self, _stop, (self._line, self._process), exitpriority=0)
@@ -74,7 +75,7 @@ class Process:
 
     def _receive(self, timeout: float) -> bytes:
         deadline = time.monotonic() + (timeout or float("inf"))
-        # A child of the worker may hold the line open, so silence does not prove that it lives.
+        # A child of the worker may keep the connection open, even after the worker has died.
         while not self._line.poll(min(timeout or 0.2, 0.2)) and self._process.is_alive():
             if time.monotonic() >= deadline:
                 raise timed_out(timeout)
@@ -107,7 +108,7 @@ def _stop(line: Connection, process: BaseProcess, deadline: float | None = None)
 
 
 def _work(job: Job, codec: Codec, line: Connection, files: dict[int, int], blocked: Any) -> None:
-    """The life of a worker. Two threads tend the line, so that neither side waits to send."""
+    """A worker's main function. Two threads serve the connection, so neither side waits to send."""
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the program's handler is not meant for us
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)

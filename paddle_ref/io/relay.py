@@ -1,4 +1,4 @@
-"""Listeners that also hear of the ops in a loader's worker processes."""
+"""Listeners that also get the events of a loader's worker processes."""
 
 from abc import ABC, abstractmethod
 from typing import Any

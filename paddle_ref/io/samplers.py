@@ -20,7 +20,9 @@ Index = TypeVar("Index")
 
 
 class Sampler(Generic[Index]):
-    """Subclass it, and write ``__iter__``, which yields indices, and ``__len__``."""
+    """The base class of samplers. A subclass defines ``__iter__``, which yields indices, and
+    ``__len__``.
+    """
 
     def __init__(self, data_source: Any = None) -> None:
         self.data_source = data_source
@@ -30,6 +32,8 @@ class Sampler(Generic[Index]):
 
 
 class SequenceSampler(Sampler[int]):
+    """Yields the indices of a data set in order, starting at 0."""
+
     def __iter__(self) -> Iterator[int]:
         return iter(range(len(self)))
 
@@ -147,7 +151,7 @@ class BatchSampler(Sampler[list[int]]):
 class DistributedBatchSampler(BatchSampler):
     """One worker's share of the batches. The first samples repeat until all shares are equal.
 
-    The shuffle depends on the epoch alone, so that the workers agree on it without a word. Each
+    The shuffle depends only on the epoch, so the workers agree on it without communicating. Each
     shuffled pass counts as an epoch; ``set_epoch`` chooses one.
     """
 

@@ -1,4 +1,4 @@
-"""Which value of the program each tensor holds now. An in-place op gives it a new one."""
+"""Records which graph value each tensor holds now. An in-place op gives a tensor a new value."""
 
 from typing import Any, NamedTuple
 
@@ -23,11 +23,16 @@ class Binding(NamedTuple):
 
 
 class Bindings:
-    """It lasts for all runs of a model, so that it notices what one leaves behind for the next."""
+    """The table from tensors to graph values.
+
+    One table is used for all runs of a model. So it can detect a tensor that one run leaves behind
+    for the next.
+    """
 
     def __init__(self, program: Program, lasting: list[Tensor]) -> None:
         self.program = program
-        # A dead array's id may be used again, but not with its storage. No data is kept alive.
+        # Python may reuse the id of a freed array, so the key includes the storage. The table does
+        # not keep any array alive.
         self._known: dict[tuple[int, Storage], Binding] = {}
         self._first: dict[Storage, tuple[Any, Any]] = {}  # the run and scope that first saw it
         self._written: set[Storage] = set()
@@ -41,7 +46,7 @@ class Bindings:
         self._first.setdefault(storage, (trace, trace and trace.scope))
 
     def varying(self, tensor: DenseTensor) -> Value | None:
-        """Its value, unless that is the same in every call."""
+        """The tensor's graph value, or None if the tensor is the same in every call."""
         known = self._known.get((id(tensor.data), tensor.storage))
         return known.value if known and known.value.depends else None
 
@@ -64,7 +69,7 @@ class Bindings:
         return trace.visible(known.value)
 
     def write(self, trace: Any, target: DenseTensor, source: DenseTensor) -> None:
-        """The other views of ``target`` are now one version behind."""
+        """Record an in-place write. Other views of ``target`` can no longer be read."""
         run, scope = self._first.get(target.storage, (trace, trace.scope))
         self._written.add(target.storage)
         if run is not trace:

@@ -1,4 +1,4 @@
-"""``cond`` and ``while_loop`` under a trace. Each side and each body has its own scope."""
+"""Tracing ``cond`` and ``while_loop``. Each branch and each loop body has its own scope."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -34,7 +34,7 @@ def while_loop(
     inputs = _loop_inputs(trace, scope, [value.shape for value in starts], starts)
     ends: list[list[Value]] = []
     argument = state
-    # The loop runs on the example. At least two rounds are traced, and they must be the same.
+    # Run the loop on the example. We trace at least two iterations, and they must be the same.
     while runs or len(ends) < 2:
         with _inside(trace, scope):
             new = step(_holding(trace, argument, inputs))
@@ -75,7 +75,7 @@ def _inside(trace: Any, scope: Scope) -> Iterator[Scope]:
 def _loop_inputs(
     trace: Any, scope: Scope, shapes: Sequence[Any], starts: Sequence[Value]
 ) -> list[Value]:
-    """What the body starts from. A size that is not the first round's is a new unknown."""
+    """The inputs of the loop body. A size that changes between iterations becomes unknown."""
     pairs = list(zip(shapes, starts, strict=True))
     kept = tuple(tuple(map(_is_same, shape, start.shape)) for shape, start in pairs)
     key = kept, *(start.name for start in starts)
@@ -90,7 +90,7 @@ def _is_same(a: Any, b: Any) -> bool:
 
 
 def _joined(shape: Sequence[Any], other: Value) -> Kind:
-    """What is known of a value that has either shape."""
+    """Merge two shapes: an axis keeps its size only if it is the same in both."""
     pairs = zip(shape, other.shape, strict=True)
     sizes = tuple(a if _is_same(a, b) else Unknown(Depends.DATA) for a, b in pairs)
     return other.dtype, sizes, Depends.DATA
@@ -110,7 +110,7 @@ def _values(trace: Any, nest: Any) -> list[Value]:
 
 
 def _holding(trace: Any, nest: Any, values: Sequence[Value]) -> Any:
-    """A copy of the examples in ``nest``, in which they stand for ``values``."""
+    """Copy the tensors and numbers in ``nest``, and bind the copies to the graph's ``values``."""
     remaining = iter(values)
 
     def holder(leaf: Any) -> Any:

@@ -1,8 +1,10 @@
-"""What becomes of each exit: a check in the file, a refusal, or nothing.
+"""Decides what to do with each exit (see ``exits``): add a check, refuse, or do nothing.
 
-A check is always right, but a file that stops half of its inputs is of little use. So a choice is
-also traced the other way. If the model then raises, the choice was an assert. If it returns the
-same values, the choice does not matter. Otherwise it is a branch, and is refused.
+Take ``if x.shape[0] > 4``. We could always add a check that rejects inputs which go the other way.
+But a model that rejects half of its inputs is of little use. So we also trace the other branch. If
+the model then raises, the condition was an assert, and it becomes a check. If the model returns the
+same values, the condition does not matter. Otherwise it is a real branch, and the export is
+refused.
 """
 
 import re
@@ -17,14 +19,17 @@ from paddle_ref.jit.exits import Exit, Way
 from paddle_ref.jit.stack import Untraceable
 from paddle_ref.jit.trace import Trace
 
-MOST_DETOURS = 32  # for choices that are no plain asserts. After these, each choice is checked.
+MOST_DETOURS = 32  # extra traces of other branches. After that, each choice becomes a check
 FLOW = "which ops run depends on the size of an input here"
 _USE_COND = "Write paddle.static.nn.cond({}, lambda: ..., lambda: ...)"
 _USE_LOOP = "Write paddle.static.nn.while_loop(lambda ...: {}, body, loop_vars)"
 
 
 class Decisions:
-    """``first`` and ``second`` ran at different sizes. ``retrace`` repeats ``first``."""
+    """Compares the traces ``first`` and ``second``, which ran at different input sizes.
+
+    ``retrace`` runs the model again on the inputs of ``first``, with other answers to its exits.
+    """
 
     def __init__(self, first: Trace, second: Trace, retrace: Callable[[Any], Trace]) -> None:
         self.first, self.second, self.retrace = first, second, retrace
@@ -43,7 +48,7 @@ class Decisions:
             self._write_check(path)
 
     def _stopped(self, trace: Trace, start: int, path: list[Exit]) -> Iterator[list[Exit]]:
-        """Each series of answers at which the file must stop."""
+        """Yield each sequence of answers for which the exported model must stop with an error."""
         exits = list(trace.exits.taken.items())
         for position, (name, exit) in enumerate(exits[start:], start + 1):
             other_way = exit._replace(answer=not exit.answer)
@@ -65,7 +70,9 @@ class Decisions:
             yield path
 
     def _is_steady(self, name: Any, exit: Exit) -> bool:
-        """Whether it comes from sizes that were the same in both runs, though no rule proves it."""
+        """Whether the exit depends only on sizes that were equal in both runs. Such sizes are
+        probably constant, although no shape rule proves it.
+        """
         twin = self.second.exits.taken.get(name)
         return exit.seen is not None and exit.seen == (twin.seen if twin else frozenset())
 
@@ -83,7 +90,7 @@ class Decisions:
         return other
 
     def _write_check(self, path: list[Exit]) -> None:
-        """An input passes if it differs from the path in any answer."""
+        """Add a check that rejects an input only if it gives all the answers in ``path``."""
         trace, last = self.first, path[-1]
         trace.scope, passes = last.scope, None
         for exit in (each for each in path if last.scope.sees(each.scope)):

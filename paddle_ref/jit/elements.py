@@ -1,7 +1,7 @@
-"""Between tensors and numbers: ``x.shape``, ``x.item()``, and ``to_tensor`` of traced numbers.
+"""Tracing the steps between tensors and numbers: ``x.shape``, ``x.item()`` and ``to_tensor``.
 
-To ask about a trace in each of these would slow all eager code. So ``Tensor`` has other members for
-as long as one is recorded.
+If each of these tested whether a trace is active, all eager code would be slower. So we replace
+these members of ``Tensor`` while a trace is being recorded, and restore them afterwards.
 """
 
 import functools
@@ -18,7 +18,7 @@ from paddle_ref.eager.tensor import Size, Tensor
 from paddle_ref.jit.numbers import Traced, is_live, plain
 from paddle_ref.jit.program import Depends, Value
 
-MOST_NUMBERS = 32  # that one tensor may turn into
+MOST_NUMBERS = 32  # the largest tensor that can be converted to traced numbers
 _WIDEST = {"bool": bool_, "int": int64, "float": float64}
 HOST = (
     "the host reads the values of a tensor here, and the file would keep the example's. "
@@ -67,7 +67,7 @@ def watching(trace: Any) -> Iterator[None]:
 
 
 def _numbers_in(trace: Any, x: Tensor) -> np.ndarray:
-    """An array of traced numbers."""
+    """Convert a small tensor to an array of traced numbers."""
     value, examples = trace.bindings.read(trace, x), trace.untraced(x.numpy)
     if examples.size > MOST_NUMBERS:
         trace.refuse(HOST)
@@ -79,7 +79,7 @@ def _numbers_in(trace: Any, x: Tensor) -> np.ndarray:
             numbers[position] = trace.size(value.sizes.flat[position], example)
         else:
             number = trace.cast(element(trace, value, position), _WIDEST[x.dtype.kind])
-            seen = frozenset([trace])  # its sources are not known, so no other run has the same
+            seen = frozenset([trace])  # its source sizes are unknown, so it matches no other run
             numbers[position] = Traced(trace, number, example, seen)
     return numbers.reshape(examples.shape)
 
@@ -92,7 +92,7 @@ def element(trace: Any, x: Value, position: int) -> Value:
 
 
 def tensor_of(trace: Any, data: Any, make: Callable[[Any], Tensor]) -> Tensor:
-    """``make(data)``, where the lists of ``data`` may hold traced numbers and tensors."""
+    """Call ``make(data)``. The lists in ``data`` may contain traced numbers and tensors."""
     data = data.tolist() if isinstance(data, np.ndarray) and data.dtype == object else data
     if trace.thread.is_in_op or not any(map(trace.varies, flattened(data))):
         return make(data)

@@ -1,7 +1,7 @@
-"""Where Python takes the plain value of something traced.
+"""Exits: the points at which Python reads the plain value of something that is being traced.
 
 From there on, the ops that run are right only for inputs that give the same value. So each such
-exit is noted, and ends as a check in the file or as a refusal.
+exit is recorded. It later becomes a check in the exported model, or the export is refused.
 """
 
 import re
@@ -18,7 +18,7 @@ class Way(Enum):
     CHECK = auto()  # one of our own functions checks its arguments
     CHOICE = auto()  # the user's `if`, `while` or `assert`
     NUMBER = auto()  # Python needs the number itself, as `range` does
-    TEXT = auto()  # the same, but perhaps only for the `%d` of a text that is printed
+    TEXT = auto()  # like NUMBER, but perhaps only to format a text that is printed
 
 
 class Exit(NamedTuple):
@@ -28,19 +28,19 @@ class Exit(NamedTuple):
     seen: frozenset[Any] | None  # the sizes that the answer comes from, or None for data
     scope: Scope
     line: Line
-    site: Any  # which of the line's questions it is
-    problem: str  # what to say if it cannot be exported, where the way does not tell
+    site: Any  # tells apart several conditions on one source line
+    problem: str  # a special error message, for when the export is refused
 
 
 class Exits:
-    """Those of one run. ``answers`` are given in place of the true ones, to see another path."""
+    """The exits of one run. To explore another branch, ``answers`` override the true answers."""
 
     def __init__(self, trace: Any, answers: dict[Any, bool]) -> None:
         self.trace, self.answers = trace, answers
         self.taken: dict[Any, Exit] = {}
         self.unread: dict[str, Exit] = {}
         self.unchecked: set[Line] = set()
-        self.lookups: dict[Line, bool] = {}  # whether each has met a key that a run stored
+        self.lookups: dict[Line, bool] = {}  # for each dict lookup, whether the dict is a cache
 
     def decide(self, condition: Traced) -> bool:
         is_ours = is_runtime(asker().f_code.co_filename)
@@ -53,7 +53,11 @@ class Exits:
             self._leave(Way.CHECK, condition, condition)
 
     def pin(self, number: Any, *stand_ins: str, problem: str = "") -> Any:
-        """The plain number. With one of the ``stand_ins``, the next run may not need it."""
+        """Return the plain number, and record that the graph is valid only for this number.
+
+        ``stand_ins`` names the functions, such as ``len``, that may have asked for it. They are
+        replaced (see ``shadows``), so that the next run may not need the plain number.
+        """
         if is_live(number):
             self.trace.shadows.add(users_frame().f_globals, *stand_ins)
             condition = number if type(number.example) is bool else number == number.example
@@ -63,7 +67,11 @@ class Exits:
         return plain(number)
 
     def _leave(self, way: Way, number: Traced, condition: Traced, problem: str = "") -> bool:
-        """The one way out. A question is noted once in each scope, at the line that compares."""
+        """Record that Python needs a traced value, and return the answer to ``condition``.
+
+        Every exit passes through here. Each question is recorded once in each scope, with the
+        source line of the comparison.
+        """
         question = (way, number.value.name, id(self.trace.scope))
         asked = self.unread.pop(condition.value.name, None)
         if question not in self.taken:
@@ -78,7 +86,9 @@ class Exits:
         return Exit(way, condition, answer, seen, self.trace.scope, users_line(), site, problem)
 
     def asked(self, condition: Traced) -> Traced:
-        """A comparison that nothing reads may have been used all the same, as by ``is True``."""
+        """Record a comparison until something reads it. If nothing does, it counts as an exit,
+        because code such as ``is True`` can use it without our noticing.
+        """
         value = condition.value
         self.unread[value.name] = self._exit(Way.NUMBER, condition, value, condition.example, "")
         return condition
@@ -88,7 +98,9 @@ class Exits:
         return f"<traced {type(number.example).__name__} {id(number):#x}>"
 
     def is_in_assert(self) -> bool:
-        """No file can repeat what NumPy asserts. But the values go no further, if it holds."""
+        """An exported model cannot repeat NumPy's asserts. But if one passes, the values that it
+        read affect nothing else.
+        """
         if (line := users_line()) in self.answers:
             raise AssertionError
         self.unchecked.add(line)
@@ -99,11 +111,13 @@ class Exits:
         self.taken = {key: e for key, e in self.taken.items() if (e.way, e.line) != printed}
 
     def look_up(self) -> None:
-        """A traced key is in no dict. That is right for a cache, which computes what it lacks."""
+        """Record that a traced number is used as a key. Such a key is never found in a dict. That
+        is harmless only if the dict is a cache, which then computes the value again.
+        """
         self.lookups.setdefault(users_line(), False)
 
     def meets_old_key(self) -> bool:
-        """A cache is known by the key that it has kept from the run before."""
+        """A dict is recognized as a cache if it has kept a key from the previous run."""
         if (line := users_line()) in self.lookups:
             self.lookups[line] = True
         return line in self.lookups

@@ -1,4 +1,4 @@
-"""From a model to a graph that is known to compute the same."""
+"""Turns a model into a graph, and checks that the graph computes the same results."""
 
 import dataclasses
 import tempfile
@@ -21,12 +21,13 @@ from paddle_ref.jit.stack import Untraceable, line_of, users_line
 from paddle_ref.jit.trace import Trace
 from paddle_ref.kernels.seeds import is_random
 
-_TOLERANCES = {2: 3e-2, 4: 1e-3, 8: 1e-6}  # of the largest value, by the bytes of a float
+# For each float size in bytes, relative to the largest value.
+_TOLERANCES = {2: 3e-2, 4: 1e-3, 8: 1e-6}
 _one_at_a_time = threading.RLock()
 
 
 def exported(model: Any, input_spec: Any) -> tuple[Graph, str]:
-    """The graph, and the text of its file."""
+    """Return the model's graph, and the text of its ``.json`` file."""
     with _one_at_a_time, in_eval_mode(model):
         runner = Runner(model, Signature(model, input_spec))
         try:
@@ -47,7 +48,7 @@ def exported(model: Any, input_spec: Any) -> tuple[Graph, str]:
 
 
 def _traced(runner: Runner) -> tuple[Graph, Arrays]:
-    """One trace holds for all sizes. A second shows what changes although no input says so."""
+    """One trace is valid for all sizes. A second one reveals hidden changes between runs."""
     failures = []
     for arrays, other_arrays in runner.signature.examples():
         first = _without_fault(runner.trace(arrays))
@@ -68,7 +69,7 @@ def _traced(runner: Runner) -> tuple[Graph, Arrays]:
 
 
 def _failure(runner: Runner, traced_error: BaseException, arrays: Arrays) -> BaseException:
-    """Why no example could be traced."""
+    """The error that explains why the model could not be traced on any example."""
     runner.shadows.remove()
     try:
         runner.run(runner.tensors(arrays))
@@ -95,7 +96,7 @@ def _shapes(arrays: Arrays) -> str:
 
 
 def _difference(graph: Graph, text: str, runner: Runner, arrays: Arrays) -> str | None:
-    """Read the program back as a predictor would, and hold it against the model without a trace."""
+    """Read the program back as a predictor would, and compare it with the untraced model."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model.json")).write_text(text, encoding="utf-8")
         reread = dataclasses.replace(read_program(path), weights=graph.weights)

@@ -1,4 +1,4 @@
-"""Calls that a file has to say with other ops, because Paddle's own would compute something else.
+"""Calls that must be exported as other ops, because Paddle's own op would give another result.
 
 Each function returns the result, or None if the call can stay as it is.
 """
@@ -18,12 +18,14 @@ from paddle_ref.jit.numbers import is_live
 
 
 def fits_attribute(number: Any) -> bool:
-    """Not an integer of more than 53 bits, and not NaN, which Paddle writes but cannot read."""
+    """Whether a file can store the number as an attribute. It cannot store an integer of more than
+    53 bits, or NaN, which Paddle writes but cannot read back.
+    """
     return not is_live(number) and float(number) == number
 
 
 def _fit_float32(x: Tensor, *numbers: Any) -> bool:
-    """Most ops hold their numbers in float32, which is too narrow for some tensors."""
+    """Most ops store their numbers in float32, which is not precise enough for some tensors."""
     if any(map(is_live, numbers)):
         return False
     with np.errstate(over="ignore"):
@@ -44,7 +46,7 @@ def _scale(x: Tensor, *, scale: Any, bias: Any, bias_after_scale: bool) -> Tenso
 
 
 def _clip(x: Tensor, *, min: Any, max: Any) -> Tensor | None:
-    """For an open end, Paddle would take the largest finite number."""
+    """Paddle would replace an infinite bound by the largest finite number."""
     bounds = {"maximum": min, "minimum": max}
     bounds = {op: n for op, n in bounds.items() if is_live(n) or math.isfinite(n)}
     if len(bounds) == 2 and _fit_float32(x, min, max):
@@ -72,7 +74,7 @@ def _set_value(x: Tensor, *, values: Any, shape: Any, **index: Any) -> Tensor | 
 
 
 def _split(op: str, x: Tensor, *, axis: Any, **parts: Any) -> Any:
-    """Paddle's predictor cannot count this axis from the end."""
+    """Paddle's predictor does not accept a negative axis for this op."""
     return (
         None
         if is_live(axis) or not -x.ndim <= axis < 0
@@ -88,6 +90,7 @@ FORMS: dict[str, Callable[..., Tensor | None]] = {
     "set_value": _set_value,
     "split": partial(_split, "split"),
     "split_with_num": partial(_split, "split_with_num"),
+    "sync_batch_norm": partial(apply, "batch_norm"),  # the same in eval mode, and the CPU has it
     "expand_as": lambda x, y, target_shape: apply("expand", x, shape=y.shape),
     "pow": lambda x, y: None if _fit_float32(x, y) else _beside("elementwise_pow", x, y),
     # Paddle has these for eager mode only.

@@ -20,7 +20,9 @@ from paddle_ref.nn.layer import Layer
 
 
 class TranslatedLayer(Layer):
-    """What ``load`` returns. It runs on the device that was current then."""
+    """The layer that ``load`` returns. It runs on the device that was current when it was
+    loaded.
+    """
 
     def __init__(self, graph: Graph | None) -> None:
         super().__init__()
@@ -76,7 +78,9 @@ def _methods_beside(prefix: Path) -> dict[str, Path]:
 
 
 def _method(prefix: Path) -> Callable[..., Any]:
-    """The file may be another model's, so its faults only matter to those who call it."""
+    """Load one method. The file may belong to another model, so an error in it is raised only when
+    the method is called.
+    """
     try:
         return TranslatedLayer(_graph_in(prefix)).forward
     except Error as error:

@@ -1,6 +1,7 @@
-"""A number that may differ from call to call, such as a dynamic size. Its arithmetic becomes ops.
+"""A traced number: one that may differ from call to call, such as the batch size.
 
-It is no subclass of ``int``, so Python cannot use its value without asking it.
+Arithmetic on it is recorded as ops. It is not a subclass of ``int``, so Python must call one of its
+methods to get its value, and we can record that.
 """
 
 import math
@@ -17,7 +18,7 @@ from paddle_ref.jit.program import Unknown, Value
 DTYPES: dict[type, DType] = {bool: bool_, int: int64, float: float64}
 
 
-# What stands for each of NumPy's functions. The operators add themselves.
+# Traced versions of NumPy's functions. `_operator` adds those of the operators.
 _UFUNCS: dict[str, Callable[..., Any]] = {
     "power": operator.pow,
     "sqrt": lambda n: n**0.5,
@@ -29,7 +30,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
 
 
 def _operator(op: str, function: Callable[[Any, Any], Any], compares: bool = False) -> Any:
-    """The method for an operator, and the one for its reflection."""
+    """Make the methods for an operator, such as ``__add__`` and ``__radd__``."""
     _UFUNCS[op.removesuffix("_than")] = function
 
     def method(a: Any, b: Any) -> Any:
@@ -45,7 +46,7 @@ def _operator(op: str, function: Callable[[Any, Any], Any], compares: bool = Fal
 class Traced:
     trace: Any
     value: Value
-    example: Any  # what it is in this run
+    example: Any  # its value in this run
     seen: frozenset[Any]  # the sizes that it was computed from, as they are in this run
     is_count: bool = False  # a size, or a sum or product of sizes
     size: Unknown | None = None
@@ -55,7 +56,7 @@ class Traced:
         """This makes ``isinstance(size, int)`` true, as it is in eager code."""
         return type(self.example)
 
-    # The ways out to Python.
+    # These methods give Python a plain value, so each one is an exit.
 
     def __bool__(self) -> bool:
         condition = self if type(self.example) is bool else self != 0
@@ -89,7 +90,7 @@ class Traced:
             return lambda dtype=self.__class__: converted(self, type(np.zeros((), dtype).item()))
         return getattr(self.trace.exits.pin(self) if hasattr(self.example, name) else 0, name)
 
-    # What stays traced.
+    # These methods return traced numbers.
 
     __add__, __radd__ = _operator("add", operator.add)
     __sub__, __rsub__ = _operator("subtract", operator.sub)
@@ -132,7 +133,7 @@ class Traced:
         if digits is not None:
             return round(self.trace.exits.pin(self), digits)
         low: Any = math.floor(self)
-        return low + (self - low > 0.5) + (self - low == 0.5) * (low % 2)  # a tie goes to the even
+        return low + (self - low > 0.5) + (self - low == 0.5) * (low % 2)  # round half to even
 
     def __divmod__(self, other: Any) -> Any:
         return self // other, self % other
@@ -153,7 +154,9 @@ class Traced:
 
 
 def is_live(number: Any) -> bool:
-    """A traced number that outlives its run is an ordinary number."""
+    """Whether this is a traced number whose run is still going on. After its run, a traced number
+    behaves as an ordinary number.
+    """
     return type(number) is Traced and not number.trace.is_over
 
 
@@ -174,9 +177,11 @@ def converted(number: Any, kind: type) -> Any:
 
 
 def computed(op: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
-    """``function(left, right)``, which a file computes with ``op``."""
+    """Compute ``function(left, right)``. If an operand is traced, also add ``op`` to the graph, so
+    that the exported model repeats the computation.
+    """
     if op == "elementwise_pow" and isinstance(left, int) and isinstance(right, int):
-        right = operator.index(right)  # any traced exponent could outgrow int64
+        right = operator.index(right)  # with a traced exponent, int64 could overflow
     if not (live := [number for number in (left, right) if is_live(number)]):
         return function(plain(left), plain(right))
     trace = live[0].trace
@@ -195,14 +200,18 @@ def _is_count(number: Any) -> bool:
 
 
 def compared(op: str, function: Callable[[Any, Any], bool], left: Traced, right: Any) -> Any:
-    """A traced bool, or a plain one if no input can change it."""
+    """Compare two numbers. The result is a traced bool, or a plain bool if it is the same for all
+    inputs.
+    """
     live = [number for number in (left, right) if is_live(number)]
     if type(right) is Traced and len(live) == 1 and live[0].trace.exits.meets_old_key():
         return False
     example = function(left.example, plain(right))
 
     def is_settled_from(least: int) -> bool:
-        """Whether this compares a count with a bound, and each count from ``least`` on agrees."""
+        """Whether a size is compared with a constant, and the result is the same for every size
+        from ``least`` upwards.
+        """
         if type(right) is Traced or not left.is_count:
             return False
         is_end = right == least and function(least, least) == function(math.inf, least)
@@ -215,7 +224,7 @@ def compared(op: str, function: Callable[[Any, Any], bool], left: Traced, right:
         return example
     trace, seen = live[0].trace, live[0].seen | live[-1].seen
     operands = [trace.scalar(number, int64 if is_whole else float64) for number in (left, right)]
-    # Nobody means a branch by asking whether an input is empty, or whether equal sizes are equal.
+    # Asking whether an input is empty, or whether equal sizes are equal, is not a real branch.
     are_equal = len(live) == 2 and all(map(_is_count, live)) and left.example == right.example
     seen = frozenset() if are_equal or is_settled_from(1) else seen
     return trace.exits.asked(Traced(trace, trace.emit(op, operands, bool_), example, seen))

@@ -1,7 +1,7 @@
-"""The ops that tracing has recorded, and the graph that is made of them.
+"""The ops that tracing has recorded, and the graph that is built from them.
 
-All runs of a model record into one program, where equal calls share one result. So two runs compute
-the same thing if they end in the same values.
+All runs of a model record into one program, in which identical calls share one result. So if two
+runs return the same graph values, they compute the same thing.
 """
 
 import itertools
@@ -26,7 +26,9 @@ class Depends(IntEnum):
 
 
 class Unknown(float):
-    """A size that no shape rule proves. It is NaN, so a rule can pass it on, but not use it."""
+    """A dynamic size. Its value is NaN, so a shape rule can pass it on, but any arithmetic on it
+    gives an unknown result.
+    """
 
     depends: Depends
     origin: "tuple[Value, int] | None" = None  # the first value that has it, and on which axis
@@ -87,7 +89,7 @@ class Program:
         return value
 
     def weight(self, content: np.ndarray, name: str = "") -> Value:
-        """Without a name, it is a constant that is known by its content."""
+        """Add a weight. One without a name is a constant, and equal constants are stored once."""
         key = object() if name else (content.dtype, content.shape, content.tobytes())
         if key not in self.top.results:
             kind = from_numpy(content.dtype), content.shape, Depends.NOTHING
@@ -96,13 +98,13 @@ class Program:
         return self.top.results[key][0]
 
     def block(self, scope: Scope, inputs: Sequence[Value], outputs: Sequence[Value]) -> Block:
-        """It gets its nodes at the end, when its checks are known."""
+        """Make an empty block. It gets its nodes at the end, when its checks are known."""
         block = Block(tuple(v.name for v in inputs), (), tuple(v.name for v in outputs))
         self._scopes[block] = scope
         return block
 
     def graph(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Graph:
-        """Only what the outputs and the checks need."""
+        """Build the graph. It contains only the ops that the outputs and the checks need."""
         # Each output needs an op of its own. Paddle would merge two copies of one value.
         copies = {n.inputs[0]: n.outputs[0] for n in self.top.nodes if n.op == "assign"}
         taken, names = {*(value.name for value in inputs), *self.weights}, []
@@ -130,7 +132,9 @@ class Program:
         )
 
     def _nodes(self, scope: Scope, outputs: Sequence[str]) -> tuple[Node, ...]:
-        """Each check comes as early as it can, before an op could fail with a worse message."""
+        """The nodes of a scope, in order. Each check is placed as early as possible, so that it
+        runs before an op can fail with a less helpful message.
+        """
         writers = {name: i for i, node in enumerate(scope.nodes) for name in node.outputs}
         done: set[int] = set()
 

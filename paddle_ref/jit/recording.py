@@ -1,4 +1,4 @@
-"""Writing down a call of an op: its attributes, and what is proved about its results."""
+"""Records one call of an op: its attributes, and what is known about the shapes of its results."""
 
 import functools
 import math
@@ -24,7 +24,7 @@ from paddle_ref.kernels.lowering import CALLS, SCALAR_TYPES, Operand, read_attrs
 from paddle_ref.kernels.seeds import is_random
 from paddle_ref.kernels.shapes import is_known
 
-# The sizes along `axis` decide how many results these have, or with how many axes.
+# For these ops, the size along `axis` decides the number of results, or their number of axes.
 _NEED_SIZES = {
     "squeeze": "which axes squeeze drops depends on the size of an input. Name those of size 1.",
     "unbind": "",
@@ -39,7 +39,7 @@ _TRAINS = (
 def call(
     trace: Any, op: str, inputs: Sequence[Any], given: dict[str, Any], run: Callable[..., Any]
 ) -> Any:
-    """Run the op on the example, and let its results hold the values of a new node."""
+    """Run the op on the example, add a node to the graph, and bind the results to that node."""
     if not trace.concerns(inputs, given):
         return run(op, inputs, given)
     if op not in CALLS or not schema(op):
@@ -95,7 +95,9 @@ def _refuse_what_no_file_says(
 
 
 def _attribute(trace: Any, op: str, name: str, attr: Any) -> Any:
-    """A traced number stays, if a file can give this attribute as a tensor."""
+    """Keep a traced attribute if the file format accepts a tensor for it. Otherwise fix
+    its value.
+    """
     for number in flattened(attr):
         if type(number) is float and math.isnan(number):
             trace.refuse(f"the {name} of {op} is NaN, which Paddle cannot read from a file.")
@@ -113,7 +115,7 @@ def _in_file(op: str) -> str:
 
 
 def _in_one_dtype(trace: Any, op: str, values: list[Any]) -> list[Any]:
-    """Dispatch widens the narrower inputs by itself. A file has to say so."""
+    """Dispatch promotes the inputs implicitly, but an exported model needs explicit casts."""
     if len({value.dtype for value in values if value}) < 2:
         return values
     voters = [v for i, v in enumerate(values) if v and not OPS[op].keeps_dtype(i)]
@@ -132,7 +134,7 @@ def _kinds(
     inputs: Sequence[Any],
     results: list[Tensor],
 ) -> list[Kind]:
-    """An axis is static only if the op's shape rule proves it."""
+    """The dtype and shape of each result. An axis is static only if the shape rule proves it."""
     read = [value.depends for value in values if value] + [n.value.depends for n in numbers]
     depends = Depends.DATA if is_random(op) else max(read, default=Depends.NOTHING)
     if not depends:
@@ -152,7 +154,9 @@ def _kinds(
 def _source_of_sizes(
     op: str, values: list[Any], attrs: dict[str, Any], numbers: list[Traced], inputs: Sequence[Any]
 ) -> Depends:
-    """A new size depends on data if the rule cannot even tell it from the example's sizes."""
+    """What an unknown size of a result depends on. It depends on the data if the shape rule cannot
+    compute it even from the example's sizes, as with ``nonzero``.
+    """
     operands = [x if x is None else Operand(x._dense.shape, x.dtype) for x in inputs]
     told = flattened(result_shapes(op, operands, mapped(plain, attrs)) or [])
     sizes = [size for value in values if value for size in value.shape if isinstance(size, Unknown)]
@@ -163,7 +167,7 @@ def _source_of_sizes(
 def _follow_sizes(
     trace: Any, op: str, x: Value, outputs: list[Value], run: Callable[[Tensor], Any]
 ) -> None:
-    """``paddle.shape(x)[1]`` is as static as that axis. A view picks sizes as it picks numbers."""
+    """Track tensors that hold sizes, so that ``paddle.shape(x)[1]`` is static if that axis is."""
     if op in MEASURES:
         parts = [np.array(x.shape, object)]
     elif OPS[op].is_view or (op in ("cast", "assign") and outputs[0].dtype in _WIDE_ENOUGH):

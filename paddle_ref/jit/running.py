@@ -1,4 +1,4 @@
-"""Running a model, with a trace or without, in eval mode, and leaving it as it was."""
+"""Runs a model in eval mode, with or without a trace, and restores its state afterwards."""
 
 import contextvars
 import logging
@@ -48,7 +48,7 @@ class Runner:
 
     def run(self, inputs: list[Tensor]) -> list[Any]:
         def call() -> Any:
-            current_policy.set(None)  # an auto_cast around `save` is no part of the model
+            current_policy.set(None)  # an auto_cast around `save` is not part of the model
             with on_place(self.place), no_grad():
                 return self.model(*self.signature.filled(inputs))
 
@@ -56,7 +56,7 @@ class Runner:
         return [leaf for leaf in flattened(returned) if leaf is not None]
 
     def trace(self, arrays: Arrays, answers: dict[Any, bool] | None = None) -> Trace:
-        """A run that asks for new stand-ins is repeated with them."""
+        """Trace one run. If it caused new stand-ins to be installed, run again with them."""
         count, inputs = len(self.shadows.placed), self.tensors(arrays)
         trace = Trace(self.bindings, self.shadows, answers or {})
         for tensor, value in zip(inputs, self.inputs, strict=True):
@@ -88,13 +88,13 @@ class Runner:
                 undo.callback(leave.remove)
             undo.callback(logging.disable, logging.root.manager.disable)
             undo.callback(setattr, tracing, "active", None)
-            logging.disable()  # its `%d` would need plain numbers
+            logging.disable()  # formatting `%d` in a log message would need a plain number
             tracing.active = trace
             yield
 
 
 def owner_of(model: Any) -> Layer | None:
-    """The layer itself, or the one whose method ``model`` is."""
+    """The layer that owns the model: ``model`` itself, or the layer of which it is a method."""
     if not callable(model):
         raise InvalidArgument(f"jit.save takes a layer or a function, not {type(model).__name__}.")
     if isinstance(model, Layer):
@@ -105,7 +105,7 @@ def owner_of(model: Any) -> Layer | None:
 
 @contextmanager
 def in_eval_mode(model: Any) -> Iterator[None]:
-    """Afterwards each layer has the mode and the attributes that it had before."""
+    """Switch to eval mode. At the end, restore the mode and the attributes of every layer."""
     owner = owner_of(model)
     layers = owner.sublayers(include_self=True) if owner else []
     before = [(vars(layer), dict(vars(layer))) for layer in layers]

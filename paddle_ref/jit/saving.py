@@ -1,4 +1,4 @@
-"""``jit.save``: the files of a model, and of its other methods."""
+"""``jit.save``: write the files of a model, and of its other methods."""
 
 import inspect
 import os
@@ -31,7 +31,7 @@ def save(layer: Any, path: str | os.PathLike[str], input_spec: Any = None, **con
     has_main = hasattr(layer, "forward") or not methods
     models = {prefix: exported(layer, input_spec)} if has_main else {}
     models |= {f"{prefix}.{name}": exported(method, None) for name, method in methods.items()}
-    with ExitStack() as files:  # no file takes an old one's place before all are written
+    with ExitStack() as files:  # old files are replaced only when all new ones are written
         for name, (graph, text) in models.items():
             program = files.enter_context(replacing(Path(f"{name}.json")))
             weights = files.enter_context(replacing(Path(f"{name}.pdiparams"), binary=True))

@@ -1,7 +1,8 @@
-"""Stand-ins for the functions that can only return plain numbers, such as ``len`` and ``int``.
+"""Stand-ins for functions that can only return plain numbers, such as ``len`` and ``int``.
 
-When one of them meets a traced number, the module that called it gets the stand-in under the same
-name, until the export ends.
+For example, ``len(x)`` must return a real ``int``, which would fix the batch size. So when such a
+function gets a traced number, we put a tracing version with the same name into the module that
+called it. It is removed when the export ends.
 """
 
 import builtins
@@ -26,7 +27,9 @@ def _len(sized: Any) -> Any:
 
 
 class _Conversion(type):
-    """The type of the stand-ins for ``int`` and ``float``, which must still serve as types."""
+    """The metaclass of the stand-ins for ``int`` and ``float``. They must still work as types, for
+    example in ``isinstance``.
+    """
 
     def __call__(cls, *args: Any, **options: Any) -> Any:
         args = tuple(x.item() if isinstance(x, Tensor) else x for x in args)
@@ -52,7 +55,7 @@ def _conversion(kind: type) -> type:
 
 
 class _Range(Tensor):
-    """It serves as an index. To count through it is an exit."""
+    """A stand-in for ``range``. It can be used as an index, but iterating over it is an exit."""
 
     def __init__(self, *bounds: Any) -> None:
         super().__init__(arange(*bounds)._dense)
@@ -118,7 +121,7 @@ _STAND_INS: dict[str, list[tuple[Any, Any]]] = {
 
 class Shadows:
     def __init__(self) -> None:
-        self.placed: list[tuple[dict[str, Any], str, Any]] = []  # with what each one hides
+        self.placed: list[tuple[dict[str, Any], str, Any]] = []  # module, name, and the old value
         self._asked: set[tuple[int, str]] = set()
 
     def add(self, module: dict[str, Any], *kinds: str) -> None:

@@ -1,4 +1,4 @@
-"""What a model is called with: its ``input_spec``, and example inputs that match it."""
+"""The arguments of a model: its ``input_spec``, and example inputs that match it."""
 
 import functools
 import inspect
@@ -26,14 +26,15 @@ def remember_spec(function: Any, input_spec: Any) -> Any:
     if not isinstance(function, Layer) and not inspect.isfunction(function):
         if input_spec is None:
             return function
-        function = functools.wraps(function)(functools.partial(function))  # a method takes none
+        # A bound method cannot hold attributes, so wrap it.
+        function = functools.wraps(function)(functools.partial(function))
     if input_spec is not None or SPEC not in vars(function):
         vars(function)[SPEC] = input_spec
     return function
 
 
 class Signature:
-    """The arguments of a model. Each spec or tensor among them, however deep, is one input."""
+    """The arguments of a model. Each spec or tensor in them, also in nested lists, is one input."""
 
     def __init__(self, model: Any, input_spec: Any) -> None:
         forward = model.forward if isinstance(model, Layer) else model
@@ -75,9 +76,12 @@ class Signature:
         return [(i, axis) for i, shape in shapes for axis, size in enumerate(shape) if size == -1]
 
     def examples(self) -> Iterator[list[list[np.ndarray]]]:
-        """Pairs of inputs to try, until the model takes one. The file does not depend on which."""
+        """Yield pairs of example inputs, to be tried until the model accepts a pair. The exported
+        file is the same whichever pair is used.
+        """
         axes, tried = self.dynamic_axes(), []
-        # Axes that get one size: none; those in one position; all but the batch; all.
+        # Some models need equal sizes on several axes. We try four ways to group the axes: each
+        # alone, by position, all except the batch axis together, and all together.
         ties = [lambda a: a, lambda a: a[1], lambda a: a[1] > 0, lambda a: 0]
         for few, ladder, tie in itertools.product([_BATCHES, None], _SIZES, ties):
             groups = list(dict.fromkeys(map(tie, axes)))

@@ -1,4 +1,4 @@
-"""Which line of the user's code is running."""
+"""Finds the line of the user's code that is running, for error messages."""
 
 import linecache
 import sys
@@ -27,14 +27,16 @@ class Line(NamedTuple):
 
 
 class Untraceable(Unimplemented):
-    """The model does something that a file cannot express."""
+    """The model does something that an exported file cannot express."""
 
     def __init__(self, line: Line, problem: str) -> None:
         super().__init__(f"jit.save: {line}: {problem}")
 
 
 def asker() -> FrameType:
-    """The code that wants a plain value: the user's, or one of the runtime's own functions."""
+    """The frame that asked for a plain value. It is in the user's code, or in one of our
+    functions.
+    """
     frame = sys._getframe(1)
     while frame.f_back and _module_of(frame).startswith(_GO_BETWEENS):
         frame = frame.f_back
@@ -49,7 +51,7 @@ def users_frame() -> FrameType:
 
 
 def line_of(error: BaseException) -> Line:
-    """The innermost line of the user's code that an error has passed."""
+    """The innermost line of the user's code in an error's traceback."""
     frames = traceback.walk_tb(error.__traceback__)
     lines = [Line(frame.f_code.co_filename, number) for frame, number in frames if _is_users(frame)]
     return lines[-1] if lines else users_line()

@@ -1,4 +1,4 @@
-"""One run of a model, in which each op runs on an example and is written down."""
+"""One traced run of a model: each op runs on an example, and is recorded."""
 
 import itertools
 import threading
@@ -27,7 +27,7 @@ MOST_STEPS = 100_000
 
 
 class _Thread(threading.local):
-    is_in_op = False  # there, everything is plain
+    is_in_op = False  # nothing is traced inside an op
 
 
 class Trace:
@@ -42,10 +42,10 @@ class Trace:
         self.exits = Exits(self, answers)
         self.scope = self.program.top
         self.turns = itertools.count()  # numbers the blocks and the random ops of this scope
-        self.layers = [""]  # the names of those that are running
+        self.layers = [""]  # the names of the layers that are running
         self.outputs: list[Value] = []
-        self.first_new: Line | None = None  # where it first left the ops of the earlier runs
-        self.error: BaseException | None = None  # the model's own
+        self.first_new: Line | None = None  # the first op that no earlier run recorded
+        self.error: BaseException | None = None  # an error that the model itself raised
         self.fault: Untraceable | None = None  # kept, in case the model catches it
         self.failed_op: Line | None = None
         self.is_over, self.thread = False, _Thread()
@@ -59,7 +59,9 @@ class Trace:
         return is_live(thing)
 
     def concerns(self, *nests: Any) -> bool:
-        """Another thread's work is part of the model once it touches something that varies."""
+        """Whether a call belongs to the model. A call on another thread does only if it uses a
+        value that depends on the model's inputs.
+        """
         if self.thread.is_in_op:
             return False
         return threading.get_ident() == self._owner or any(map(self.varies, flattened(nests)))
@@ -76,7 +78,9 @@ class Trace:
         kinds: Callable[[], Sequence[Kind]],
         blocks: tuple[Block, ...] = (),
     ) -> list[Value]:
-        """The results of a call. Equal calls share them, unless the op is a random one."""
+        """Add an op to the graph, and return its results. An identical earlier call in the same
+        scope is reused, unless the op is random.
+        """
         self._steps += 1
         if self._steps > MOST_STEPS:
             self.refuse(f"the model runs more than {MOST_STEPS:,} ops.")
@@ -92,7 +96,7 @@ class Trace:
     def emit(
         self, op: str, inputs: Sequence[Value], dtype: DType, shape: Any = (), /, **attrs: Any
     ) -> Value:
-        """Write down an op without running it."""
+        """Record an op without running it."""
         depends = max((self.visible(value).depends for value in inputs), default=Depends.NOTHING)
         return self.add(op, inputs, attrs, lambda: [(dtype, shape, depends)])[0]
 
@@ -110,13 +114,13 @@ class Trace:
         return self.emit("full", [], dtype, shape=(), value=float(number), dtype=dtype, place=CPU)
 
     def computed(self, number: Any) -> Any:
-        """As an attribute of a node."""
+        """Convert a number, traced or plain, to an attribute of a node."""
         if not is_live(number):
             return plain(number)
         return Computed(self.scalar(number, number.value.dtype).name)
 
     def size(self, size: Any, example: int) -> Any:
-        """An entry of a shape, as the model sees it."""
+        """One size of a shape as the model gets it: a traced number if the size is dynamic."""
         if isinstance(size, Unknown) and (size, example) not in self._sizes:
             assert size.origin
             x, axis = size.origin
@@ -133,7 +137,9 @@ class Trace:
         return value
 
     def same_as(self, copy: Tensor, original: Tensor) -> None:
-        """A file does not say on which device a value is."""
+        """Record a copy to another device as the same value, since a file does not store
+        devices.
+        """
         if self.concerns(original):
             self.bindings.bind(self, copy._dense, self.bindings.read(self, original))
 
@@ -148,7 +154,7 @@ class Trace:
             self.thread.is_in_op = False
 
     def __call__(self, event: Event) -> None:
-        """Listen for what changes memory, and for kernels that no op has launched."""
+        """Listen for in-place writes, and for kernels that were launched outside a traced op."""
         if isinstance(event, WriteEvent):
             if self.concerns(Tensor(event.target), Tensor(event.source)):
                 self.bindings.write(self, event.target, event.source)

@@ -20,7 +20,7 @@ def tanh(x: Array) -> Array:
 
 @gradient(tanh)
 def tanh_grad(out: Array, out_grad: Array) -> Array:
-    """The slope is ``1 - out**2``, so backward keeps the output and lets ``x`` go."""
+    """The derivative is ``1 - out**2``, so backward saves the output and does not need ``x``."""
     return out_grad * (1 - out * out)
 
 
@@ -66,6 +66,36 @@ def _as_floats(x: Array) -> Array:
 @gradient(log)
 def log_grad(x: Array, out_grad: Array) -> Array:
     return out_grad / x
+
+
+@kernel([*FLOATS, int32, int64], shape=like_first, error=[SATURATING])
+def log2(x: Array) -> Array:
+    return np.log2(_as_floats(x))
+
+
+@gradient(log2)
+def log2_grad(x: Array, out_grad: Array) -> Array:
+    return out_grad / (x * math.log(2))
+
+
+@kernel([*FLOATS, int32, int64], shape=like_first, error=[SATURATING])
+def log10(x: Array) -> Array:
+    return np.log10(_as_floats(x))
+
+
+@gradient(log10)
+def log10_grad(x: Array, out_grad: Array) -> Array:
+    return out_grad / (x * math.log(10))
+
+
+@kernel([*FLOATS, int32, int64], shape=like_first, error=[SATURATING])
+def log1p(x: Array) -> Array:
+    return np.log1p(_as_floats(x))
+
+
+@gradient(log1p)
+def log1p_grad(x: Array, out_grad: Array) -> Array:
+    return out_grad / (1 + x)
 
 
 @kernel(shape=like_first)
@@ -146,34 +176,15 @@ def abs_grad(x: Array, out_grad: Array) -> Array:
     return out_grad * np.sign(x)
 
 
-@kernel(shape=like_first)
-def sin(x: Array) -> Array:
-    return np.sin(x)
+@kernel(NUMBERS, shape=like_first, error=[CHOOSING])
+def round_(x: Array, *, decimals: int = 0) -> Array:
+    """Ties are rounded to the even digit. As in Paddle, integers never change."""
+    return np.round(x, decimals) if x.dtype.kind == "f" else x.copy()
 
 
-@gradient(sin)
-def sin_grad(x: Array, out_grad: Array) -> Array:
-    return out_grad * np.cos(x)
-
-
-@kernel(shape=like_first)
-def cos(x: Array) -> Array:
-    return np.cos(x)
-
-
-@gradient(cos)
-def cos_grad(x: Array, out_grad: Array) -> Array:
-    return -out_grad * np.sin(x)
-
-
-@kernel(shape=like_first)
-def erf(x: Array) -> Array:
-    return np.vectorize(math.erf, [x.dtype])(x)
-
-
-@gradient(erf)
-def erf_grad(x: Array, out_grad: Array) -> Array:
-    return out_grad * (2 / math.sqrt(math.pi)) * np.exp(-x * x)
+@gradient(round_)
+def round_grad(out_grad: Array) -> Array:
+    return np.zeros_like(out_grad)
 
 
 @kernel(shape=like_first, error=[SATURATING])

@@ -135,8 +135,32 @@ def minimum_grad(x: Array, y: Array, out_grad: Array) -> Pair:
 
 
 def _share(out_grad: Array, x: Array, y: Array, x_wins: Array) -> Pair:
-    """The winner takes the gradient; in a tie each takes half."""
+    """The selected operand gets the gradient. In a tie, each operand gets half."""
     to_x = np.where(x == y, out_grad / 2, out_grad * x_wins)
+    return unbroadcast(to_x, x.shape), unbroadcast(out_grad - to_x, y.shape)
+
+
+@kernel(NUMBERS, error=[CHOOSING])
+def fmax(x: Array, y: Array) -> Array:
+    """Unlike ``maximum``, it returns the other operand if one is NaN."""
+    return np.fmax(x, y)
+
+
+@gradient(fmax, error=[SUMS])
+def fmax_grad(x: Array, y: Array, out_grad: Array) -> Pair:
+    to_x = out_grad * ((x >= y) | np.isnan(y))
+    return unbroadcast(to_x, x.shape), unbroadcast(out_grad - to_x, y.shape)
+
+
+@kernel(NUMBERS, error=[CHOOSING])
+def fmin(x: Array, y: Array) -> Array:
+    """Unlike ``minimum``, it returns the other operand if one is NaN."""
+    return np.fmin(x, y)
+
+
+@gradient(fmin, error=[SUMS])
+def fmin_grad(x: Array, y: Array, out_grad: Array) -> Pair:
+    to_x = out_grad * ((x <= y) | np.isnan(y))
     return unbroadcast(to_x, x.shape), unbroadcast(out_grad - to_x, y.shape)
 
 
@@ -184,6 +208,9 @@ def _add_n(op: str, first: Operand, *others: Operand) -> Any:
     return {}
 
 
+gradient_is(add_n, "scale", lambda known: {"scale": 1})
+
+
 @kernel(NUMBERS, shape=like_first)
 def clip(x: Array, *, low: float | None, high: float | None) -> Array:
     return np.clip(x, low, high)
@@ -225,9 +252,11 @@ def where_grad(condition: Array, out_grad: Array, *, x_shape: Shape, y_shape: Sh
 
 
 @lowers(add, subtract, multiply, divide, trunc_divide, floor_divide, remainder, shape=broadcast)
-@lowers(elementwise_pow, maximum, minimum, shape=broadcast)
+@lowers(elementwise_pow, maximum, minimum, fmax, fmin, shape=broadcast)
 def element_by_element(op: str, x: Operand, y: Operand, *, axis: int = -1) -> Any:
-    """Only Paddle 2 gives ``axis``: the shorter shape begins there in the longer one."""
+    """Only Paddle 2 gives ``axis``: the axis of the longer shape at which the shorter one
+    starts.
+    """
     if axis == -1 or x.ndim == y.ndim:
         checks.broadcast(op, x.shape, y.shape)
         return {}

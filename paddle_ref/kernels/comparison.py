@@ -54,6 +54,11 @@ def logical_or(x: Array, y: Array) -> Array:
     return np.logical_or(x, y)
 
 
+@kernel(ALL_DTYPES)
+def logical_xor(x: Array, y: Array) -> Array:
+    return np.logical_xor(x, y)
+
+
 @kernel(BITS)
 def bitwise_and(x: Array, y: Array) -> Array:
     return x & y
@@ -71,7 +76,7 @@ def bitwise_xor(x: Array, y: Array) -> Array:
 
 for _op in (
     *(equal, not_equal, less_than, less_equal, greater_than, greater_equal),
-    *(logical_and, logical_or, bitwise_and, bitwise_or, bitwise_xor),
+    *(logical_and, logical_or, logical_xor, bitwise_and, bitwise_or, bitwise_xor),
 ):
     lowers(_op, shape=broadcast)(element_by_element)
 

@@ -203,7 +203,7 @@ def _conv2d_transpose(
     groups: int = 1,
     data_format: str = "NCHW",
 ) -> Any:
-    """A stride maps several sizes to one. ``output_padding`` or ``output_size`` picks one."""
+    """With a stride, several output sizes fit. ``output_padding`` or ``output_size`` picks one."""
     checks.same_dtype(op, [x, weight])
     layout, channels, image = image_of(op, x.shape, data_format)
     window = _window(

@@ -31,6 +31,7 @@ class Gradient(NamedTuple):
     attrs: Callable[[Mapping[str, Any]], dict[str, Any]]
     is_call: bool = False  # it is an ordinary op, and these are phi's attributes
     recompute: Callable[..., dict[str, Any]] | None = None
+    first_order_only: bool = False
 
 
 GRADIENTS: dict[str, Gradient] = {}
@@ -94,6 +95,7 @@ def gradient(
     view: bool = False,
     error: Sequence[set[str]] = (),
     recompute: Callable[..., dict[str, Any]] | None = None,
+    first_order_only: bool = False,
 ) -> Callable[[Function], Function]:
     """Define the gradient of ``forward``. Its parameters' names say what backward has to keep.
 
@@ -104,7 +106,8 @@ def gradient(
 
     For ``create_graph`` the same source runs on tensors, so it makes new arrays ``like`` one that
     it was given. If it reads an output but not that output's gradient, ``recompute`` gives that
-    output again, from the same arguments and the first input.
+    output again, from the same arguments and the first input. A source that tensors cannot run is
+    ``first_order_only``.
     """
     op = OPS[name_of(forward)]
     kernels = KERNELS[op.name]
@@ -122,6 +125,7 @@ def gradient(
             backward.inputs,
             lambda known: {a: known[a] for a in backward.attrs},
             recompute=recompute,
+            first_order_only=first_order_only,
         )
         return function
 
@@ -145,12 +149,12 @@ def alias(name: str, op: str, in_files: bool = True) -> None:
 def gradient_is(
     forward: Callable[..., Any], op: str, attrs: Callable[[Mapping[str, Any]], dict[str, Any]]
 ) -> None:
-    """Say that the gradient of ``forward`` is a call of ``op`` on ``out_grad``."""
+    """Say that the gradient of ``forward`` is a call of ``op`` on ``out_grad``, for each input."""
     GRADIENTS[name_of(forward)] = Gradient(op, ("out_grad",), attrs, is_call=True)
 
 
 def widened(op: Op, function: Callable[..., Any], dtype: DType) -> Callable[..., Any]:
-    """Low precision, for every kernel: widen to float32, run, and round the results once."""
+    """Add low precision to a kernel: cast to float32, run it, and round the results once."""
 
     def widen(array: Any) -> Any:
         is_narrow = array is not None and array.dtype == dtype.numpy
@@ -171,7 +175,7 @@ def widened(op: Op, function: Callable[..., Any], dtype: DType) -> Callable[...,
 
 
 def overridable(helper: Function) -> Function:
-    """Let whatever passes for an array take this helper over, as it can NumPy's own functions."""
+    """Let an array-like object override this helper, as it can override NumPy's own functions."""
 
     @functools.wraps(helper)
     def call(x: Any, *others: Any) -> Any:

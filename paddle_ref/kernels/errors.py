@@ -1,4 +1,6 @@
-"""The classes of rounding error. An op joins one in its decorator, and replay's tolerances ask."""
+"""The classes of rounding error. An op names its classes in its decorator, and the replay
+tolerances depend on them.
+"""
 
 # These add up many terms, in an order of the device's choosing.
 SUMS: set[str] = set()
@@ -6,7 +8,8 @@ SUMS: set[str] = set()
 SATURATING: set[str] = set()
 # Their weights are fractions of pixel positions, which round more the larger the image is.
 RESAMPLING: set[str] = set()
-# These choose by comparing their inputs. They jump at a tie, so rounding excuses nothing in them.
+# These choose by comparing their inputs. They are discontinuous at a tie, so an error in them
+# cannot be explained by perturbing the inputs.
 CHOOSING: set[str] = set()
 # These add a small step to a large weight.
 UPDATES: set[str] = set()

@@ -1,13 +1,15 @@
 """The relatives of relu: each lets a part of ``x`` through, depending on ``x`` itself."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.kernels.activation import sigmoid
-from paddle_ref.kernels.define import Array, alias, gradient, kernel, overridable
-from paddle_ref.kernels.errors import CHOOSING, SATURATING
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, unbroadcast
+from paddle_ref.kernels.error_function import erfc
+from paddle_ref.kernels.errors import CHOOSING, SATURATING, SUMS
 from paddle_ref.kernels.lowering import Operand, lowers
 from paddle_ref.kernels.shapes import like_first
 
@@ -90,10 +92,76 @@ def gelu_grad(x: Array, out_grad: Array, *, approximate: bool) -> Array:
 def _normal_below(x: Array, approximate: bool) -> Array:
     if approximate:
         return (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))) / 2
-    return _erfc(x / -math.sqrt(2)) / 2
+    return erfc(x / -math.sqrt(2)) / 2
 
 
-@overridable
-def _erfc(x: Array) -> Array:
-    """NumPy has no error function."""
-    return np.fromiter(map(math.erfc, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape)
+@kernel(shape=like_first, error=[SATURATING])
+def elu(x: Array, *, alpha: float = 1.0) -> Array:
+    return np.where(x > 0, x, alpha * np.expm1(x))
+
+
+@gradient(elu)
+def elu_grad(x: Array, out_grad: Array, *, alpha: float) -> Array:
+    return out_grad * np.where(x > 0, 1, alpha * np.exp(np.minimum(x, 0)))
+
+
+@kernel(shape=like_first, error=[SATURATING])
+def selu(x: Array, *, scale: float, alpha: float) -> Array:
+    return scale * elu(x, alpha=alpha)
+
+
+@gradient(selu)
+def selu_grad(x: Array, out_grad: Array, *, scale: float, alpha: float) -> Array:
+    return scale * elu_grad(x, out_grad, alpha=alpha)
+
+
+@kernel(shape=like_first, error=[SATURATING])
+def softplus(x: Array, *, beta: float = 1.0, threshold: float = 20.0) -> Array:
+    """A smooth relu. Above the threshold it is ``x`` itself, so that exp cannot overflow."""
+    return np.where(
+        x * beta > threshold, x, np.log1p(np.exp(np.minimum(x * beta, threshold))) / beta
+    )
+
+
+@gradient(softplus)
+def softplus_grad(x: Array, out_grad: Array, *, beta: float, threshold: float) -> Array:
+    return out_grad * np.where(x * beta > threshold, 1, sigmoid(x * beta))
+
+
+@kernel(shape=like_first, error=[SATURATING])
+def mish(x: Array, *, lambda_: float = 20.0) -> Array:
+    return x * np.tanh(softplus(x, threshold=lambda_))
+
+
+@gradient(mish)
+def mish_grad(x: Array, out_grad: Array, *, lambda_: float) -> Array:
+    gate = np.tanh(softplus(x, threshold=lambda_))
+    return out_grad * (gate + x * (1 - gate * gate) * sigmoid(x))
+
+
+@kernel(shape=like_first)
+def prelu(x: Array, alpha: Array, *, slopes: Shape) -> Array:
+    """A leaky relu whose slopes are trained. ``slopes`` is the shape that suits ``x``."""
+    return np.where(x > 0, x, x * alpha.reshape(slopes))
+
+
+@lowers(prelu)
+def _prelu(
+    op: str,
+    x: Operand,
+    alpha: Operand,
+    *,
+    data_format: str = "NCHW",
+    mode: Literal["all", "channel"] = "all",
+) -> Any:
+    axis = 1 if data_format.startswith("NC") else x.ndim - 1
+    channels = x.shape[axis] if mode == "channel" and x.ndim > 1 else 1
+    if alpha.size != channels:
+        raise InvalidArgument(f"{op}: {alpha.size} slopes do not suit the shape {list(x.shape)}.")
+    return {"slopes": (channels, *[1] * (x.ndim - axis - 1)) if channels != 1 else ()}
+
+
+@gradient(prelu, error=[SUMS])
+def prelu_grad(x: Array, alpha: Array, out_grad: Array, *, slopes: Shape) -> tuple[Array, Array]:
+    alpha_grad = unbroadcast(np.where(x > 0, 0, out_grad * x), slopes).reshape(alpha.shape)
+    return np.where(x > 0, out_grad, out_grad * alpha.reshape(slopes)), alpha_grad

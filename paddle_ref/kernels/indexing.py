@@ -106,7 +106,7 @@ def _gather(op: str, x: Operand, index: Operand, *, axis: int = 0) -> Any:
 @kernel(ALL_DTYPES, as_is=("index",), only_moves=True)
 def take_along_axis(x: Array, index: Array, *, axis: int) -> Array:
     check_index("take_along_axis", index, axis, x.shape[axis])
-    return x[_along_axis(index, axis)]
+    return x[along_axis(index, axis)]
 
 
 @lowers(take_along_axis, shape=lambda x, index, axis: index.shape)
@@ -115,20 +115,30 @@ def _take_along_axis(op: str, x: Operand, index: Operand, *, axis: int) -> Any:
     checks.require_rank(op, "index", index, ["size"] * max(x.ndim, 1))
     axis = checks.axis_of(op, axis, x.ndim)
     if not x.ndim or any(i != axis and index.shape[i] > size for i, size in enumerate(x.shape)):
-        raise _unsuitable(op, index, x)
+        raise unsuitable(op, index, x)
     return {"axis": axis}
 
 
 @gradient(take_along_axis, error=[SUMS])
 def take_along_axis_grad(index: Array, out_grad: Array, *, x_shape: Shape, axis: int) -> Array:
     x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
-    np.add.at(x_grad, _along_axis(index, axis), out_grad)
+    np.add.at(x_grad, along_axis(index, axis), out_grad)
     return x_grad
 
 
-def _along_axis(index: Array, axis: int) -> tuple[Array, ...]:
+def along_axis(index: Array, axis: int) -> tuple[Array, ...]:
     grid = np.indices(index.shape, sparse=True)
     return (*grid[:axis], index, *grid[axis + 1 :])
+
+
+alias("index_sample", "take_along_axis")
+
+
+@lowers("index_sample", shape=lambda x, index: index.shape)
+def _index_sample(op: str, x: Operand, index: Operand) -> Any:
+    rows, _ = checks.require_rank(op, "x", x, ["rows", "columns"])
+    checks.require_shape(op, "index", index, (rows, *index.shape[-1:]))
+    return _take_along_axis(op, x, index, axis=1)
 
 
 @kernel([int32, int64])
@@ -147,27 +157,27 @@ def _one_hot(op: str, x: Operand, *, num_classes: int) -> Any:
 @kernel(ALL_DTYPES, as_is=("index",), only_moves=True)
 def gather_nd(x: Array, index: Array) -> Array:
     """The last axis of ``index`` holds coordinates along the leading axes of ``x``."""
-    return x[_coordinates("gather_nd", index, x.shape)].copy()
+    return x[coordinates_in("gather_nd", index, x.shape)].copy()
 
 
 @lowers(gather_nd, shape=lambda x, index: (*index.shape[:-1], *x.shape[index.shape[-1] :]))
 def _gather_nd(op: str, x: Operand, index: Operand) -> Any:
     checks.require_integers(op, "index", index)
     if not index.ndim or not 0 < index.shape[-1] <= x.ndim:
-        raise _unsuitable(op, index, x)
+        raise unsuitable(op, index, x)
     return {}
 
 
 @gradient(gather_nd, error=[SUMS])
 def gather_nd_grad(index: Array, out_grad: Array, *, x_shape: Shape) -> Array:
     x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
-    np.add.at(x_grad, _coordinates("gather_nd", index, x_shape), out_grad)
+    np.add.at(x_grad, coordinates_in("gather_nd", index, x_shape), out_grad)
     return x_grad
 
 
 @kernel(ALL_DTYPES, as_is=("index",), only_moves=True, auto_cast=False)
 def index_put(x: Array, index: Array, value: Array) -> Array:
-    return set_value_with_tensor(x, value, index=_coordinates("index_put", index, x.shape))
+    return set_value_with_tensor(x, value, index=coordinates_in("index_put", index, x.shape))
 
 
 @lowers(index_put, shape=like_first)
@@ -193,7 +203,7 @@ def _columns(mask: Operand) -> Call:
 
 @gradient(index_put, error=[SUMS])
 def index_put_grad(index: Array, out_grad: Array, *, value_shape: Shape) -> tuple[Array, Array]:
-    coordinates = _coordinates("index_put", index, out_grad.shape)
+    coordinates = coordinates_in("index_put", index, out_grad.shape)
     return set_value_grad(out_grad, value_shape=value_shape, index=coordinates)
 
 
@@ -253,7 +263,7 @@ def _by_axis(shape: Shape, indices: Sequence[Array], axes: Shape) -> Index:
     return tuple(index)
 
 
-def _unsuitable(op: str, index: Operand, x: Operand) -> InvalidArgument:
+def unsuitable(op: str, index: Operand, x: Operand) -> InvalidArgument:
     return InvalidArgument(
         f"{op}: an index of shape {list(index.shape)} does not suit {list(x.shape)}."
     )
@@ -270,7 +280,7 @@ def check_index(op: str, index: Array, axis: int, size: int) -> None:
         raise OutOfRange(f"{op}: index {bad} is outside axis {axis}, which has size {size}.")
 
 
-def _coordinates(op: str, index: Array, shape: Shape) -> tuple[Array, ...]:
+def coordinates_in(op: str, index: Array, shape: Shape) -> tuple[Array, ...]:
     coordinates = tuple(index[..., axis] for axis in range(index.shape[-1]))
     for axis, along_axis in enumerate(coordinates):
         check_index(op, along_axis, axis, shape[axis])

@@ -42,12 +42,12 @@ class Resize(NamedTuple):
 
 @kernel(error=[RESAMPLING])
 def bilinear_interp(x: Array, *, resizes: tuple[Resize, ...]) -> Array:
-    return resample(x, {resize.axis: _taps(x.shape[resize.axis], resize) for resize in resizes})
+    return resample(x, {resize.axis: taps_of(x.shape[resize.axis], resize) for resize in resizes})
 
 
 @gradient(bilinear_interp)
 def bilinear_interp_grad(out_grad: Array, *, x_shape: Shape, resizes: tuple[Resize, ...]) -> Array:
-    taps = {resize.axis: _taps(x_shape[resize.axis], resize) for resize in resizes}
+    taps = {resize.axis: taps_of(x_shape[resize.axis], resize) for resize in resizes}
     return resample_grad(out_grad, taps, x_shape)
 
 
@@ -169,7 +169,7 @@ def area_taps(old: int, new: int) -> Taps:
     return np.minimum(positions, old - 1), (positions < stops) / (stops - starts)
 
 
-def _taps(old: int, resize: Resize) -> Taps:
+def taps_of(old: int, resize: Resize) -> Taps:
     if resize.method == "area":
         return area_taps(old, resize.size)
     outputs, step = np.arange(resize.size), resize.step

@@ -118,3 +118,21 @@ def _cannot_split(x: Operand, axis: int, parts: Any) -> InvalidArgument:
     return InvalidArgument(
         f"split: axis {axis} of shape {list(x.shape)} cannot be split into {parts}."
     )
+
+
+@kernel(ALL_DTYPES, only_moves=True, listed=True)
+def unstack(x: Array, *, axis: int) -> tuple[Array, ...]:
+    return stack_grad(x, axis=axis)
+
+
+@lowers(unstack, shape=lambda x, axis, num: [with_sizes(x.shape, axis)] * min(num, 2**16))
+def _unstack(op: str, x: Operand, *, axis: int = 0, num: int) -> Any:
+    axis = checks.axis_of(op, axis, x.ndim)
+    if not x.ndim or not 0 < num == x.shape[axis]:
+        raise _cannot_split(x, axis, num)
+    return {"axis": axis}
+
+
+@gradient(unstack)
+def unstack_grad(*out_grad: Array, axis: int) -> Array:
+    return stack(*out_grad, axis=axis)

@@ -1,4 +1,4 @@
-"""Losses and labels. Cross-entropy is fused with the softmax before it, whose slope cancels."""
+"""Losses and labels. Cross-entropy is fused with its softmax, which simplifies the gradient."""
 
 from typing import Any, Literal
 
@@ -7,8 +7,8 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, OutOfRange
 from paddle_ref.kernels.activation import log_softmax
-from paddle_ref.kernels.define import Array, gradient, kernel
-from paddle_ref.kernels.errors import SATURATING
+from paddle_ref.kernels.define import Array, Shape, gradient, kernel
+from paddle_ref.kernels.errors import SATURATING, SUMS
 from paddle_ref.kernels.indexing import first_outside
 from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
 from paddle_ref.kernels.shapes import like_first, with_sizes
@@ -110,3 +110,65 @@ def accuracy(scores: Array, indices: Array, label: Array) -> tuple[Array, Array,
 def _accuracy(op: str, scores: Operand, indices: Operand, label: Operand) -> Any:
     batch, _ = checks.require_rank(op, "indices", indices, ["batch", "k"])
     return Launch({}, [scores, indices, Call("reshape", label, shape=[batch, 1])])
+
+
+@kernel(as_is=("label", "weight"), error=[SUMS])
+def nll_loss(
+    x: Array, label: Array, weight: Array | None, *, ignore_index: int, reduction: str
+) -> Array:
+    """Minus the score of each sample's class. Axis 1 of ``x`` has the classes."""
+    classes, shares = _label_shares(label, weight, x.shape[1], x.dtype, ignore_index, reduction)
+    loss = np.where(shares == 0, 0, -np.take_along_axis(x, classes[:, None], 1)[:, 0] * shares)
+    return loss if reduction == "none" else loss.sum()
+
+
+@lowers(
+    nll_loss, shape=lambda x, label, _, reduction, **__: label.shape if reduction == "none" else ()
+)
+def _nll_loss(
+    op: str,
+    x: Operand,
+    label: Operand,
+    weight: Operand | None,
+    *,
+    ignore_index: int = -100,
+    reduction: Literal["mean", "sum", "none"] = "mean",
+) -> Any:
+    batch, classes = checks.with_rank(op, "input", x.shape[:2], ["batch", "classes"])
+    checks.require_integers(op, "label", label)
+    checks.require_shape(op, "label", label, (batch, *x.shape[2:]))
+    if weight:
+        checks.require_shape(op, "weight", weight, (classes,))
+    return {"ignore_index": ignore_index, "reduction": reduction}
+
+
+@gradient(nll_loss)
+def nll_loss_grad(
+    label: Array,
+    weight: Array | None,
+    out_grad: Array,
+    *,
+    x_shape: Shape,
+    ignore_index: int,
+    reduction: str,
+) -> Array:
+    classes, shares = _label_shares(
+        label, weight, x_shape[1], out_grad.dtype, ignore_index, reduction
+    )
+    x_grad = np.zeros(x_shape, out_grad.dtype, like=out_grad)
+    np.put_along_axis(x_grad, classes[:, None], (-out_grad * shares)[:, None], 1)
+    return x_grad
+
+
+def _label_shares(
+    label: Array, weight: Array | None, classes: int, dtype: Any, ignore_index: int, reduction: str
+) -> tuple[Array, Array]:
+    """Each label, or class 0 if it is ignored, and how much it counts in the loss."""
+    counted = label != ignore_index
+    if (bad := first_outside(label[counted], 0, classes)) is not None:
+        raise OutOfRange(f"nll_loss: label {bad} is outside the {classes} classes.")
+    shares = (counted if weight is None else weight[label * counted] * counted).astype(dtype)
+    return (
+        label * counted,
+        shares / shares.sum() if reduction == "mean" and shares.any() else shares,
+    )

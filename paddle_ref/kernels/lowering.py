@@ -142,7 +142,9 @@ def lower(op: str, operands: Sequence[Operand | None], given: Mapping[str, Any])
 
 
 def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
-    """The same, by each input's shape and dtype. To remember it spares a tiny op half its time."""
+    """Like ``lower``, given each input's shape and dtype. Its cache halves the time of a
+    tiny op.
+    """
     if op in _READS_STATE or (attrs and is_random(op)):
         return _lowered(op, types, attrs)
     question: tuple[Any, ...] = (op, types)
@@ -151,7 +153,7 @@ def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
         kinds = tuple(map(type, entries))
         if len(kinds) > LONGEST_REMEMBERED or not SCALAR_TYPES.issuperset(kinds):
             return _lowered(op, types, attrs)
-        # As keys, 1, 1.0 and True are equal, and only their text tells 0.0 from -0.0.
+        # As keys, 1, 1.0 and True are equal, and 0.0 differs from -0.0 only in its text.
         question += (name, type(value), kinds, float in kinds and repr(entries[:]), *entries)
     if (answer := _ANSWERS.get(question)) is None:
         if len(_ANSWERS) >= MOST_REMEMBERED:
@@ -159,6 +161,11 @@ def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
         copies = {name: list(a) if type(a) is list else a for name, a in attrs.items()}
         answer = _ANSWERS[question] = _lowered(op, types, copies)
     return answer
+
+
+def may_vary(op: str) -> bool:
+    """Whether two calls with the same arguments may launch their kernel differently."""
+    return op in _READS_STATE or is_random(op)
 
 
 def _lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Launch | Call:

@@ -60,7 +60,7 @@ def _masked_fill(op: str, x: Operand, mask: Operand, value: Operand) -> Any:
 
 @kernel([int32, int64], auto_cast=False, in_files=False)
 def sequence_mask_scalar(x: Array, *, max_len: int, out_dtype: DType) -> Array:
-    """For each length in ``x``, a row that begins with so many ones."""
+    """For each length in ``x``, a row that begins with that many ones."""
     return (np.arange(max_len) < x[..., None]).astype(out_dtype.numpy)
 
 

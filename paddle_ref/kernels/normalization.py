@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.kernels.define import Array, Shape, gradient, kernel, unbroadcast
+from paddle_ref.kernels.define import Array, Shape, alias, gradient, kernel, unbroadcast
 from paddle_ref.kernels.errors import SUMS
 from paddle_ref.kernels.lowering import Call, Launch, Operand, lowers
 from paddle_ref.kernels.shapes import like_first
@@ -42,10 +42,15 @@ def batch_norm(
     out += bias[:, None]
     if not training:
         return out.reshape(x.shape), used_mean, used_variance, None, None
-    momentum = float(np.float32(momentum))  # as Paddle holds it
-    new_mean = momentum * mean + (1 - momentum) * used_mean
-    new_variance = momentum * variance + (1 - momentum) * used_variance
+    new_mean = moved_towards(mean, used_mean, momentum)
+    new_variance = moved_towards(variance, used_variance, momentum)
     return out.reshape(x.shape), used_mean, used_variance, new_mean, new_variance
+
+
+def moved_towards(running: Array, of_batch: Array, momentum: float) -> Array:
+    """The new value of a running mean or variance."""
+    momentum = float(np.float32(momentum))  # as Paddle holds it
+    return momentum * running + (1 - momentum) * of_batch
 
 
 @lowers(batch_norm)
@@ -102,8 +107,8 @@ def batch_norm_grad(
     grad, centred = _by_channel(out_grad, axis), _by_channel(x, axis) - batch_mean[:, None]
     count, inverse_std = len(grad) * grad.shape[2], 1 / np.sqrt(batch_variance + epsilon)
     mean_grad, mean_slope = _mean(grad), _mean_product(grad, centred) * inverse_std
-    x_grad = centred  # its memory serves again, since these arrays are the largest in a network
-    if training:  # each input also moved the mean and the variance
+    x_grad = centred  # reuse the memory, since these arrays are the largest in a network
+    if training:  # the mean and the variance also depend on each input
         x_grad *= (-mean_slope * inverse_std)[:, None]
         x_grad -= mean_grad[:, None]
         x_grad += grad
@@ -111,6 +116,10 @@ def batch_norm_grad(
         x_grad[:] = grad
     x_grad *= (weight * inverse_std)[:, None]
     return x_grad.reshape(x.shape), mean_slope * count, mean_grad * count
+
+
+# Its workers share their statistics. That is left to the layer, so the kernel stays pure.
+alias("sync_batch_norm", "batch_norm")
 
 
 def _by_channel(x: Array, axis: int) -> Array:

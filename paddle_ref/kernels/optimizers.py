@@ -47,7 +47,7 @@ def adam(
     beta2: float,
     epsilon: float,
 ) -> tuple[Array | None, ...]:
-    """The powers of beta undo the moments' start at zero. ``moment2_max`` is AMSGrad's."""
+    """The powers of beta correct the moments' bias towards zero. ``moment2_max`` is for AMSGrad."""
     moment1 = beta1 * moment1 + (1 - beta1) * grad
     moment2 = beta2 * moment2 + (1 - beta2) * grad * grad
     moment2_max = None if moment2_max is None else np.maximum(moment2_max, moment2)
@@ -60,9 +60,33 @@ def adam(
 def adamw(
     param: Array, grad: Array, *state: Array, decay: float, learning_rate: float, **attrs: Any
 ) -> tuple[Array | None, ...]:
-    """Adam, with a weight decay that the moments never see."""
+    """Adam with decoupled weight decay, which does not enter the moments."""
     shrunk = param * (1 - learning_rate * decay)
     return adam(shrunk, grad, *state, learning_rate=learning_rate, **attrs)
+
+
+@kernel(outputs=("param", "velocity", "mean_square", "mean_grad"), in_files=False, error=[UPDATES])
+def rmsprop(
+    param: Array,
+    grad: Array,
+    velocity: Array,
+    mean_square: Array,
+    mean_grad: Array | None,
+    *,
+    learning_rate: float,
+    rho: float,
+    epsilon: float,
+    mu: float,
+) -> tuple[Array | None, ...]:
+    """Each gradient is divided by its running root mean square or, with ``mean_grad``, by its
+    running standard deviation.
+    """
+    mean_square = spread = rho * mean_square + (1 - rho) * grad * grad
+    if mean_grad is not None:
+        mean_grad = rho * mean_grad + (1 - rho) * grad
+        spread = mean_square - mean_grad * mean_grad
+    velocity = mu * velocity + learning_rate * grad / np.sqrt(spread + epsilon)
+    return param - velocity, velocity, mean_square, mean_grad
 
 
 # Paddle has kernels of their own for many parameters at once, and for a sparse gradient.

@@ -68,7 +68,7 @@ def _pad3d(
 
 
 def _padding(op: str, x: Operand, paddings: Ints, **options: Any) -> Any:
-    """A negative margin cuts."""
+    """Negative padding crops the tensor."""
     margins, mode = (
         _margins(x, paddings, options.get("data_format")),
         options.get("mode", "constant"),

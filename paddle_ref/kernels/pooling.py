@@ -1,12 +1,11 @@
 """Pooling: the largest or the mean value of each window of an image."""
 
 import functools
-import itertools
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from paddle_ref.core.errors import InvalidArgument, Unimplemented
+from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.core.layout import Layout
 from paddle_ref.kernels.define import Array, Shape, gradient, kernel
 from paddle_ref.kernels.errors import CHOOSING, SUMS
@@ -26,7 +25,7 @@ from paddle_ref.kernels.windows import (
 
 
 class Pool(NamedTuple):
-    kind: str  # max, avg, or adaptive, for which `window` is the size of the result
+    kind: str  # max or avg; or adaptive or adaptive_max, where `window` is the size of the result
     window: Shape
     stride: Shape = (1, 1)
     padding: Padding = ((0, 0), (0, 0))
@@ -45,24 +44,29 @@ def pool2d(x: Array, *, pool: Pool) -> Array:
         if pool.window == (1, 1):
             return x.mean((2, 3), keepdims=True)
         return resample(x, _adaptive_taps(x, pool))
-    if pool.kind == "max":
+    if pool.kind != "avg":
         return np.array(functools.reduce(np.maximum, _taps(x, pool, float(np.finfo(x.dtype).min))))
-    return sum(_taps(x, pool, 0)) / _counts(x, pool)
+    return sum(_taps(x, pool, 0)) / window_counts(x, pool)
 
 
 @gradient(pool2d, error=[SUMS, CHOOSING])
 def pool2d_grad(x: Array, out: Array, out_grad: Array, *, pool: Pool) -> Array:
     if pool.kind == "adaptive":
         return resample_grad(out_grad, _adaptive_taps(x, pool), x.shape)
-    grads = np.empty((*x.shape[:2], *pool.window, *out.shape[2:]), x.dtype, like=x)
+    windows = _windows(x, pool, np.nan)
+    grads = np.empty(windows.shape, x.dtype, like=x)
     if pool.kind == "avg":
-        grads[:] = (out_grad / _counts(x, pool))[:, :, None, None]
+        grads[:] = (out_grad / window_counts(x, pool))[:, :, None, None]
     else:
-        is_open = np.ones(out.shape, bool)  # in a tie, the first one takes all
-        for (i, j), tap in zip(np.ndindex(pool.window), _taps(x, pool, np.nan), strict=True):
-            wins = is_open & (tap == out)
+        is_open = np.ones(out.shape, bool)  # in a tie, the first one gets the whole gradient
+        for i, j in np.ndindex(windows.shape[2:4]):
+            wins = is_open & (windows[:, :, i, j] == out)
             grads[:, :, i, j] = out_grad * wins
             is_open ^= wins
+    if pool.kind == "adaptive_max":
+        x_grad = np.zeros(x.shape, x.dtype, like=x)
+        np.add.at(x_grad, _uneven_windows(x, pool), grads)
+        return x_grad
     return add_windows(grads, x.shape[2:], pool.stride, pool.margins)
 
 
@@ -86,7 +90,7 @@ def _pooled_shape(x: Operand, *, data_format: str = "NCHW", **options: Any) -> S
     axes = zip(image, pool.window, pool.stride, pool.margins, strict=True)
     sizes = [(size + sum(pad) - taps) // step + 1 for size, taps, step, pad in axes]
     return image_shape(
-        layout, x.shape[0], channels, pool.window if pool.kind == "adaptive" else sizes
+        layout, x.shape[0], channels, pool.window if "adaptive" in pool.kind else sizes
     )
 
 
@@ -149,9 +153,7 @@ def _pool(
         if pooling_type == "avg":
             return Pool("adaptive", result)
         if image[0] % result[0] or image[1] % result[1]:
-            raise Unimplemented(
-                f"{op}: an adaptive maximum needs a size that divides {list(image)}."
-            )
+            return Pool("adaptive_max", result)
         window: Shape = image[0] // result[0], image[1] // result[1]
         return Pool("max", window, window)  # windows that tile the image are ordinary ones
     window, stride = pair(op, "kernel_size", kernel_size), pair(op, "stride", strides)
@@ -173,11 +175,24 @@ def _adaptive_taps(x: Array, pool: Pool) -> dict[int, Taps]:
 
 def _taps(x: Array, pool: Pool, outside: float) -> list[Array]:
     """For each position in the window, the pixels that stand there."""
-    windows = windows_of(padded(x, pool.margins, outside), pool.window, pool.stride)
-    return [windows[:, :, i, j] for i, j in itertools.product(*map(range, pool.window))]
+    windows = _windows(x, pool, outside)
+    return [windows[:, :, i, j] for i, j in np.ndindex(windows.shape[2:4])]
 
 
-def _counts(x: Array, pool: Pool) -> Array:
+def _windows(x: Array, pool: Pool, outside: float) -> Array:
+    if pool.kind == "adaptive_max":
+        return x[_uneven_windows(x, pool)]
+    return windows_of(padded(x, pool.margins, outside), pool.window, pool.stride)
+
+
+def _uneven_windows(x: Array, pool: Pool) -> tuple[Any, ...]:
+    """An index for windows of different sizes. A smaller one repeats its first pixel."""
+    taps = _adaptive_taps(x, pool).values()
+    rows, columns = (np.where(shares > 0, pixels, pixels[0]) for pixels, shares in taps)
+    return ..., rows[:, None, :, None], columns[:, None]
+
+
+def window_counts(x: Array, pool: Pool) -> Array:
     """What each window's sum is divided by. Paddle assumes equal padding on both sides."""
     counts = []
     for size, taps, step, (before, after) in zip(

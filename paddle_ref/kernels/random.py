@@ -40,6 +40,39 @@ def _gaussian(op: str, *, shape: Ints, mean: float, std: float, dtype: DType, se
     return {"mean": mean, "std": std} | _drawing(op, shape, dtype, seed)
 
 
+@kernel(only_moves=True, auto_cast=False, shape=as_given)
+def truncated_gaussian_random(
+    *, shape: Shape, mean: float, std: float, a: float, b: float, seed: int, dtype: DType
+) -> Array:
+    """Normal values from ``a`` to ``b``, drawn by inverting a table of the distribution
+    function.
+    """
+    low, high = (a - mean) / std, (b - mean) / std
+    likeliest = min(max(0, low), high)
+    scores = np.linspace(max(low, likeliest - 7), min(high, likeliest + 7), 4097)
+    middles = (scores[1:] + scores[:-1]) / 2
+    below = np.cumsum([0, *np.exp((likeliest**2 - middles**2) / 2)])
+    draws = np.random.default_rng(seed).uniform(0, below[-1], shape)
+    return np.asarray(mean + std * np.interp(draws, below, scores)).astype(dtype.numpy)
+
+
+@lowers(truncated_gaussian_random)
+def _truncated(
+    op: str,
+    *,
+    shape: Ints,
+    mean: float,
+    std: float,
+    a: float,
+    b: float,
+    dtype: DType,
+    seed: int = 0,
+) -> Any:
+    if not (std > 0 and a < b):
+        raise InvalidArgument("TruncatedNormal: std must be positive, and a must be below b.")
+    return {"mean": mean, "std": std, "a": a, "b": b} | _drawing(op, shape, dtype, seed)
+
+
 alias("uniform_inplace", "uniform")
 alias("gaussian_inplace", "gaussian")
 
@@ -76,6 +109,41 @@ def _randperm(op: str, *, n: int, dtype: DType, seed: int = 0) -> Any:
     return _drawing(op, [n], dtype, seed)
 
 
+@kernel(shape=like_first)
+def bernoulli(x: Array, *, seed: int) -> Array:
+    if (outside := x[~((x >= 0) & (x <= 1))]).size:
+        raise InvalidArgument(f"bernoulli: {outside[0]} is not a probability.")
+    return np.asarray(np.random.default_rng(seed).random(x.shape) < x, x.dtype)
+
+
+@lowers(bernoulli, reads_state=True)
+def _bernoulli(op: str, x: Operand) -> Any:
+    return {"seed": next_seed()}
+
+
+@kernel(shape=lambda x, num_samples, **_: (*x.shape[:-1], num_samples))
+def multinomial(x: Array, *, count: int, replacement: bool, seed: int) -> Array:
+    """Draw ``count`` positions from each row, with chances in proportion to its values."""
+    random, needed = np.random.default_rng(seed), 1 if replacement else count
+    if not (np.isfinite(x) & (x >= 0)).all() or (np.count_nonzero(x, -1) < needed).any():
+        raise InvalidArgument(
+            f"multinomial: each row needs {needed} positive weights, and none may be negative."
+        )
+    if not replacement:  # sort by random keys; a larger weight is more likely to come first
+        return np.argsort(random.exponential(size=x.shape) / x, -1)[..., :count].copy()
+    rows = np.atleast_2d(x).astype(np.float64)
+    draws = [random.choice(len(row), count, p=row / row.sum()) for row in rows]
+    return np.array(draws, np.int64).reshape(*x.shape[:-1], count)
+
+
+@lowers(multinomial)
+def _multinomial(op: str, x: Operand, *, num_samples: int = 1, replacement: bool = False) -> Any:
+    if x.ndim not in (1, 2):
+        raise InvalidArgument(f"{op}: x must have one or two axes, but it is {list(x.shape)}.")
+    count = checks.positive(op, "num_samples", num_samples)
+    return {"count": count, "replacement": replacement, "seed": next_seed()}
+
+
 def _drawing(op: str, shape: Ints, dtype: DType, seed: int) -> dict[str, Any]:
     return {"shape": checks.new_shape(op, shape), "seed": abs(seed) or next_seed(), "dtype": dtype}
 
@@ -83,8 +151,12 @@ def _drawing(op: str, shape: Ints, dtype: DType, seed: int) -> dict[str, Any]:
 @kernel(as_is=("mask",), outputs=("out", "mask"), shape=like_first)
 def dropout(x: Array, *, p: float, factor: float, shape: Shape, seed: int) -> tuple[Array, Array]:
     """The mask has this ``shape`` and is broadcast. What is kept is multiplied by ``factor``."""
-    mask = np.asarray(np.random.default_rng(seed).random(shape, np.float32) >= p, np.uint8)
+    mask = dropout_mask(shape, p, seed)
     return dropout_grad(mask, x, factor=factor), mask
+
+
+def dropout_mask(shape: Shape, p: float, seed: int) -> Array:
+    return np.asarray(np.random.default_rng(seed).random(shape, np.float32) >= p, np.uint8)
 
 
 @lowers(dropout)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.core import checks
-from paddle_ref.core.dtype import ALL_DTYPES
+from paddle_ref.core.dtype import ALL_DTYPES, NUMBERS
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.kernels.define import (
     Array,
@@ -187,3 +187,43 @@ def _triangle(op: str, x: Operand, *, diagonal: int = 0) -> Any:
     if x.ndim < 2:
         raise InvalidArgument(f"{op}: x needs at least two axes, but its shape is {list(x.shape)}.")
     return {"diagonal": diagonal}
+
+
+@kernel(ALL_DTYPES, only_moves=True, shape=like_first)
+def roll(x: Array, *, shifts: Shape, axes: Shape) -> Array:
+    """Without ``axes``, the elements move as if they stood in one row."""
+    return np.roll(x, shifts, axes or None)
+
+
+@lowers(roll)
+def _roll(op: str, x: Operand, *, shifts: Ints, axis: Ints = ()) -> Any:
+    if len(shifts) != max(len(axis), 1):
+        raise InvalidArgument(f"{op}: the shifts {list(shifts)} do not suit the axes {list(axis)}.")
+    return {"shifts": tuple(shifts), "axes": tuple(checks.axis_of(op, a, x.ndim) for a in axis)}
+
+
+@gradient(roll)
+def roll_grad(out_grad: Array, *, shifts: Shape, axes: Shape) -> Array:
+    return roll(out_grad, shifts=tuple(-shift for shift in shifts), axes=axes)
+
+
+@kernel(NUMBERS, only_moves=True, listed=True)
+def meshgrid(*xs: Array) -> tuple[Array, ...]:
+    return tuple(np.meshgrid(*xs, indexing="ij"))
+
+
+@lowers(meshgrid, shape=lambda *xs: [tuple(x.size for x in xs)] * len(xs))
+def _meshgrid(op: str, first: Operand, *others: Operand) -> Any:
+    if any(x.ndim > 1 for x in (first, *others)):
+        raise InvalidArgument(f"{op}: each input must have at most one axis.")
+    checks.same_dtype(op, [first, *others])
+    return {}
+
+
+@gradient(meshgrid, error=[SUMS])
+def meshgrid_grad(*out_grad: Array, xs_shape: list[Shape]) -> tuple[Array, ...]:
+    axes = range(len(xs_shape))
+    return tuple(
+        out_grad[own].sum(tuple(axis for axis in axes if axis != own)).reshape(xs_shape[own])
+        for own in axes
+    )

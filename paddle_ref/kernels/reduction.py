@@ -21,7 +21,7 @@ def sum_(x: Array, *, axes: Shape, keepdim: bool) -> Array:
 
 @gradient(sum_)
 def sum_grad(out_grad: Array, *, x_shape: Shape, axes: Shape, keepdim: bool) -> Array:
-    return np.broadcast_to(_with_axes(out_grad, axes, keepdim), x_shape).copy()
+    return np.broadcast_to(with_axes(out_grad, axes, keepdim), x_shape).copy()
 
 
 @kernel(ALL_DTYPES, error=[SUMS])
@@ -54,8 +54,8 @@ def max_(x: Array, *, axes: Shape, keepdim: bool) -> Array:
 @gradient(max_)
 def max_grad(x: Array, out: Array, out_grad: Array, *, axes: Shape, keepdim: bool) -> Array:
     """Elements that tie for the extreme share its gradient equally."""
-    winners = (x == _with_axes(out, axes, keepdim)).astype(x.dtype)
-    return winners * _with_axes(out_grad, axes, keepdim) / winners.sum(axes, keepdims=True)
+    winners = (x == with_axes(out, axes, keepdim)).astype(x.dtype)
+    return winners * with_axes(out_grad, axes, keepdim) / winners.sum(axes, keepdims=True)
 
 
 @kernel(NUMBERS, error=[CHOOSING])
@@ -98,16 +98,18 @@ def logsumexp(x: Array, *, axes: Shape, keepdim: bool) -> Array:
 
 @gradient(logsumexp)
 def logsumexp_grad(x: Array, out: Array, out_grad: Array, *, axes: Shape, keepdim: bool) -> Array:
-    return _with_axes(out_grad, axes, keepdim) * np.exp(x - _with_axes(out, axes, keepdim))
+    return with_axes(out_grad, axes, keepdim) * np.exp(x - with_axes(out, axes, keepdim))
 
 
-def _reduced(x: Operand, *, axis: Ints, keepdim: bool, reduce_all: bool = False, **_: Any) -> Shape:
+def reduced_shape(
+    x: Operand, *, axis: Ints, keepdim: bool, reduce_all: bool = False, **_: Any
+) -> Shape:
     axes = checks.axes_of("reduce", () if reduce_all else axis, x.ndim)
     return tuple(1 if i in axes else n for i, n in enumerate(x.shape) if keepdim or i not in axes)
 
 
-@lowers(mean, max_, min_, all_, any_, logsumexp, shape=_reduced)
-def _reduce(
+@lowers(mean, max_, min_, all_, any_, logsumexp, shape=reduced_shape)
+def along_axes(
     op: str, x: Operand, *, axis: Ints = (), keepdim: bool = False, reduce_all: bool = False
 ) -> Any:
     axes = checks.axes_of(op, () if reduce_all else axis, x.ndim)
@@ -116,7 +118,7 @@ def _reduce(
     return {"axes": axes, "keepdim": keepdim}
 
 
-@lowers(sum_, shape=_reduced)
+@lowers(sum_, shape=reduced_shape)
 def _sum(
     op: str,
     x: Operand,
@@ -128,7 +130,7 @@ def _sum(
 ) -> Any:
     options: dict[str, Any] = {"axis": axis, "keepdim": keepdim, "reduce_all": reduce_all}
     if dtype is None:
-        return _reduce(op, x, **options)
+        return along_axes(op, x, **options)
     if dtype is (x.dtype if x.dtype.kind == "float" else int64):
         return Call(op, x, **options)
     terms = x if x.dtype is dtype else Call("cast", x, dtype=dtype)
@@ -136,7 +138,7 @@ def _sum(
 
 
 def _position_shape(x: Operand, *, axis: int, keepdims: bool, flatten: bool, **_: Any) -> Shape:
-    return _reduced(x, axis=[axis], keepdim=keepdims, reduce_all=flatten)
+    return reduced_shape(x, axis=[axis], keepdim=keepdims, reduce_all=flatten)
 
 
 @lowers(argmax, argmin, shape=_position_shape)
@@ -187,5 +189,5 @@ def cumsum_grad(out_grad: Array, *, axis: int) -> Array:
     return np.flip(np.flip(out_grad, axis).cumsum(axis=axis), axis)
 
 
-def _with_axes(reduced: Array, axes: Shape, keepdim: bool) -> Array:
+def with_axes(reduced: Array, axes: Shape, keepdim: bool) -> Array:
     return reduced if keepdim else np.expand_dims(reduced, axes)

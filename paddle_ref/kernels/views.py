@@ -1,4 +1,4 @@
-"""View kernels: the one exception to "new arrays out". They look at their input's memory."""
+"""View kernels. Unlike all other kernels, they return arrays that share their input's memory."""
 
 import math
 from collections.abc import Sequence

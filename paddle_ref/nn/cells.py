@@ -33,7 +33,7 @@ class RNNCellBase(Layer):
             rest = (dtype, init_value, batch_dim_idx)
             return tuple(self.get_initial_states(batch_ref, each, *rest) for each in shape)
         sizes = [batch_ref.shape[batch_dim_idx], *(size for size in shape if size != -1)]
-        if dtype is None:  # under mixed precision the input is narrow, but the states are not
+        if dtype is None:  # under AMP the input is in low precision, but the states are not
             like = [*self.parameters(), batch_ref][0 if batch_ref.dtype in HALVES else -1]
             dtype = like.dtype if like.dtype.kind == "float" else self._dtype
         return create("full", batch_ref.place, shape=sizes, value=init_value, dtype=dtype)
@@ -76,6 +76,8 @@ class _GatedCell(RNNCellBase):
 
 
 class SimpleRNNCell(_GatedCell):
+    """One time step of a plain recurrent network, with ``tanh`` or ``relu`` as its activation."""
+
     def __init__(
         self,
         input_size: int,
@@ -99,6 +101,8 @@ class SimpleRNNCell(_GatedCell):
 
 
 class GRUCell(_GatedCell):
+    """One time step of a gated recurrent unit. The new state ``h`` is also the output."""
+
     def __init__(
         self,
         input_size: int,
@@ -121,6 +125,8 @@ class GRUCell(_GatedCell):
 
 
 class LSTMCell(_GatedCell):
+    """One time step of an LSTM. It returns the output ``h`` and the new states ``(h, c)``."""
+
     def __init__(
         self,
         input_size: int,

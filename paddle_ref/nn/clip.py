@@ -1,7 +1,7 @@
 """Limiting gradients before an optimizer uses them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paddle_ref.core.dtype import HALVES, float32, promote
@@ -15,7 +15,7 @@ Pairs = Sequence[tuple[Tensor, Tensor]]  # each parameter, and its gradient
 
 @dataclass
 class ClipGradByGlobalNorm:
-    """Shrink all gradients alike, so that together they are no longer than ``clip_norm``."""
+    """Scale all gradients by one factor, so that their joint L2 norm is at most ``clip_norm``."""
 
     clip_norm: float
     group_name: str = "default_group"
@@ -36,6 +36,37 @@ class ClipGradByGlobalNorm:
         for grad in grads.values():
             grad.multiply_(factor.astype(grad.dtype))
         return params_grads
+
+
+@dataclass
+class ClipGradByNorm:
+    """Scale each gradient separately, so that its L2 norm is at most ``clip_norm``."""
+
+    clip_norm: float
+
+    def __call__(self, params_grads: Pairs) -> Pairs:
+        return _each(
+            lambda grad: apply("clip_by_norm", grad, max_norm=self.clip_norm), params_grads
+        )
+
+
+@dataclass
+class ClipGradByValue:
+    """Keep each element of a gradient between ``min``, which is by default -max, and ``max``."""
+
+    max: float
+    min: float | None = None
+
+    def __post_init__(self) -> None:
+        self.min = -self.max if self.min is None else self.min
+
+    def __call__(self, params_grads: Pairs) -> Pairs:
+        return _each(lambda grad: grad.clip(self.min, self.max), params_grads)
+
+
+def _each(clipped: Callable[[Tensor], Tensor], params_grads: Pairs) -> Pairs:
+    present = [(parameter, grad) for parameter, grad in params_grads if grad is not None]
+    return [(p, clipped(grad) if _needs_clip(p) else grad) for p, grad in present]
 
 
 def _squares(grads: list[Tensor]) -> Tensor:

@@ -1,6 +1,6 @@
 """Layers that hold other layers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, Self
 
 from paddle_ref.core.errors import OutOfRange
@@ -62,7 +62,9 @@ class LayerList(Layer):
 
 
 class Sequential(LayerList):
-    """Layers, or pairs of a name and a layer, each of which feeds the next."""
+    """Runs layers in order, each on the output of the one before. It takes layers, or pairs of a
+    name and a layer.
+    """
 
     def __init__(self, *layers: Any) -> None:
         super().__init__()
@@ -80,3 +82,54 @@ class Sequential(LayerList):
         for layer in self:
             input = layer(input)
         return input
+
+
+class LayerDict(Layer, MutableMapping[str, Layer]):
+    """A dict whose values count as sublayers. It keeps their order."""
+
+    __eq__, __hash__ = Layer.__eq__, Layer.__hash__  # like any layer, it equals only itself
+
+    def __init__(self, sublayers: Any = None) -> None:
+        super().__init__()
+        self.update(sublayers or {})
+
+    def __getitem__(self, key: str) -> Any:
+        return self._sub_layers[key]
+
+    def __setitem__(self, key: str, sublayer: Layer) -> None:
+        self.add_sublayer(key, sublayer)
+
+    def __delitem__(self, key: str) -> None:
+        del self._sub_layers[key]
+
+    def __len__(self) -> int:
+        return len(self._sub_layers)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sub_layers)
+
+
+class ParameterList(Layer):
+    """A list whose members count as parameters."""
+
+    def __init__(self, parameters: Iterable[Any] | None = None) -> None:
+        super().__init__()
+        for parameter in () if parameters is None else parameters:
+            self.append(parameter)
+
+    def append(self, parameter: Any) -> Self:
+        """Add a parameter at the end."""
+        self.add_parameter(str(len(self)), parameter)
+        return self
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self)[index]
+
+    def __setitem__(self, index: int, parameter: Any) -> None:
+        self.add_parameter(list(self._parameters)[index], parameter)
+
+    def __len__(self) -> int:
+        return len(self._parameters)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._parameters.values())

@@ -7,11 +7,12 @@ from typing import Any
 from paddle_ref.core import checks
 from paddle_ref.core.dtype import HALVES, DType, float32
 from paddle_ref.core.errors import InvalidArgument, InvalidType
-from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.eager.apply import create
 from paddle_ref.eager.ops import creation, random
 from paddle_ref.eager.parameter import ParamAttr, Parameter, unique_name
 from paddle_ref.eager.settings import dtype_or_default
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 
 __all__ = [
     "Assign",
@@ -20,6 +21,7 @@ __all__ = [
     "KaimingNormal",
     "KaimingUniform",
     "Normal",
+    "TruncatedNormal",
     "Uniform",
     "XavierNormal",
     "XavierUniform",
@@ -38,6 +40,8 @@ class Initializer:
 
 @dataclass
 class Constant(Initializer):
+    """Gives every element the same value."""
+
     value: float = 0.0
 
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
@@ -46,6 +50,8 @@ class Constant(Initializer):
 
 @dataclass
 class Assign(Initializer):
+    """Copies the given values: an array, a list or a tensor with the right number of elements."""
+
     value: Any
     name: str | None = None
 
@@ -60,6 +66,8 @@ class Assign(Initializer):
 
 @dataclass
 class Uniform(Initializer):
+    """Draws random values from a uniform distribution between ``low`` and ``high``."""
+
     low: float = -1.0
     high: float = 1.0
     name: str | None = None
@@ -70,12 +78,30 @@ class Uniform(Initializer):
 
 @dataclass
 class Normal(Initializer):
+    """Draws random values from a normal distribution with this mean and standard deviation."""
+
     mean: float = 0.0
     std: float = 1.0
     name: str | None = None
 
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
         return random.gaussian(shape, self.mean, self.std, dtype)
+
+
+@dataclass
+class TruncatedNormal(Initializer):
+    """Normal values, but only those from ``a`` to ``b``."""
+
+    mean: float = 0.0
+    std: float = 1.0
+    a: float = -2.0
+    b: float = 2.0
+    name: str | None = None
+
+    def _values(self, shape: list[int], dtype: DType) -> Tensor:
+        attrs: dict[str, Any] = {"mean": self.mean, "std": self.std, "a": self.a, "b": self.b}
+        wide = create("truncated_gaussian_random", shape=shape, dtype=_widened(dtype), **attrs)
+        return creation.as_type(wide, dtype)
 
 
 @dataclass
@@ -108,21 +134,29 @@ class _Kaiming(Initializer):
 
 
 class XavierUniform(_Xavier):
+    """Draws uniform values with mean 0 and the variance ``gain**2 * 2 / (fan_in + fan_out)``."""
+
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
         return _uniform_with_std(shape, dtype, self._std(shape))
 
 
 class XavierNormal(_Xavier):
+    """Draws normal values with mean 0 and the variance ``gain**2 * 2 / (fan_in + fan_out)``."""
+
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
         return _normal_with_std(shape, dtype, self._std(shape))
 
 
 class KaimingUniform(_Kaiming):
+    """Draws uniform values with mean 0 and, by default, the variance ``2 / fan_in``."""
+
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
         return _uniform_with_std(shape, dtype, self._std(shape))
 
 
 class KaimingNormal(_Kaiming):
+    """Draws normal values with mean 0 and, by default, the variance ``2 / fan_in``."""
+
     def _values(self, shape: list[int], dtype: DType) -> Tensor:
         return _normal_with_std(shape, dtype, self._std(shape))
 
@@ -140,7 +174,7 @@ def _widened(dtype: DType) -> DType:
 
 
 def _fans(shape: list[int]) -> tuple[int, int]:
-    """How many inputs feed one output, and the reverse. Filters are [out, in, height, width]."""
+    """The fan-in and the fan-out of a weight. Filters are [out, in, height, width]."""
     if len(shape) > 2:
         shape = [shape[1] * math.prod(shape[2:]), shape[0] * math.prod(shape[2:])]
     sizes = [max(size, 1) for size in shape] or [1]

@@ -13,6 +13,7 @@ from paddle_ref.eager.ops import creation, inplace
 from paddle_ref.eager.parameter import unique_name
 from paddle_ref.eager.settings import get_default_dtype
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names
 from paddle_ref.nn.initializer import create_parameter
 from paddle_ref.nn.loading import load_into
 from paddle_ref.nn.tree import LayerTree
@@ -31,7 +32,9 @@ class Hook:
 
 
 class Layer(LayerTree):
-    """Subclass it, assign parameters and sublayers in ``__init__``, and write ``forward``."""
+    """The base class of models and their parts. A subclass assigns its parameters and sublayers in
+    ``__init__``, and defines ``forward``.
+    """
 
     forward: Callable[..., Any]
     _save_dtype: Any = None  # set by amp.decorate
@@ -59,6 +62,10 @@ class Layer(LayerTree):
     def register_forward_pre_hook(
         self, hook: Callable[..., Any], *, with_kwargs: bool = False
     ) -> Hook:
+        """Call ``hook(layer, inputs)`` before each ``forward``. A result other than ``None``
+        replaces the inputs.
+        """
+
         def without_kwargs(layer: Layer, inputs: Any, kwargs: Any) -> Any:
             if (changed := hook(layer, inputs)) is None:
                 return None
@@ -67,6 +74,9 @@ class Layer(LayerTree):
         return Hook(hook if with_kwargs else without_kwargs, self._pre_hooks)
 
     def register_forward_post_hook(self, hook: Callable[..., Any]) -> Hook:
+        """Call ``hook(layer, inputs, output)`` after each ``forward``. A result other than ``None``
+        replaces the output.
+        """
         return Hook(hook, self._post_hooks)
 
     def create_parameter(
@@ -78,7 +88,9 @@ class Layer(LayerTree):
         default_initializer: Any = None,
         device: Any = None,
     ) -> Any:
-        """A parameter with a name such as ``linear_0.w_0``. Assign it to make it the layer's."""
+        """Create a parameter with a name such as ``linear_0.w_0``. Assign it to an attribute to
+        register it in the layer.
+        """
         if attr is False:
             return None
         name = unique_name(f"{self._full_name}.{'b' if is_bias else 'w'}")
@@ -89,25 +101,35 @@ class Layer(LayerTree):
         return parameter
 
     def apply(self, fn: Callable[["Layer"], Any]) -> Self:
+        """Call ``fn`` on every sublayer at any depth, and last on this layer. Return this layer."""
         for layer in self.children():
             layer.apply(fn)
         fn(self)
         return self
 
     def train(self, mode: bool = True) -> Self:
+        """Switch this layer and all its sublayers to training mode, or out of it if ``mode`` is
+        false.
+        """
         return self.apply(lambda layer: setattr(layer, "training", mode))
 
     def eval(self) -> Self:
+        """Switch this layer and all its sublayers to evaluation mode."""
         return self.apply(lambda layer: setattr(layer, "training", False))
 
     def clear_gradients(self, set_to_zero: bool = True) -> None:
+        """Set the gradients of all parameters to zeros, or to ``None`` if ``set_to_zero``
+        is false.
+        """
         for parameter in self.parameters():
             parameter.clear_gradient(set_to_zero)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Like ``clear_gradients``, but by default the gradients become ``None``."""
         self.clear_gradients(not set_to_none)
 
     def astype(self, dtype: Any) -> Self:
+        """Convert the layer in place, as ``to(dtype=dtype)`` does, and return it."""
         return self.to(dtype=dtype)
 
     def to(self, device: Any = None, dtype: Any = None, blocking: Any = None) -> Self:
@@ -131,7 +153,9 @@ class Layer(LayerTree):
         use_hook: bool = True,
         keep_vars: bool = True,
     ) -> dict[str, Tensor]:
-        """The parameters and buffers themselves, not copies. A shared one is under each name."""
+        """A dict of the parameters and buffers themselves, not copies. A shared tensor appears
+        under each of its names.
+        """
         destination = OrderedDict() if destination is None else destination
         for name, tensor in self._saved_tensors(include_sublayers).items():
             saved = tensor
@@ -159,12 +183,15 @@ class Layer(LayerTree):
     set_dict = load_dict = set_state_dict
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Any:
+        """Like ``set_state_dict``, but ``strict`` is true by default."""
         return self.set_state_dict(state_dict, strict=strict)
 
     def full_name(self) -> str:
+        """The layer's generated name, such as ``linear_0``."""
         return self._full_name
 
     def extra_repr(self) -> str:
+        """The settings to show when the layer is printed. A subclass may override it."""
         return ""
 
     def __repr__(self) -> str:
@@ -176,3 +203,6 @@ class Layer(LayerTree):
 def _snake_case(name: str) -> str:
     """``LSTMCell`` becomes ``lstm_cell``, and ``Conv2D`` becomes ``conv2d``."""
     return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+__getattr__ = missing_names(globals())  # in Paddle, `nn.layer` is a package

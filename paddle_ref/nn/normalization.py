@@ -9,13 +9,13 @@ from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.eager.ops.arithmetic import activated
 from paddle_ref.eager.parameter import ParamAttr
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.nn.functional.normalization import batch_norm, layer_norm
+from paddle_ref.nn.functional.normalization import batch_norm, group_norm, instance_norm, layer_norm
 from paddle_ref.nn.initializer import Constant
 from paddle_ref.nn.layer import Layer
 
 
 class Normalization(Layer):
-    """Its parameters stay float32 when the rest of a model is narrowed."""
+    """A normalization layer. Its parameters stay float32 when a model is cast to low precision."""
 
 
 class _BatchNorm(Normalization):
@@ -69,10 +69,14 @@ class _BatchNorm(Normalization):
 
 
 class BatchNorm1D(_BatchNorm):
+    """Batch normalization of each channel, for inputs of shape ``[N, C]`` or ``[N, C, L]``."""
+
     _ranks, _default_format = (2, 3), "NCL"
 
 
 class BatchNorm2D(_BatchNorm):
+    """Batch normalization of each channel, for images of shape ``[N, C, H, W]`` by default."""
+
     _ranks = (4,)
 
 
@@ -114,6 +118,8 @@ class BatchNorm(_BatchNorm):
 
 
 class LayerNorm(Normalization):
+    """Normalizes each sample over its last axes, then applies a trainable scale and bias."""
+
     def __init__(
         self,
         normalized_shape: Any,
@@ -129,16 +135,74 @@ class LayerNorm(Normalization):
         name: str | None = None,
     ) -> None:
         super().__init__(dtype=dtype)
-        self._shape = checks.new_shape("LayerNorm", normalized_shape)
+        self._normalized_shape = checks.new_shape("LayerNorm", normalized_shape)
         self._epsilon = epsilon if eps is None else eps
         weight_attr = weight_attr if elementwise_affine else False
         bias_attr = bias_attr if elementwise_affine and bias else False
-        flat = [math.prod(self._shape)]
+        flat = [math.prod(self._normalized_shape)]
         self.weight = self.create_parameter(flat, weight_attr, None, False, Constant(1), device)
         self.bias = self.create_parameter(flat, bias_attr, None, True, None, device)
 
     def forward(self, input: Tensor) -> Tensor:
-        return layer_norm(input, self._shape, self.weight, self.bias, self._epsilon)
+        return layer_norm(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
 
     def extra_repr(self) -> str:
-        return f"normalized_shape={list(self._shape)}, epsilon={self._epsilon}"
+        return f"normalized_shape={list(self._normalized_shape)}, epsilon={self._epsilon}"
+
+
+class GroupNorm(Layer):
+    """Give each group of channels of each sample the mean 0 and the variance 1."""
+
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        epsilon: float = 1e-5,
+        *,
+        eps: float | None = None,
+        affine: bool = True,
+        device: Any = None,
+        dtype: Any = None,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(dtype=dtype)
+        self._num_groups, self._num_channels = num_groups, num_channels
+        self._epsilon, self._data_format = epsilon if eps is None else eps, data_format
+        weight_attr, bias_attr = (weight_attr, bias_attr) if affine else (False, False)
+        shape = [num_channels]
+        self.weight = self.create_parameter(shape, weight_attr, None, False, Constant(1), device)
+        self.bias = self.create_parameter(shape, bias_attr, None, True, None, device)
+
+    def forward(self, input: Tensor) -> Tensor:
+        tensors = self.weight, self.bias
+        return group_norm(input, self._num_groups, self._epsilon, *tensors, self._data_format)
+
+    def extra_repr(self) -> str:
+        return f"num_groups={self._num_groups}, num_channels={self._num_channels}"
+
+
+class InstanceNorm2D(Normalization):
+    """Give each channel of each image the mean 0 and the variance 1."""
+
+    def __init__(
+        self,
+        num_features: int,
+        epsilon: float = 1e-5,
+        momentum: float = 0.9,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._epsilon, self._data_format = epsilon, data_format
+        self.scale = self.create_parameter([num_features], weight_attr, None, False, Constant(1))
+        self.bias = self.create_parameter([num_features], bias_attr, is_bias=True)
+
+    def forward(self, input: Tensor) -> Tensor:
+        checks.require_rank("InstanceNorm2D", "input", input, "NCHW")
+        options: dict[str, Any] = {"eps": self._epsilon, "data_format": self._data_format}
+        return instance_norm(input, weight=self.scale, bias=self.bias, **options)

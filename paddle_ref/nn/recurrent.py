@@ -78,7 +78,9 @@ class _Recurrent(LayerList):
         return out, h if c is None else (h, c)
 
     def flatten_parameters(self) -> None:
-        """Paddle gathers the weights for cuDNN here. Packing does that job, when it is needed."""
+        """This does nothing. Paddle rearranges the weights for cuDNN here; we pack them when a
+        kernel needs it.
+        """
 
     def _checked_states(self, inputs: Tensor, states: Any, lengths: Any) -> tuple[Any, Any]:
         op = type(self).__name__
@@ -123,6 +125,10 @@ class _Recurrent(LayerList):
 
 
 class SimpleRNN(_Recurrent):
+    """Runs one or more layers of ``SimpleRNNCell`` over sequences, in one or both directions. It
+    returns the outputs of all time steps and the final states.
+    """
+
     def __init__(
         self,
         input_size: int,
@@ -154,6 +160,10 @@ class SimpleRNN(_Recurrent):
 
 
 class GRU(_Recurrent):
+    """Runs one or more layers of ``GRUCell`` over sequences, in one or both directions. It returns
+    the outputs of all time steps and the final states.
+    """
+
     def __init__(
         self,
         input_size: int,
@@ -182,6 +192,10 @@ class GRU(_Recurrent):
 
 
 class LSTM(_Recurrent):
+    """Runs one or more layers of ``LSTMCell`` over sequences, in one or both directions. It returns
+    the outputs of all time steps and the final states ``(h, c)``.
+    """
+
     def __init__(
         self,
         input_size: int,

@@ -9,6 +9,8 @@ from paddle_ref.eager.tensor import Tensor
 from paddle_ref.nn import functional
 from paddle_ref.nn.layer import Layer
 
+_RESIZING = "size scale_factor data_format name"
+
 
 class _Stateless(Layer):
     """The layer's arguments are those that the function has after its tensors."""
@@ -16,12 +18,16 @@ class _Stateless(Layer):
     _function: ClassVar[Callable[..., Any]]
     _options: ClassVar[inspect.Signature]
 
-    def __init_subclass__(cls, calls: Callable[..., Any] | None = None, tensors: int = 1) -> None:
+    def __init_subclass__(
+        cls, calls: Callable[..., Any] | None = None, tensors: int = 1, options: str = ""
+    ) -> None:
+        """``options`` names the arguments, if the layer takes fewer, or in another order."""
         if calls:
+            parameters = inspect.signature(calls).parameters
+            names = options.split() or list(parameters)[tensors:]
             cls._function = staticmethod(calls)
-            cls._options = inspect.Signature(
-                [*inspect.signature(calls).parameters.values()][tensors:]
-            )
+            cls._options = inspect.Signature([parameters[name] for name in names])
+            cls.__doc__ = cls.__doc__ or calls.__doc__
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
@@ -47,7 +53,7 @@ class _Stateless(Layer):
         is_option = option in self._options.parameters and option not in ("name", "dtype")
         return option if is_option else None
 
-    def forward(self, *tensors: Tensor, **named: Tensor) -> Any:
+    def forward(self, *tensors: Tensor, **named: Any) -> Any:
         return self._function(*tensors, **named, **self._given)
 
     def extra_repr(self) -> str:
@@ -90,6 +96,27 @@ class Swish(_Stateless, calls=functional.swish): ...
 class Silu(_Stateless, calls=functional.silu): ...
 
 
+class ELU(_Stateless, calls=functional.elu): ...
+
+
+class SELU(_Stateless, calls=functional.selu): ...
+
+
+class Softplus(_Stateless, calls=functional.softplus): ...
+
+
+class Mish(_Stateless, calls=functional.mish): ...
+
+
+class MaxPool1D(_Stateless, calls=functional.max_pool1d): ...
+
+
+class AvgPool1D(_Stateless, calls=functional.avg_pool1d): ...
+
+
+class AdaptiveAvgPool1D(_Stateless, calls=functional.adaptive_avg_pool1d): ...
+
+
 class MaxPool2D(_Stateless, calls=functional.max_pool2d): ...
 
 
@@ -99,7 +126,29 @@ class AvgPool2D(_Stateless, calls=functional.avg_pool2d): ...
 class AdaptiveAvgPool2D(_Stateless, calls=functional.adaptive_avg_pool2d): ...
 
 
+class AdaptiveMaxPool2D(_Stateless, calls=functional.adaptive_max_pool2d): ...
+
+
+class PixelShuffle(_Stateless, calls=functional.pixel_shuffle): ...
+
+
+class Unfold(
+    _Stateless, calls=functional.unfold, options="kernel_sizes dilations paddings strides name"
+): ...
+
+
 class Upsample(_Stateless, calls=functional.interpolate): ...
+
+
+class UpsamplingNearest2D(_Stateless, calls=functional.interpolate, options=_RESIZING):
+    """Resize an image by repeating its pixels."""
+
+
+class UpsamplingBilinear2D(_Stateless, calls=functional.interpolate, options=_RESIZING):
+    """Resize an image by bilinear interpolation, with its corners aligned."""
+
+    def forward(self, *tensors: Tensor, **named: Any) -> Any:
+        return super().forward(*tensors, **named, mode="bilinear", align_corners=True)
 
 
 class CrossEntropyLoss(_Stateless, calls=functional.cross_entropy, tensors=2): ...
@@ -109,3 +158,33 @@ class MSELoss(_Stateless, calls=functional.mse_loss, tensors=2): ...
 
 
 class L1Loss(_Stateless, calls=functional.l1_loss, tensors=2): ...
+
+
+class BCELoss(_Stateless, calls=functional.binary_cross_entropy, tensors=2): ...
+
+
+class BCEWithLogitsLoss(
+    _Stateless, calls=functional.binary_cross_entropy_with_logits, tensors=2
+): ...
+
+
+class SmoothL1Loss(_Stateless, calls=functional.smooth_l1_loss, tensors=2): ...
+
+
+class NLLLoss(_Stateless, calls=functional.nll_loss, tensors=2): ...
+
+
+class KLDivLoss(_Stateless, calls=functional.kl_div, tensors=2): ...
+
+
+class CTCLoss(_Stateless, calls=functional.ctc_loss, options="blank reduction zero_infinity"):
+    def forward(  # type: ignore[override]
+        self,
+        log_probs: Tensor,
+        labels: Tensor,
+        input_lengths: Tensor,
+        label_lengths: Tensor,
+        norm_by_times: bool = False,
+    ) -> Tensor:
+        tensors = log_probs, labels, input_lengths, label_lengths
+        return super().forward(*tensors, norm_by_times=norm_by_times)

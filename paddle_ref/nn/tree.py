@@ -11,7 +11,7 @@ _REGISTRIES = ("_parameters", "_sub_layers", "_buffers")
 
 
 class LayerTree:
-    """The part of ``Layer`` that files each member in a registry, and walks the sublayers."""
+    """The part of ``Layer`` that registers each member, and iterates over the sublayers."""
 
     def __init__(self) -> None:
         self._parameters: dict[str, Any] = {}
@@ -72,12 +72,14 @@ class LayerTree:
         return [*super().__dir__(), *(n for r in _REGISTRIES for n in self.__dict__.get(r, ()))]
 
     def add_parameter(self, name: str, parameter: Any) -> Any:
+        """Register ``parameter`` in this layer under ``name``, and return it."""
         if not isinstance(parameter, Parameter | None):
             raise InvalidType(f"{name!r} must be a parameter, not {type(parameter).__name__}.")
         self._parameters[name] = parameter
         return parameter
 
     def add_sublayer(self, name: str, sublayer: Any) -> Any:
+        """Register ``sublayer`` as a child of this layer under ``name``, and return it."""
         if not isinstance(sublayer, LayerTree | None):
             raise InvalidType(f"Sublayer {name!r} must be a Layer, not {type(sublayer).__name__}.")
         self._sub_layers[name] = sublayer
@@ -92,34 +94,42 @@ class LayerTree:
             self._unsaved_buffers.add(name)
 
     def named_children(self) -> Iterator[tuple[str, Any]]:
+        """Iterate over the direct sublayers, as ``(name, layer)`` pairs."""
         return _once((name, layer) for name, layer in self._sub_layers.items() if layer is not None)
 
     def children(self) -> Iterator[Any]:
+        """Iterate over the direct sublayers."""
         return (layer for _, layer in self.named_children())
 
     def named_sublayers(
         self, prefix: str = "", include_self: bool = False
     ) -> Iterator[tuple[str, Any]]:
+        """Iterate over the sublayers at any depth, as ``(name, layer)`` pairs."""
         return (pair for pair in _once(self._tree(prefix)) if include_self or pair[1] is not self)
 
     def sublayers(self, include_self: bool = False) -> list[Any]:
+        """A list of the sublayers at any depth."""
         return [layer for _, layer in self.named_sublayers(include_self=include_self)]
 
     def named_parameters(
         self, prefix: str = "", include_sublayers: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
+        """Iterate over ``(name, parameter)`` pairs, by default including those of sublayers."""
         found = self._tensors(lambda layer: layer._parameters, prefix, include_sublayers)
         return _once(found) if remove_duplicate else found
 
     def parameters(self, include_sublayers: bool = True) -> list[Parameter]:
+        """A list of the parameters, by default including those of sublayers."""
         return [parameter for _, parameter in self.named_parameters("", include_sublayers)]
 
     def named_buffers(
         self, prefix: str = "", include_sublayers: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
+        """Iterate over ``(name, buffer)`` pairs, by default including those of sublayers."""
         return _once(self._tensors(lambda layer: layer._buffers, prefix, include_sublayers))
 
     def buffers(self, include_sublayers: bool = True) -> list[Tensor]:
+        """A list of the buffers: the tensors that a layer keeps, but that are not parameters."""
         return [buffer for _, buffer in self.named_buffers("", include_sublayers)]
 
     def _saved_tensors(self, include_sublayers: bool = True) -> dict[str, Tensor]:

@@ -18,6 +18,8 @@ from paddle_ref.nn.layer import Layer
 
 
 class RNN(Layer):
+    """Runs a cell over each step of a sequence."""
+
     def __init__(self, cell: Layer, is_reverse: bool = False, time_major: bool = False) -> None:
         super().__init__()
         self.cell, self.is_reverse, self.time_major = cell, is_reverse, time_major
@@ -25,7 +27,9 @@ class RNN(Layer):
     def forward(
         self, inputs: Tensor, initial_states: Any = None, sequence_length: Any = None, **kwargs: Any
     ) -> tuple[Any, Any]:
-        """Past a sequence's end its state stands still. As in Paddle, its output is not zeroed."""
+        """After a sequence ends, its state stops changing. As in Paddle, its output is
+        not zeroed.
+        """
         time_axis = 0 if self.time_major else 1
         if len(shape_of("RNN", inputs)) < 2 or inputs.shape[time_axis] == 0:
             raise InvalidArgument(f"RNN: inputs of shape {inputs.shape} have no time steps.")
@@ -52,6 +56,8 @@ class RNN(Layer):
 
 
 class BiRNN(Layer):
+    """Runs one cell forward over a sequence and another backward, and joins their outputs."""
+
     def __init__(self, cell_fw: Layer, cell_bw: Layer, time_major: bool = False) -> None:
         super().__init__()
         self.cell_fw, self.cell_bw, self.time_major = cell_fw, cell_bw, time_major

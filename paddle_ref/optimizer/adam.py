@@ -14,6 +14,10 @@ from paddle_ref.optimizer.groups import Group
 
 
 class Adam(Optimizer):
+    """Gradient descent with a step size for each element, computed from running averages of the
+    gradient and of its square.
+    """
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -65,13 +69,17 @@ class Adam(Optimizer):
             before = {each: each.clone() for each in changing if sparse and group["lazy_mode"]}
         state = *moments, kept["beta1_pow_acc"], kept["beta2_pow_acc"], largest
         self._launch(op, parameter, weight, grad, *state, sparse=sparse, **attrs)
-        for tensor, old in before.items():  # the rows that a sparse embedding did not use stay
+        for tensor, old in before.items():  # a sparse embedding's unused rows must not change
             with inner_steps():
                 tensor.set_value(grad.not_equal(0).any(1, keepdim=True).where(tensor, old))
 
 
 class AdamW(Adam):
-    _groups_set_regularizers = False  # its weight decay is apart from any regularizer
+    """``Adam`` with decoupled weight decay: the decay shrinks the weights directly, and is not
+    added to the gradient.
+    """
+
+    _groups_set_regularizers = False  # its weight decay is separate from any regularizer
 
     def __init__(
         self,

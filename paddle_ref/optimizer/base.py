@@ -1,5 +1,6 @@
 """What all optimizers share: the parameters, clipping, decay, master weights and their state."""
 
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -18,9 +19,14 @@ from paddle_ref.optimizer import state
 from paddle_ref.optimizer.groups import Group, as_regularizer, checked_groups, impose
 from paddle_ref.optimizer.lr import LRScheduler
 
+# By their ids. The report of `run` adds up the memory of their state.
+LIVE_OPTIMIZERS: "weakref.WeakValueDictionary[int, Optimizer]" = weakref.WeakValueDictionary()
+
 
 class Optimizer:
-    """``parameters`` are tensors, or dicts that hold some under ``params`` with own options."""
+    """The base class of optimizers. ``parameters`` is a list of tensors, or a list of dicts that
+    each hold some tensors under ``params``, with options for that group.
+    """
 
     _groups_set_regularizers = True
     _is_merged = False  # `use_multi_tensor`, for which Paddle has other kernels
@@ -54,11 +60,14 @@ class Optimizer:
         self._learning_rate, self._multi_precision = learning_rate, multi_precision
         self._state: state.State = {}
         self._rate: Tensor | None = None
+        LIVE_OPTIMIZERS[id(self)] = self
 
     def get_lr(self) -> float:
+        """The current learning rate."""
         return self._learning_rate() if callable(self._learning_rate) else self._learning_rate
 
     def set_lr(self, value: float) -> None:
+        """Set the learning rate to a number. This is an error if a scheduler controls the rate."""
         if callable(self._learning_rate):
             raise NotFound("set_lr: this optimizer's learning rate belongs to a scheduler.")
         self._learning_rate = float(checks.number("set_lr", "value", value))
@@ -66,11 +75,12 @@ class Optimizer:
             self._rate = self._rate_on(self._rate.place, self._rate.dtype)
 
     def set_lr_scheduler(self, scheduler: LRScheduler) -> None:
+        """Take the learning rate from ``scheduler`` from now on."""
         self._learning_rate = scheduler
 
     def step(self) -> None:
         """Update each parameter that has a gradient."""
-        token = current_policy.set(None)  # an update is never narrowed
+        token = current_policy.set(None)  # mixed precision never applies to an update
         try:
             with no_grad():
                 for group in self._param_groups:
@@ -84,12 +94,16 @@ class Optimizer:
         self.step()
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
+        """Set the gradients of all parameters to zeros, or to ``None`` if ``set_to_zero``
+        is false.
+        """
         for parameter in self._parameter_list:
             parameter.clear_gradient(set_to_zero)
 
     clear_gradients = clear_grad
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Like ``clear_grad``, but by default the gradients become ``None``."""
         self.clear_grad(not set_to_none)
 
     def _set_grad_clip(self, grad_clip: Any) -> None:
@@ -99,13 +113,14 @@ class Optimizer:
     _grad_clip = property(lambda self: self._param_groups[0]["grad_clip"], _set_grad_clip)
 
     def state_dict(self) -> dict[str, Any]:
+        """The state needed to resume training, such as moments and the scheduler's state."""
         saved = state.under_paddles_names(self._state, self._parameter_list)
         if isinstance(self._learning_rate, LRScheduler):
             saved["LR_Scheduler"] = self._learning_rate.state_dict()
         return saved
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """The parameters may have other names than when they were saved."""
+        """Restore a saved state. The parameters may have other names than when it was saved."""
         restored = state.restored(state_dict, self._parameter_list, self._slots())
         if isinstance(self._learning_rate, LRScheduler) and "LR_Scheduler" in state_dict:
             self._learning_rate.set_state_dict(state_dict["LR_Scheduler"])
@@ -194,7 +209,7 @@ def is_sparse(parameter: Tensor) -> bool:
 
 
 def with_decay(parameter: Tensor, weight: Tensor, grad: Tensor, decay: Any) -> Tensor:
-    """A parameter's own regularizer wins over the optimizer's."""
+    """The gradient with weight decay. A parameter's own regularizer overrides the optimizer's."""
     if not (regularizer := vars(parameter).get("regularizer") or as_regularizer(decay)):
         return grad
     decayed = parameter if parameter.dtype is grad.dtype else weight

@@ -7,9 +7,14 @@ from paddle_ref.dispatch.hints import inner_steps
 from paddle_ref.eager.tensor import Tensor
 from paddle_ref.optimizer.base import Optimizer, is_sparse, with_decay
 from paddle_ref.optimizer.groups import Group
+from paddle_ref.regularizer import L1Decay
 
 
 class SGD(Optimizer):
+    """Stochastic gradient descent: each step subtracts ``learning_rate * grad`` from a
+    parameter.
+    """
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -30,6 +35,8 @@ class SGD(Optimizer):
 
 
 class Momentum(Optimizer):
+    """Gradient descent along a velocity, which each step sets to ``momentum * velocity + grad``."""
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -55,10 +62,12 @@ class Momentum(Optimizer):
     def _update(
         self, parameter: Tensor, weight: Tensor, grad: Tensor, rate: float, group: Group
     ) -> None:
-        with inner_steps():  # Paddle's kernel does both
+        with inner_steps():  # Paddle's kernel does this, and it also adds an L2 decay
             grad = grad.astype(weight.dtype)
             grad = grad if group["rescale_grad"] == 1 else grad.scale(group["rescale_grad"])
-            grad = with_decay(parameter, weight, grad, group["weight_decay"])
+        decay = vars(parameter).get("regularizer") or group["weight_decay"]
+        with inner_steps(not isinstance(decay, L1Decay)):
+            grad = with_decay(parameter, weight, grad, decay)
         attrs = {"mu": float(group["momentum"]), "use_nesterov": group["use_nesterov"]}
         tensors = parameter, weight, grad, self._slot(parameter, "velocity", weight)
         self._launch("momentum", *tensors, sparse=is_sparse(parameter), learning_rate=rate, **attrs)

@@ -7,7 +7,7 @@ from typing import Any
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, InvalidType
 from paddle_ref.eager.tensor import Tensor
-from paddle_ref.regularizer import L2Decay
+from paddle_ref.regularizer import L1Decay, L2Decay
 
 Group = dict[str, Any]
 
@@ -50,8 +50,8 @@ def impose(op: str, group: Group, on_regularizers: bool) -> None:
             own["regularizer"] = regularizer
 
 
-def as_regularizer(weight_decay: Any) -> L2Decay | None:
-    if weight_decay is None or isinstance(weight_decay, L2Decay):
+def as_regularizer(weight_decay: Any) -> L1Decay | L2Decay | None:
+    if weight_decay is None or isinstance(weight_decay, L1Decay | L2Decay):
         return weight_decay
     return L2Decay(checks.number("The optimizer", "weight_decay", weight_decay))
 

@@ -1,15 +1,29 @@
 """``paddle.optimizer.lr``: learning rates that change as ``step`` is called."""
 
 import bisect
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument, Unimplemented
-from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 
-__all__ = ["CosineAnnealingDecay", "LRScheduler", "LinearWarmup", "PiecewiseDecay", "StepDecay"]
+__all__ = [
+    "CosineAnnealingDecay",
+    "ExponentialDecay",
+    "LRScheduler",
+    "LambdaDecay",
+    "LinearWarmup",
+    "MultiStepDecay",
+    "NoamDecay",
+    "OneCycleLR",
+    "PiecewiseDecay",
+    "PolynomialDecay",
+    "ReduceOnPlateau",
+    "StepDecay",
+]
 
 
 class LRScheduler:
@@ -33,6 +47,9 @@ class LRScheduler:
     def step(self, epoch: int | None = None) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         self.last_lr = self.get_lr()
+        self._announce()
+
+    def _announce(self) -> None:
         if self.verbose:
             print(f"Epoch {self.last_epoch}: {type(self).__name__} gives the rate {self.last_lr}.")
 
@@ -54,6 +71,8 @@ class LRScheduler:
 
 
 class PiecewiseDecay(LRScheduler):
+    """Starts at ``values[0]``, and moves to the next value at each epoch in ``boundaries``."""
+
     def __init__(
         self,
         boundaries: Sequence[int],
@@ -72,6 +91,8 @@ class PiecewiseDecay(LRScheduler):
 
 
 class StepDecay(LRScheduler):
+    """Multiplies the learning rate by ``gamma`` once every ``step_size`` epochs."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -80,16 +101,220 @@ class StepDecay(LRScheduler):
         last_epoch: int = -1,
         verbose: bool = False,
     ) -> None:
-        if gamma >= 1:
-            raise InvalidArgument(f"StepDecay: gamma must be below 1, but it is {gamma}.")
-        self.step_size, self.gamma = checks.positive("StepDecay", "step_size", step_size), gamma
+        self.step_size = checks.positive("StepDecay", "step_size", step_size)
+        self.gamma = _below_one("StepDecay", "gamma", gamma)
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
         return self.base_lr * self.gamma ** (self.last_epoch // self.step_size)
 
 
+class MultiStepDecay(LRScheduler):
+    """Multiplies the rate by ``gamma`` at each of the ``milestones``."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        milestones: Sequence[int],
+        gamma: float = 0.1,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        if any(later <= earlier for earlier, later in itertools.pairwise(milestones)):
+            raise InvalidArgument(f"MultiStepDecay: the milestones {milestones} must rise.")
+        self.milestones, self.gamma = milestones, _below_one("MultiStepDecay", "gamma", gamma)
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        return self.base_lr * self.gamma ** bisect.bisect_right(self.milestones, self.last_epoch)
+
+
+class ExponentialDecay(LRScheduler):
+    """Multiplies the rate by ``gamma`` at every step."""
+
+    def __init__(
+        self, learning_rate: float, gamma: float, last_epoch: int = -1, verbose: bool = False
+    ) -> None:
+        self.gamma = _below_one("ExponentialDecay", "gamma", gamma)
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        return self.base_lr * self.gamma**self.last_epoch
+
+
+class PolynomialDecay(LRScheduler):
+    """Falls to ``end_lr`` in ``decay_steps``. With ``cycle``, it then rises and falls again."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        decay_steps: int,
+        end_lr: float = 0.0001,
+        power: float = 1.0,
+        cycle: bool = False,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.decay_steps = checks.positive("PolynomialDecay", "decay_steps", decay_steps)
+        self.end_lr, self.power, self.cycle = end_lr, power, cycle
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        cycles = max(math.ceil(self.last_epoch / self.decay_steps), 1) if self.cycle else 1
+        left = max(1 - self.last_epoch / (self.decay_steps * cycles), 0)
+        return self.end_lr + (self.base_lr - self.end_lr) * left**self.power
+
+
+class NoamDecay(LRScheduler):
+    """The Transformer's schedule: a linear warm-up, then a decay by the inverse square root."""
+
+    def __init__(
+        self,
+        d_model: int,
+        warmup_steps: int,
+        learning_rate: float = 1.0,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.d_model, self.warmup_steps = (
+            checks.positive("NoamDecay", "d_model", d_model),
+            warmup_steps,
+        )
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        share = min(max(self.last_epoch, 1) ** -0.5, self.last_epoch * self.warmup_steps**-1.5)
+        return self.base_lr * self.d_model**-0.5 * share
+
+
+class LambdaDecay(LRScheduler):
+    """Multiplies the first rate by what your function gives for the number of the step."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        lr_lambda: Callable[[int], float],
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.lr_lambda = lr_lambda
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        return self.base_lr * self.lr_lambda(self.last_epoch)
+
+
+class OneCycleLR(LRScheduler):
+    """Rises to ``max_learning_rate``, and then falls to ``end_learning_rate``."""
+
+    def __init__(
+        self,
+        max_learning_rate: float,
+        total_steps: int,
+        divide_factor: float = 25.0,
+        end_learning_rate: float = 0.0001,
+        phase_pct: float = 0.3,
+        anneal_strategy: str = "cos",
+        three_phase: bool = False,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        op, start = "OneCycleLR", max_learning_rate / divide_factor
+        self.total_steps = checks.positive(op, "total_steps", total_steps)
+        self.anneal_strategy = checks.one_of(
+            op, "anneal_strategy", anneal_strategy, ["cos", "linear"]
+        )
+        if not 0 <= phase_pct <= 1 or (three_phase and phase_pct >= 0.5):
+            raise InvalidArgument(
+                f"{op}: phase_pct, {phase_pct}, leaves no steps for the last fall."
+            )
+        # The steps at which the phases begin and end, with the rates there.
+        self.corners = [(0.0, start), (phase_pct * total_steps - 1, max_learning_rate)]
+        self.corners += [(2 * phase_pct * total_steps - 2, start)] * three_phase
+        self.corners += [(total_steps - 1, end_learning_rate)]
+        super().__init__(start, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        if self.last_epoch > self.total_steps:
+            raise InvalidArgument(f"OneCycleLR: it has only {self.total_steps} steps.")
+        phases = [(a, b) for a, b in itertools.pairwise(self.corners) if a[0] < b[0]]
+        phases = phases or [((0, self.base_lr), (1, self.corners[-1][1]))]
+        (begin, first), (end, last) = next(
+            (p for p in phases if self.last_epoch <= p[1][0]), phases[-1]
+        )
+        done = (self.last_epoch - begin) / (end - begin)
+        share = (1 - math.cos(math.pi * done)) / 2 if self.anneal_strategy == "cos" else done
+        return first + (last - first) * share
+
+
+class ReduceOnPlateau(LRScheduler):
+    """Multiplies the rate by ``factor`` when the number given to ``step`` stops improving."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        mode: str = "min",
+        factor: float = 0.1,
+        patience: int = 10,
+        threshold: float = 1e-4,
+        threshold_mode: str = "rel",
+        cooldown: int = 0,
+        min_lr: float = 0,
+        epsilon: float = 1e-8,
+        verbose: bool = False,
+    ) -> None:
+        op = "ReduceOnPlateau"
+        self.mode = checks.one_of(op, "mode", mode.lower(), ["min", "max"])
+        self.threshold_mode = checks.one_of(
+            op, "threshold_mode", threshold_mode.lower(), ["rel", "abs"]
+        )
+        self.factor, self.patience, self.cooldown = (
+            _below_one(op, "factor", factor),
+            patience,
+            cooldown,
+        )
+        self.threshold, self.min_lr, self.epsilon, self.verbose = (
+            threshold,
+            min_lr,
+            epsilon,
+            verbose,
+        )
+        self.base_lr = self.last_lr = float(checks.number(op, "learning_rate", learning_rate))
+        self.last_epoch = self.cooldown_counter = self.num_bad_epochs = 0
+        self.best: float | None = None
+
+    def state_keys(self) -> None:
+        self.keys = ["cooldown_counter", "best", "num_bad_epochs", "last_epoch", "last_lr"]
+
+    def step(self, metrics: Any, epoch: int | None = None) -> None:  # type: ignore[override]
+        """Take the latest loss, or another number that says how well the model does."""
+        value = checks.number("ReduceOnPlateau", "metrics", metrics)
+        self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
+        if self.cooldown_counter > 0:
+            self.cooldown_counter -= 1
+            return
+        self.num_bad_epochs += 1
+        if self._is_best(value):
+            self.best, self.num_bad_epochs = value, 0
+        if self.num_bad_epochs > self.patience:
+            self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
+            if (
+                self.last_lr - (lower := max(self.last_lr * self.factor, self.min_lr))
+                > self.epsilon
+            ):
+                self.last_lr = lower
+                self._announce()
+
+    def _is_best(self, value: float) -> bool:
+        if self.best is None:
+            return True
+        margin = self.threshold * (self.best if self.threshold_mode == "rel" else 1)
+        return value < self.best - margin if self.mode == "min" else value > self.best + margin
+
+
 class CosineAnnealingDecay(LRScheduler):
+    """Lowers the learning rate to ``eta_min`` in ``T_max`` epochs, along half a cosine wave."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -102,12 +327,12 @@ class CosineAnnealingDecay(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def step(self, epoch: int | None = None) -> None:
-        if epoch is not None:  # a jump has no last rate to go on from
+        if epoch is not None:  # after a jump, the previous epoch's rate must be computed
             self.last_lr = self.eta_min + (self.base_lr - self.eta_min) * self._share(epoch - 1)
         super().step(epoch)
 
     def get_lr(self) -> float:
-        """As in Paddle, each rate follows from the last, so a change to that carries on."""
+        """As in Paddle, each rate is computed from the previous one, so a change to it persists."""
         if self.last_epoch == 0:
             return self.base_lr
         before, now = self._share(self.last_epoch - 1), self._share(self.last_epoch)
@@ -120,7 +345,7 @@ class CosineAnnealingDecay(LRScheduler):
 
 
 class LinearWarmup(LRScheduler):
-    """A straight rise, and then ``learning_rate``, which is a number or another scheduler."""
+    """A linear warm-up, and then ``learning_rate``, which is a number or another scheduler."""
 
     def __init__(
         self,
@@ -158,6 +383,12 @@ class LinearWarmup(LRScheduler):
             self.learning_rate.set_state_dict(state_dict["LinearWarmup_LR"])
 
     set_dict = set_state_dict
+
+
+def _below_one(op: str, name: str, factor: float) -> float:
+    if factor >= 1:
+        raise InvalidArgument(f"{op}: {name} must be below 1, but it is {factor}.")
+    return factor
 
 
 __getattr__ = _missing_names(globals())

@@ -14,8 +14,10 @@ from paddle_ref.optimizer import owners
 State = dict[Tensor, dict[str, Tensor]]
 MASTER = "fp32_master"
 ORDER = "parameter_names"  # saved only if the other keys cannot say whose state they hold
+_ADAMS = ("moment1", "moment2", "moment2_max", "beta1_pow_acc", "beta2_pow_acc")
 _KEY = re.compile(
-    rf"(.+?)(?:_{MASTER}_\d+)?_(velocity|moment1|moment2|moment2_max|beta[12]_pow_acc)_\d+"
+    rf"(.+?)(?:_{MASTER}_\d+)?_"
+    r"(velocity|moment1|moment2|moment2_max|beta[12]_pow_acc|momentum|mean_square|mean_grad)_\d+"
 )
 
 
@@ -55,8 +57,9 @@ def restored(saved: Mapping[str, Any], parameters: Sequence[Tensor], slots: Sequ
     for owner, parameter in owners.matched(shapes, parameters, saved.get(ORDER, ())).items():
         has_master = MASTER in by_owner[owner]
         for slot, value in by_owner[owner].items():
-            # Adam's state is always wide; a velocity is only beside a master weight.
-            is_wide = parameter.dtype in HALVES and (has_master or slot != "velocity")
+            # Adam's state is never in low precision. A velocity is float32 too if there is a master
+            # weight.
+            is_wide = parameter.dtype in HALVES and (has_master or slot in _ADAMS)
             with inner_steps():
                 tensor = to_tensor(value, float32 if is_wide else parameter.dtype, parameter.place)
             if tensor.shape != ([1] if "pow" in slot else parameter.shape):

@@ -41,7 +41,8 @@ def _load() -> ctypes.CDLL | str:
     mkl.cblas_sgemm_compute.argtypes = [*[c_int64] * 6, *matrix, *matrix, c_float, *matrix]
     if sys.platform != "win32":  # a forked child would wait for OpenMP threads that it lacks
         os.register_at_fork(after_in_child=lambda: mkl.MKL_Set_Num_Threads(1))
-        # The forking thread may have a count of its own, which wins. threadpoolctl sets one.
+        # The forking thread may have its own thread count, which takes priority. threadpoolctl sets
+        # one.
         os.register_at_fork(after_in_child=lambda: mkl.MKL_Set_Num_Threads_Local(1))
     return mkl
 

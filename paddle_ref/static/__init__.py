@@ -5,6 +5,7 @@ from typing import Any
 from paddle_ref.core.dtype import as_dtype
 from paddle_ref.core.errors import MissingAPI
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing import stand_ins
 from paddle_ref.static import amp, nn
 
 __all__ = ["InputSpec", "amp", "nn"]
@@ -36,6 +37,8 @@ class InputSpec:
 
 
 def __getattr__(name: str) -> Any:
+    if (found := stand_ins.find("paddle.static", name)) is not stand_ins.ABSENT:
+        return found
     raise MissingAPI(
         f"paddle_ref does not implement paddle.static.{name}: it runs eager code only."
     )

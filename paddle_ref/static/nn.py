@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddle_ref.core.errors import InvalidArgument, InvalidType, Mismatch
-from paddle_ref.core.errors import missing_names as _missing_names
 from paddle_ref.core.nests import mapped
 from paddle_ref.eager import tracing
 from paddle_ref.eager.apply import apply_inner
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 
 __all__ = ["cond", "while_loop"]
 

@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +22,7 @@ def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
             yield stream
         return
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.part")
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = draft.open(**how)
@@ -36,6 +36,13 @@ def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_writable(path: Path) -> None:
+    """Refuse now what ``replacing`` would refuse after a long run. The file stays as it is."""
+    if path.is_dir() or path.is_file() or not path.exists():
+        with suppress(InterruptedError), replacing(path):
+            raise InterruptedError
 
 
 def remove_parts(folder: Path) -> None:

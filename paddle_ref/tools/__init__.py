@@ -1,1 +1,1 @@
-"""Commands and the site: what is built on top of the runtime."""
+"""The command-line tools and the documentation site, which are built on top of the runtime."""

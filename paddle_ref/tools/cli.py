@@ -56,6 +56,8 @@ def run(
     device: Annotated[str | None, Option(help="Wins over the script's own set_device.")] = None,
     module: Annotated[bool, Option("-m", help="SCRIPT is a module's name.")] = False,
     report: Annotated[Path | None, Option(help="Save the report as JSON.")] = None,
+    html: Annotated[Path | None, Option(help="Save the report as one web page.")] = None,
+    engine: Annotated[str, Option(help="paddle runs the script on real Paddle.")] = "paddle_ref",
     trace: Annotated[Path | None, Option(help="Save a timeline for Perfetto.")] = None,
     max_steps: Annotated[int | None, Option(min=1, help="Stop after N optimizer steps.")] = None,
 ) -> None:
@@ -63,9 +65,23 @@ def run(
     from paddle_ref.tools.run import command
     from paddle_ref.tools.run.script import Script
 
-    raise Exit(
-        command.run(Script(script, module, arguments or []), device, report, trace, max_steps)
-    )
+    chosen, files = Script(script, module, arguments or []), command.Files(report, html, trace)
+    raise Exit(command.run(chosen, engine, device, files, max_steps))
+
+
+@app.command()
+def capture(
+    device: Annotated[str, Option(help="A device of real Paddle, such as paddle:mlu:0.")],
+    name: Annotated[str, Option(help="What the emulated card is to be called.")],
+    out: Annotated[Path, Option(help="The profile to write.")],
+    memory: Annotated[
+        int | None, Option(min=1, max=2**30, help="The card's MiB, if Paddle cannot tell.")
+    ] = None,
+) -> None:
+    """Write a real install's kernel list into a profile, from which any machine emulates it."""
+    from paddle_ref.tools import capture
+
+    print(capture.capture(device, name, out, memory))
 
 
 def main() -> None:

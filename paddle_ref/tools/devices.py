@@ -12,7 +12,7 @@ from paddle_ref.tools.tables import table
 def describe() -> str:
     backends = plain_backends()
     default = os.environ.get("PADDLE_REF_DEVICE", "")
-    if default.strip().lower().partition(":")[0] in FAMILIES:  # too slow to open unasked
+    if default.strip().lower().partition(":")[0] in FAMILIES:  # slow to open, so only on request
         name = parse_place(default).device
         backends[name] = BACKENDS[name]
     rows: list[list[object]] = [["cpu", "real", "host", "-", "-"]]

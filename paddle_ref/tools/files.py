@@ -1,4 +1,4 @@
-"""Reading text and replacing folders, so that nothing is misread or lost."""
+"""Reading text files and replacing folders, so that nothing is misread or lost."""
 
 import math
 import os
@@ -28,12 +28,12 @@ def decoded(path: Path) -> tuple[str, str]:
 
 
 def read_text(path: Path) -> str:
-    """Text as editors really save it, on Chinese Windows too."""
+    """Read a text file in any encoding that editors commonly use, including GBK."""
     return decoded(path)[0]
 
 
 def normalized(path: Path) -> bytes:
-    """A file's content. Text has no BOM, and has Unix line endings."""
+    """A file's content. For a text file, without a BOM and with Unix line endings."""
     is_text = path.suffix in (".md", ".po", ".py", ".rst", ".svg", ".txt")
     return read_text(path).encode() if is_text else path.read_bytes()
 

@@ -1,4 +1,4 @@
-"""The option ``--shape``, with which ``audit`` and ``diff`` are told the sizes of an input."""
+"""The option ``--shape``, which gives ``audit`` and ``diff`` the shape of an input."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ _SIZES = re.compile(rf"\s*\[?{_SIZE}([,x]{_SIZE})*\]?\s*")
 
 
 def given_shapes(texts: Iterable[str], graph: Graph) -> dict[str, tuple[int, ...]]:
-    """Read ``x=1,3,8``, ``x=1x3x8`` or ``x=[1, 3, 8]``, and hold each against the model."""
+    """Read ``x=1,3,8``, ``x=1x3x8`` or ``x=[1, 3, 8]``, and check each against the model."""
     shapes = {}
     for text in texts:
         name, _, sizes = text.rpartition("=")
@@ -27,7 +27,9 @@ def given_shapes(texts: Iterable[str], graph: Graph) -> dict[str, tuple[int, ...
 
 
 def input_named(name: str | None, graph: Graph, how: str) -> str:
-    """The only input needs no name. ``how`` says how to name one of several."""
+    """Find an input by name. If the model has only one, the name may be left out. ``how`` is the
+    hint for the error message.
+    """
     if name is None and len(graph.inputs) == 1:
         return graph.inputs[0]
     if name is None:

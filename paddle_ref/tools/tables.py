@@ -1,8 +1,28 @@
 """Plain-text tables. They are never cut to the terminal's width, so that they can be searched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len
+
+from paddle_ref.core.errors import printable
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[Any]]
+
+
+def as_plain_text(sections: Iterable[str | Table]) -> str:
+    """Paragraphs and tables, one below the other. A table without rows is left out."""
+    parts = []
+    for section in sections:
+        if isinstance(section, str):
+            parts.append("\n".join(map(printable, section.split("\n"))))
+        elif section.rows:
+            rows = [[c if type(c) is int else printable(str(c)) for c in r] for r in section.rows]
+            parts.append(table(section.header, rows))
+    return "\n\n".join(parts)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -5,7 +5,7 @@ import pytest
 from support import events, fallbacks
 
 import paddle_ref as paddle
-from paddle_ref.backends.kernel_lists import DATES, newer_than_list
+from paddle_ref.backends.kernel_lists import DATES, kernel_list
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.hints import inner_steps
 
@@ -172,7 +172,7 @@ def test_a_kernel_that_is_newer_than_the_list_is_not_known(
 def test_the_newer_kernels_are_counted_from_the_installed_paddle(oracle):
     registered = oracle.base.core._get_registered_phi_kernels("all")
     assert DATES["mlu370"][1] == oracle.__version__, "run tests/newer_kernels.py again"
-    assert newer_than_list("xpu-kl3") < newer_than_list("xpu-kl2") < registered.keys()
+    assert kernel_list("xpu-kl3").newer < kernel_list("xpu-kl2").newer < registered.keys()
 
 
 def test_each_result_of_a_view_shares_the_cards_memory(device):

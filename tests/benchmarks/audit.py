@@ -11,7 +11,7 @@ import paddle_ref as paddle
 
 CASES = {
     "one card": ["--device", "xpu"],
-    "all four cards": [],
+    "all five cards": [],
     "one card, with the drawing": ["--device", "xpu", "--html", "audit.html"],
 }
 

@@ -1,12 +1,13 @@
-"""Recurrent layers beside real Paddle, PyTorch and ONNX Runtime.
+"""Recurrent layers beside real Paddle, PyTorch, ONNX Runtime and OpenVINO.
 
     python tests/benchmarks/recurrent.py [--quick] [--save FOLDER]
 
-It needs the `benchmark` and `docs` extras, and an idle machine.
+It needs the `benchmark` extra, and an idle machine.
 """
 
 import argparse
 import csv
+import functools
 import json
 import os
 import subprocess
@@ -18,12 +19,20 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from recurrent_peers import Problem, Size, with_onnxruntime, with_paddle_api, with_torch
+from recurrent_peers import (
+    Problem,
+    Size,
+    with_onnxruntime,
+    with_openvino,
+    with_paddle_api,
+    with_torch,
+)
 from timing import best_times, cpu_name
 
 import paddle_ref
 
-PEERS = ("paddle", "torch", "onnxruntime")
+PEERS = ("paddle", "torch", "onnxruntime", "openvino")
+INT8 = ("ours int8", "onnxruntime int8")
 TASKS = ("inference", "training")
 FIRST_CALL = """
 import time, paddle_ref as paddle
@@ -55,6 +64,7 @@ def measure(size, task, threads):
     }
     if not training:
         calls["onnxruntime"] = with_onnxruntime(problem, threads)
+        calls["openvino"] = with_openvino(problem, threads)
     # Inference gives the output. Training gives a weight, whose change is what has to agree.
     start = problem.weights[1] if training else 0
     results = {name: np.asarray(call()) - start for name, call in calls.items()}
@@ -62,10 +72,19 @@ def measure(size, task, threads):
         allowed = 1e-4 * np.abs(result).max() + np.spacing(np.abs(start).max(), dtype="f4")
         if not np.abs(result - results["ours"]).max() <= allowed:
             sys.exit(f"{name} disagrees on {size}, {task}.")
+    errors = {}
+    if not training:
+        hint = functools.partial(paddle_ref.kernel_hint, arithmetic="int8")
+        calls["ours int8"] = with_paddle_api(paddle_ref, problem, training, hint)
+        if size.cell == "LSTM":  # ONNX Runtime has no GRU in int8
+            calls["onnxruntime int8"] = with_onnxruntime(problem, threads, in_int8=True)
+        for name in calls.keys() & INT8:
+            gap = np.abs(np.asarray(calls[name]()) - results["ours"]).max()
+            errors[f"error of {name}"] = float(gap / np.abs(results["ours"]).max())
     slow = {"paddle": calls.pop("paddle")}
     # The peers' idle threads spin for a while, and would take a core from whoever comes next.
-    pause = 0.06 if threads > 1 else 0
-    times = best_times(calls, 0.025, 7, pause) | best_times(slow, 0.05, 2, pause)
+    pause = 0.05 if threads > 1 else 0
+    times = best_times(calls, 0.02, 5, pause) | best_times(slow, 0.02, 1, pause) | errors
     return {"threads": threads, "task": task, **size._asdict(), "flops": problem.flops, **times}
 
 
@@ -118,6 +137,20 @@ def summarize(rows):
             print(f"  two threads over one   {geometric_mean(gains):.2f}")
 
 
+def summarize_int8(rows):
+    rows = [row for row in rows if "ours int8" in row]
+    lstm = [row for row in rows if "onnxruntime int8" in row]
+    print("int8:")
+    for title, peer, chosen in [
+        ("over our float32", "ours", rows),
+        ("LSTM over ONNX Runtime's int8", "onnxruntime int8", lstm),
+        ("the same, batches up to 4", "onnxruntime int8", [r for r in lstm if r["batch"] <= 4]),
+    ]:
+        print(f"  {title:<31}{geometric_mean(r[peer] / r['ours int8'] for r in chosen):.2f}")
+    for name in INT8:
+        print(f"  largest error of {name}: {max(row[f'error of {name}'] for row in lstm):.2%}")
+
+
 def first_calls():
     with tempfile.TemporaryDirectory() as cache:
         for state in ("cold", "warm"):
@@ -144,40 +177,19 @@ def growth():
 
 
 def save(rows, folder):
-    import matplotlib.pyplot as plt
-
     with (folder / "recurrent.csv").open("w", newline="") as file:
-        columns = ["threads", "task", *Size._fields, "ours", *PEERS]
+        columns = ["threads", "task", *Size._fields, "ours", *PEERS, *INT8]
         table = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")
         table.writeheader()
         table.writerows(
             {k: f"{v:.4g}" if type(v) is float else v for k, v in r.items()} for r in rows
         )
-    for task in TASKS:
-        figure, axes = plt.subplots(1, 2, figsize=(8, 3), sharey=True, layout="constrained")
-        for cell, plot in zip(("LSTM", "GRU"), axes, strict=True):
-            chosen = [row for row in rows if (row["task"], row["cell"]) == (task, cell)]
-            for rank, hidden in enumerate(sorted({row["hidden"] for row in chosen})):
-                for threads, marker in ((1, "o"), (2, "^")):
-                    points = [r for r in chosen if (r["hidden"], r["threads"]) == (hidden, threads)]
-                    xs = [row["batch"] * 1.2 ** (rank - 1.5) for row in points]
-                    label = f"H = {hidden}" if threads == 1 else None
-                    plot.plot(xs, [*map(over_fastest, points)], f"C{rank}{marker}", label=label)
-            plot.axhline(1, color="grey", linewidth=0.8)
-            plot.set(title=cell, xscale="log", yscale="log", xlabel="B")
-            plot.minorticks_off()
-            plot.set_xticks([1, 4, 16, 64], [1, 4, 16, 64])
-        low, high = axes[0].get_ylim()
-        ticks = [tick for tick in (0.5, 0.75, 1, 1.5, 2, 3, 5, 10) if low < tick < high]
-        axes[0].set_yticks(ticks, [f"{tick}×" for tick in ticks])
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right upper")
-        figure.savefig(folder / f"recurrent_{task}.png", dpi=110)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one hidden size only")
-    parser.add_argument("--save", type=Path, help="a folder for the times in seconds, and plots")
+    parser.add_argument("--save", type=Path, help="a folder for the times in seconds")
     parser.add_argument("--worker", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.worker:
@@ -190,6 +202,7 @@ def main():
         output = in_child(arguments, OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
         rows += [json.loads(line) for line in output.splitlines() if line.startswith("{")]
     summarize(rows)
+    summarize_int8(rows)
     first_calls()
     growth()
     if options.save:

@@ -3,9 +3,12 @@
 Each function returns a call that does one inference or one whole training step.
 """
 
+import contextlib
+import tempfile
 from typing import NamedTuple
 
 import numpy as np
+from timing import compiled_by_openvino
 
 NAMES = ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0")
 LEARNING_RATE = 0.01
@@ -36,7 +39,7 @@ class Problem:
         self.flops = 4 * rows * hidden * int(self.lengths.sum())
 
 
-def with_paddle_api(paddle, problem, training):
+def with_paddle_api(paddle, problem, training, hint=contextlib.nullcontext):
     layer = getattr(paddle.nn, problem.size.cell)(problem.size.hidden, problem.size.hidden)
     for name, weight in zip(NAMES, problem.weights, strict=True):
         getattr(layer, name).set_value(weight)
@@ -46,7 +49,7 @@ def with_paddle_api(paddle, problem, training):
     layer.train() if training else layer.eval()
 
     def infer():
-        with paddle.no_grad():
+        with paddle.no_grad(), hint():
             return layer(x, sequence_length=lengths)[0]
 
     def train():
@@ -84,8 +87,7 @@ def with_torch(problem, training):
     return train if training else torch.inference_mode()(forward)
 
 
-def with_onnxruntime(problem, threads):
-    import onnxruntime
+def _as_onnx(problem):
     from onnx import TensorProto, helper, numpy_helper
 
     size = problem.size
@@ -99,10 +101,33 @@ def with_onnxruntime(problem, threads):
     graph = helper.make_graph(
         [helper.make_node(size.cell, ["X", *constants], ["Y"], hidden_size=size.hidden, **options)],
         size.cell,
-        *([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in "XY"),
+        [helper.make_tensor_value_info("X", TensorProto.FLOAT, problem.x.swapaxes(0, 1).shape)],
+        [
+            helper.make_tensor_value_info(
+                "Y", TensorProto.FLOAT, [size.steps, 1, size.batch, size.hidden]
+            )
+        ],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+
+
+def with_openvino(problem, threads):
+    run = compiled_by_openvino(_as_onnx(problem).SerializeToString(), threads)
+    x = np.ascontiguousarray(problem.x.swapaxes(0, 1))
+    return lambda: run(x)[:, 0].swapaxes(0, 1)
+
+
+def with_onnxruntime(problem, threads, in_int8=False):
+    import onnx
+    import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
+
+    model = _as_onnx(problem)
+    with tempfile.TemporaryDirectory() as folder:
+        if in_int8:
+            quantize_dynamic(model, f"{folder}/int8.onnx")
+            model = onnx.load(f"{folder}/int8.onnx")
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model.SerializeToString(), settings)

@@ -51,3 +51,18 @@ def cpu_name():
         re.findall(r"(?:model name|cpu family)\s*: (.*)", info.read_text()) if info.exists() else []
     )
     return f"{fields[1]}, family {fields[0]}" if len(fields) > 1 else platform.machine()
+
+
+def compiled_by_openvino(model, threads, shape=None):
+    """A function from an array to an array, in float32. ``model`` is a path, or ONNX's bytes."""
+    sys.modules.setdefault("openvino_telemetry", None)  # so that nothing is sent anywhere
+    import openvino
+
+    core = openvino.Core()
+    read = core.read_model(model)
+    if shape:
+        read.reshape(list(shape))
+    settings = {"INFERENCE_NUM_THREADS": int(threads), "INFERENCE_PRECISION_HINT": "f32"}
+    settings |= {"NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
+    request = core.compile_model(read, "CPU", settings).create_infer_request()
+    return lambda array: request.infer([array], share_inputs=True)[0]

@@ -1,4 +1,4 @@
-"""Training speed and memory, beside real Paddle, on one thread. Run it with no arguments.
+"""Training speed and memory, beside PyTorch and real Paddle. Run it with no arguments.
 
 Each measurement has a process of its own, so that its peak memory is its own.
 """
@@ -42,6 +42,16 @@ def resnet_step(framework, device):
     return {"seconds": seconds, "mib": peak_mib()}
 
 
+def beside_torch(name):
+    """Both take turns in one process."""
+    import training_peers
+
+    steps = {who: build() for who, build in training_peers.STEPS[name].items()}
+    for step in steps.values():
+        step()
+    return best_times(steps, seconds=0.01, rounds=5, pause=0.2)
+
+
 def long_list(folder):
     """The clock starts before the trainer is imported, and stops after its first step."""
     started, marks = time.perf_counter(), []
@@ -74,6 +84,11 @@ def write_long_list(folder):
 
 
 def main():
+    for name in ("ResNet-50", "Transformer encoder"):
+        for threads in (1, 2):
+            ours, torch = measured(__file__, "beside_torch", name, threads=threads).values()
+            times = f"ours {ours:.2f} s, PyTorch {torch:.2f} s; speed {torch / ours:.2f}"
+            print(f"A step of {name}, {threads} threads: {times}", flush=True)
     print(f"{cpu_name()}. A ResNet-50 training step at batch {BATCH}, on one thread:")
     steps = {}
     for title, framework, device, library in [
@@ -89,12 +104,12 @@ def main():
         print(
             f"  {title:15}{step['seconds']:7.2f} s{step['mib']:7,.0f} MiB at the peak", flush=True
         )
-    ours, theirs, plain = steps["cpu"], steps["Paddle"], steps["cpu, plain"]
+    ours, theirs = steps["cpu"], steps["Paddle"]
     print(f"Speed over Paddle's: {theirs['seconds'] / ours['seconds']:.2f} (target: at least 2)")
     print(f"Memory over Paddle's: {ours['mib'] / theirs['mib']:.2f} (target: at most 1.5)")
     for card in ("mlu (emulated)", "xpu (emulated)"):
-        cost = steps[card]["seconds"] / plain["seconds"]
-        print(f"Time on {card} over cpu, plain: {cost:.2f} (target: at most 1.5)")
+        cost = steps[card]["seconds"] / ours["seconds"]
+        print(f"Time on {card} over cpu: {cost:.2f} (target: at most 1.5)")
 
     with tempfile.TemporaryDirectory() as folder:
         launcher = [
@@ -116,7 +131,9 @@ def main():
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        measure = {"resnet_step": resnet_step, "long_list": long_list}[sys.argv[1]]
+        measure = {each.__name__: each for each in (resnet_step, beside_torch, long_list)}[
+            sys.argv[1]
+        ]
         print(json.dumps(measure(*sys.argv[2:])))
     else:
         main()

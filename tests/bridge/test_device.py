@@ -172,7 +172,7 @@ def test_a_forked_child_leaves_the_line_alone(bridge):
 
 def test_nothing_changes_for_those_who_do_not_name_it(bridge):
     assert "paddle" not in str(paddle.device.get_available_device())
-    assert paddle.device.get_all_custom_device_type() == ["mlu"]
+    assert paddle.device.get_all_custom_device_type() == ["mlu", "npu"]
     assert "paddle:cpu" not in describe()
     loaded = "import sys, paddle_ref; paddle_ref.ones([1]); print([*sys.modules])"
     assert "paddle_ref.bridge." not in python("-c", loaded).stdout

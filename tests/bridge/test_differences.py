@@ -48,6 +48,19 @@ EXAMPLES = {
     "rounds the factor": lambda: leaf([0.25], "float16") * 65536,
     "in bfloat16": lambda: F.interpolate(image(4, 4, 5, 7, dtype="bfloat16"), None, 8, "bicubic"),
     "mean of integers": lambda: leaf([2**24 + 1], "int64").mean(),
+    "constants in float32": lambda: F.selu(image(9, dtype="float64")),
+    "1 / p in float32": lambda: paddle.linalg.norm(image(9, dtype="float64"), 3, 0),
+    "a factor is zero": lambda: leaf([0.0, 2.0]).prod(),
+    "Without a weight": lambda: F.group_norm(image(2, 4, 3, 3), 2) * image(2, 4, 3, 3),
+    "widens an aligned box": lambda: paddle.vision.ops.roi_align(
+        image(1, 1, 4, 4), paddle.to_tensor([[1.0, 1, 1.3, 1.3]]), leaf([1], "int32"), 2
+    ),
+    "a list of variances": lambda: paddle.vision.ops.box_coder(
+        paddle.to_tensor([[0, 0, 4, 4]], "float64"),
+        [0.1, 0.1, 0.2, 0.2],
+        paddle.ones([1, 1, 4], "float64"),
+        "decode_center_size",
+    ),
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 from support import events, fallbacks, python
 
 import paddle_ref as paddle
-from paddle_ref.backends import emulated
+from paddle_ref.backends.kernel_lists import kernel_list
 from paddle_ref.dispatch.devices import parse_place
 from paddle_ref.dispatch.hints import NO_HINT
 from paddle_ref.dispatch.registry import OPS
@@ -49,7 +49,7 @@ os._exit(0)  # Paddle can hang while it takes a plug-in's predictor down
 
 @pytest.fixture(autouse=True)
 def the_toys_list(monkeypatch):
-    monkeypatch.setattr(emulated, "kernel_list", lambda _: dict.fromkeys(LISTED, ("float32",)))
+    monkeypatch.setattr(kernel_list("mlu370"), "dtypes", dict.fromkeys(LISTED, ("float32",)))
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +124,7 @@ def test_the_predictor_places_each_op_as_paddles_does(model, lowered):
 
 
 def test_and_so_does_audit(model, lowered):
-    ops = audit_on(read_program(f"{model}.json"), parse_place("mlu"), {}, "mlu").ops
+    ops = audit_on(model, read_program(f"{model}.json"), parse_place("mlu"), {}, "mlu").ops
     placed = sorted((op.node.op, op.place.device == "cpu") for op in ops)
     assert (placed, sum(len(op.copies) for op in ops)) == lowered
     assert {op.node.op for op in ops if op.fallback} == {"tanh", "transpose", "slice"}

@@ -48,3 +48,30 @@ def test_the_wrapper_leaves_no_trace_in_a_checkpoint():
     assert model(paddle.ones([1, 2])).tolist() == other(paddle.ones([1, 2])).tolist()
     model.eval()
     assert not net.training
+
+
+def test_sync_batch_norm_equals_one_batch_norm_on_the_joined_batch(launch, with_mpi, oracle):
+    """The workers have batches of different sizes."""
+    done = launch("--mlus=0,1", SCRIPTS / "synchronized.py")
+    assert done.returncode == 0, done
+    parts = [dict(np.load(launch.folder / f"part{rank}.npz")) for rank in range(2)]
+    x = oracle.to_tensor(np.concatenate([part["x"] for part in parts]), stop_gradient=False)
+    layer = oracle.nn.BatchNorm2D(3)
+    (out := layer(x)).exp().sum().backward()
+    expected = {"out": out, "x_grad": x.grad, "weight": layer.weight.grad, "mean": layer._mean}
+    actual = {name: np.concatenate([part[name] for part in parts]) for name in ("out", "x_grad")}
+    actual |= {"weight": parts[0]["weight"] + parts[1]["weight"], "mean": parts[1]["mean"]}
+    assert_same_results(actual, {name: each.numpy() for name, each in expected.items()}, 1e-5)
+
+
+def test_a_model_fits_on_two_workers(launch, with_mpi):
+    launch.write("""
+        data = paddle.io.TensorDataset([paddle.arange(8.0)[:, None], paddle.ones([8, 1])])
+        model = paddle.Model(paddle.nn.Linear(1, 1))
+        model.prepare(paddle.optimizer.SGD(0.01, model.parameters()), paddle.nn.MSELoss())
+        model.fit(data, batch_size=2, log_freq=1)
+        Path(f"weight{rank}").write_text(repr(model.network.weight.item()))
+    """)
+    done = launch("--nproc_per_node=2", "job.py")
+    assert "step 2/2" in done.stdout, done
+    assert (launch.folder / "weight0").read_text() == (launch.folder / "weight1").read_text()

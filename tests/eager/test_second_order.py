@@ -13,6 +13,10 @@ from paddle_ref.tools.conform.case import Floats, weights
 from paddle_ref.tools.conform.cases import BEYOND_PADDLE, CASES
 
 F = paddle.nn.functional
+FIRST_ORDER_ONLY = {
+    *("rnn", "cumprod", "svdvals", "put_along_axis", "warpctc"),
+    *("grid_sample", "deformable_conv", "roi_align"),
+}
 DIFFERENTIABLE = [c for c in (*CASES, *BEYOND_PADDLE) if any(type(i) is Floats for i in c.inputs)]
 
 
@@ -32,8 +36,8 @@ def test_second_derivatives_equal_differences_of_the_first(case):
     arrays, random = case.arrays("float64"), np.random.default_rng(3)
     with events() as seen:
         _, plain = slopes(case, arrays)
-    if "rnn_grad" in {event.op for event in seen}:
-        with pytest.raises(NotImplementedError, match="not implemented for rnn"):
+    if refused := FIRST_ORDER_ONLY & {event.op for event in seen}:
+        with pytest.raises(NotImplementedError, match=f"not implemented for {refused.pop()}"):
             slopes(case, arrays, create_graph=True)
         return
     inputs, recorded = slopes(case, arrays, create_graph=True)

@@ -233,7 +233,7 @@ def ints(*values):
         (lambda: F.conv2d(ones(1, 2, 4, 4), ones(1, 3, 1, 1)), ValueError, "2 channels"),
         (lambda: F.conv2d(ones(1, 1, 2, 2), ones(1, 1, 3, 3)), ValueError, "does not fit"),
         (lambda: paddle.text.viterbi_decode(ones(1, 2, 3), ones(3, 3), ints(5)), ValueError, "5"),
-        (lambda: paddle.nn.Transformer, AttributeError, "not implement paddle.nn.Transformer"),
+        (lambda: paddle.nn.Fold, AttributeError, "not implement paddle.nn.Fold"),
         (lambda: ones(1).reshap, AttributeError, "Tensor.reshap. Did you mean 'reshape'"),
     ],
 )

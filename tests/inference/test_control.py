@@ -37,9 +37,14 @@ SETTINGS = {
 
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
-    """Paddle exports in a process of its own: after other tests, its translation may crash."""
+    """Paddle 3.3.1 crashes or raises at random when it exports these, in about one run of eight.
+
+    So it exports in a process of its own, and a new process goes on where a failed one stopped.
+    """
     folder = tmp_path_factory.mktemp("control")
-    done = python(control_programs.__file__, folder)
+    for _ in range(8):
+        if (done := python(control_programs.__file__, folder)).returncode == 0:
+            break
     assert done.returncode == 0, done.stderr
     return lambda name: folder / f"{name}.json"
 
@@ -106,7 +111,7 @@ def test_reading_past_the_end_of_an_array(models):
 @pytest.mark.parametrize("name", ["nested", "greedy_decoding", "cell_over_time"])
 def test_audit_names_the_fallbacks_that_a_run_has(name, models, capsys, monkeypatch):
     monkeypatch.setenv("XPU_BLACK_LIST", "matmul,fc")
-    assert audit(models(name), ["xpu"], [], True, None) == 1
+    assert audit([models(name)], ["xpu"], [], True, None) == 1
     report, ran = json.loads(capsys.readouterr().out), set()
 
     def note(event):
@@ -121,7 +126,7 @@ def test_audit_names_the_fallbacks_that_a_run_has(name, models, capsys, monkeypa
 
 
 def test_audit_draws_the_ops_of_blocks(models, tmp_path):
-    audit(models("branch"), ["mlu"], [], False, tmp_path / "a.html")
+    audit([models("branch")], ["mlu"], [], False, tmp_path / "a.html")
     assert all(f">{op}</text>" in (tmp_path / "a.html").read_text() for op in ("if", "tanh"))
 
 

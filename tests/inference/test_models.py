@@ -158,10 +158,14 @@ def test_no_shape_is_read_back_from_the_card(ocr_models):
 
 
 @FORMATS
-def test_control_flow_is_read_and_all_unsupported_ops_are_listed(suffix, export, oracle):
+def test_control_flow_is_read_and_all_unsupported_ops_are_listed(
+    suffix, export, oracle, monkeypatch
+):
     model = PADDLE_2 / "branching.pdmodel"
     if suffix == ".json":
         model = export(lambda: layer_programs.branching_model(oracle), layer_programs.SPECS)
+    monkeypatch.delitem(OPS, "atan")  # as if we lacked it
+    monkeypatch.delitem(CALLS, "atan")
     graph = load_model(*find_model(model))
     inner = [node for node in walk(graph.nodes) if "inside while" in node.source]
     products = [graph.types[node.outputs[0]] for node in inner if node.op == "matmul"]
@@ -173,7 +177,8 @@ def test_control_flow_is_read_and_all_unsupported_ops_are_listed(suffix, export,
 
 def test_an_op_knows_its_layer(sequence_model):
     sources = [node.source for node in read_program(sequence_model).nodes if node.op == "softmax"]
-    assert sources[0].startswith("TransformerEncoderLayer/MultiHeadAttention, op ")
+    # Paddle numbers a layer's name if an earlier test has exported one of its kind.
+    assert re.match(r"TransformerEncoderLayer(_\d+)?/MultiHeadAttention(_\d+)?, op ", sources[0])
 
 
 def test_every_op_has_a_kernel_of_its_name():

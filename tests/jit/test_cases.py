@@ -19,7 +19,7 @@ REFUSED = {
     r"batch_norm.*'training': True(?!, 'use_global)|dropout.*1e-30": "behaves as in training",
     r"^(LSTM|GRU|SimpleRNN)": "the host reads the values",  # the case loads its inputs as weights
     r"^write to a (reshaped view|column|transposed view|row)": "through another view",
-    r"SGD|Momentum|Adam|AMSGrad|Nesterov|^clipped": "cannot call backward",
+    r"SGD|Momentum|Adam|AMSGrad|Nesterov|RMSProp|^clipped": "cannot call backward",
     r"^exported arange_v2": "cannot be exported",
 }
 

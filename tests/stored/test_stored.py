@@ -11,7 +11,7 @@ from support import cli
 
 import paddle_ref as paddle
 from paddle_ref import nn
-from paddle_ref.tools.run.report import as_text
+from paddle_ref.tools.run.text import as_text
 from paddle_ref.tools.trainer import checkpoints
 
 HERE = Path(__file__).parent

@@ -54,7 +54,7 @@ def model(tmp_path_factory):
 @pytest.fixture
 def audit(capsys):
     def run(model, *devices, shapes=(), html=None, as_json=True):
-        status = command.audit(model, devices, shapes, as_json, html)
+        status = command.audit([model], devices, shapes, as_json, html)
         out = capsys.readouterr().out
         return status, json.loads(out) if as_json else out
 
@@ -119,7 +119,9 @@ def test_the_command_needs_no_weights_and_sets_the_status(tmp_path):
     (tmp_path / "m.pdiparams").unlink()
     fine = cli("audit", tmp_path, "--device", "xpu")
     assert (fine.returncode, fine.stderr) == (0, "")
-    assert re.search(r"emulated R200.*\n2 ops, 0 fallbacks, 1 rounded", fine.stdout)
+    assert re.search(
+        r"emulated R200.*Runs entirely(.*\n)+2 ops, 0 fallbacks, 1 rounded", fine.stdout
+    )
     banned = cli("audit", tmp_path / "m", "--device", "xpu:1", "--json", XPU_BLACK_LIST="matmul")
     report = json.loads(banned.stdout)
     assert (banned.returncode, report["device"], report["emulated"]) == (1, "xpu:1", True)
@@ -138,7 +140,7 @@ def test_cards_side_by_side(model, audit, monkeypatch):
     assert re.search(r"\nrnn +float32 +ok +1 on the host +ok", text)
     assert "of unknown size. Give the inputs' shapes with --shape." in text
     assert "cannot run" not in text
-    assert len(audit(model)[1]["audits"]) == 4
+    assert len(audit(model)[1]["audits"]) == 5
 
 
 def test_a_setting_that_stops_the_rounding(model, audit, monkeypatch):
@@ -150,7 +152,7 @@ def test_a_setting_that_stops_the_rounding(model, audit, monkeypatch):
 def test_ops_that_we_cannot_run(suffix, tmp_path, oracle, audit):
     class Exotic(oracle.nn.Layer):
         def forward(self, x):
-            x = oracle.nn.functional.pixel_shuffle(x, 2)
+            x = oracle.nn.functional.temporal_shift(x, 2)
             if suffix == ".json" and x.sum() < 0:  # Paddle 3.3 exports no branch in the old format
                 return x + 1
             return oracle.digamma(x)
@@ -160,8 +162,8 @@ def test_ops_that_we_cannot_run(suffix, tmp_path, oracle, audit):
     rows = {row["op"]: row for row in report["ops"]}
     assert status == 1 and [op for op in rows if rows[op]["fallback"]] == ["digamma"]
     assert (rows["digamma"]["bytes_to_host"], rows["digamma"]["bytes_to_card"]) == (72 * 4, 0)
-    assert (rows["pixel_shuffle"]["place"], rows["pixel_shuffle"]["library"]) == ("xpu:0", None)
-    assert "cannot run them: digamma, pixel_shuffle" in " ".join(report["caveats"])
+    assert (rows["temporal_shift"]["place"], rows["temporal_shift"]["library"]) == ("xpu:0", None)
+    assert "cannot run them: digamma, temporal_shift" in " ".join(report["caveats"])
 
 
 def test_names_stay_text(tmp_path, audit):
@@ -191,7 +193,7 @@ def test_names_stay_text(tmp_path, audit):
 def test_bad_options(options, message, model):
     html = options.get("html") and model.with_suffix(options["html"])
     with pytest.raises(Error, match=message):
-        command.audit(model, options.get("devices", []), options.get("shapes", []), False, html)
+        command.audit([model], options.get("devices", []), options.get("shapes", []), False, html)
 
 
 def test_a_damaged_program_gets_an_answer_or_an_error(model, audit, tmp_path, monkeypatch):

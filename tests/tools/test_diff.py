@@ -479,3 +479,58 @@ def test_mixed_precision_raises_no_alarm(device, model, dtype, level, monkeypatc
     report = watched(device, program)
     assert report["first"] is None
     assert {"conv2d_grad", "adamw"} <= {each["op"] for each in report["ops"]}
+
+
+@pytest.mark.parametrize(
+    ("last_line", "headline"),
+    [("(x - 2).log()", "log makes a NaN"), ("1 / 0", "The run failed, so the check is incomplete")],
+)
+def test_a_nan_or_a_failed_run_is_the_headline(last_line, headline, tmp_path):
+    (tmp_path / "s.py").write_text(f"import paddle\nx = paddle.ones([2]).tanh()\n{last_line}")
+    done = cli("diff", "--device", "mlu", "--out", ".", "s.py", cwd=tmp_path)
+    for text in (done.stdout, (tmp_path / "report.html").read_text()):
+        assert headline in text and "No call that was checked differs" not in text
+        assert (last_line in text) == ("NaN" in headline)
+
+
+def test_the_plot_labels_the_op_of_the_headline(faulty):
+    def program():
+        for value in (1.0, 2.0):
+            x = paddle.to_tensor([value])
+            x.tanh()  # only its second call is wrong, so the later line comes first
+            paddle.to_tensor([2.0]).tanh()  # the headline's line
+
+    report = watched(faulty("tanh", lambda results: [results[0] + (results[0] > 0.9)]), program)
+    labels = re.findall(r">(tanh, [^<]*)</text>", as_html(report))
+    assert labels == ["tanh, " + line_of("the headline's line")]
+    assert report["first"]["code"].startswith("paddle.to_tensor([2.0]).tanh()")
+
+
+def test_a_clean_rerun_removes_the_old_reproducer(tmp_path):
+    (tmp_path / "s.py").write_text(SPOILT)
+    (folder := tmp_path / "diff_report").mkdir()
+    (folder / "notes.py").write_text("mine")
+    cli("diff", "--device", "xpu", "s.py", cwd=tmp_path)
+    assert (folder / "precision_matmul.py").exists()
+    assert (
+        cli("diff", "--device", "xpu", "s.py", cwd=tmp_path, XPU_PADDLE_FC_FLOAT="1").returncode
+        == 0
+    )
+    assert sorted(p.name for p in folder.glob("[!.]*")) == [
+        "notes.py",
+        "report.html",
+        "report.json",
+    ]
+
+
+@pytest.mark.parametrize("number", [2, 9])
+def test_later_findings_and_a_nan_outlive_a_signal(number, tmp_path):
+    more = "model(paddle.to_tensor(x))\npaddle.to_tensor([-1.0]).log()\n"
+    (tmp_path / "s.py").write_text(f"{SPOILT}{more}import os; os.kill(os.getpid(), {number})\n1")
+    cli("diff", "--device", "xpu", "s.py", cwd=tmp_path)
+    report = json.loads((tmp_path / "diff_report/report.json").read_text())
+    assert [each["op"] for each in (report["first"], *report["others"], *report["nonfinite"])] == [
+        "matmul",
+        "matmul",
+        "log",
+    ]

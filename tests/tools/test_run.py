@@ -52,6 +52,7 @@ def test_fallbacks_are_counted_with_bytes_reason_and_line(run):
         **{"op": "tanh", "dtype": "float32", "place": "cpu", "library": "plain", "calls": 10},
         **{"fallback": "black-listed by XPU_BLACK_LIST", "source": "脚 本.py:4"},
         **{"bytes_to_host": 40960, "bytes_to_card": 40960, "not_known": None, "rounding": None},
+        "cure": "take it out of XPU_BLACK_LIST",
     }
     assert (report["format"], report["device"], report["emulated"]) == (1, "xpu:0", True)
     assert (report["copies"]["count"], report["copies"]["bytes"]) == (20, 81920)
@@ -114,10 +115,10 @@ def test_the_last_line_says_if_the_script_was_cut_short(run, ending, outcome):
 @pytest.mark.parametrize(
     "line, name",
     [
-        ("import paddle; paddle.nn.Transformer(8)", "paddle.nn.Transformer"),
+        ("import paddle; paddle.nn.AvgPool3D(8)", "paddle.nn.AvgPool3D"),
         ("import paddle.audio", "paddle.audio"),
         ("import paddle.text.datasets", "paddle.text.datasets"),
-        ("from paddle.nn import Transformer", "paddle.nn.Transformer"),
+        ("from paddle.nn import AvgPool3D", "paddle.nn.AvgPool3D"),
         ("from paddle import fluid", "paddle.fluid"),
     ],
 )
@@ -197,7 +198,7 @@ def test_a_module_runs_with_its_arguments(tmp_path):
         (["run", "--trace", ".", "a.py"], "it is a folder"),
         (["run", "--report", "a.py/r.json", "a.py"], "Cannot write"),
         (["gallery", "frist_model"], "Did you mean 'first_model'"),
-        (["gallery", "--device", "npu"], "Choices: cpu, mlu, xpu"),
+        (["gallery", "--device", "gcu"], "Choices: cpu, mlu, xpu"),
     ],
 )
 def test_bad_usage_gets_one_line_before_anything_runs(arguments, message, tmp_path):

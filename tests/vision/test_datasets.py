@@ -136,6 +136,11 @@ def test_cifar_batches_of_python_2_and_3_load(tmp_path, pickled):
     np.testing.assert_array_equal(np.asarray(image).transpose(2, 0, 1).ravel(), PIXELS[0])
 
 
+def test_cifar100_has_the_fine_labels(tmp_path):
+    batch = {b"data": BATCH[b"data"][:1], b"fine_labels": [99], b"coarse_labels": [19]}
+    assert datasets.Cifar100(write_cifar(tmp_path, test=pickle.dumps(batch)), "test")[0][1] == 99
+
+
 def test_a_cifar_batch_cannot_run_code(tmp_path):
     class MakesFolder:
         def __reduce__(self):

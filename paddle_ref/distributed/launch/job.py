@@ -86,7 +86,7 @@ def _watch(job: Job) -> int:
             return INTERRUPTED
     if job.interrupts:
         return INTERRUPTED
-    if job.endings:  # with status 0, but MPI stopped the others, since it had not said goodbye
+    if job.endings:  # with status 0, but without finalizing MPI, which stopped the others
         return _report_failure(job.endings[0])
     _say("the job was stopped from outside, or could not start.\n" + "\n".join(job.mpi_output))
     return 1

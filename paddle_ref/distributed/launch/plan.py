@@ -5,12 +5,11 @@ import re
 import socket
 from collections.abc import Sequence
 
+from paddle_ref.backends.emulated import EmulatedBackend
 from paddle_ref.core.errors import InvalidArgument
 from paddle_ref.dispatch.devices import BACKENDS, current_place, load_plugins
 
 FIRST_PORT = 6070  # Paddle's. An endpoint is only a name here: MPI makes its own connections.
-_SELECTED = {"mlu": "FLAGS_selected_mlus", "xpu": "FLAGS_selected_xpus"}
-_VISIBLE = {"mlu": "MLU_VISIBLE_DEVICES", "xpu": "XPU_VISIBLE_DEVICES"}
 
 
 def hosts(ips: str | None) -> list[str]:
@@ -46,11 +45,15 @@ def workers(
     ]
 
 
+def _emulated() -> dict[str, EmulatedBackend]:
+    return {name: each for name, each in BACKENDS.items() if isinstance(each, EmulatedBackend)}
+
+
 def _default_kind() -> str:
     """Real Paddle is built for one kind of card. We have several, so the environment must say."""
     if os.environ.get("PADDLE_REF_DEVICE", "").strip():
         return current_place().device
-    hinted = [k for k, name in _VISIBLE.items() if name in os.environ and BACKENDS[k].cards()]
+    hinted = [k for k, b in _emulated().items() if b.visible_variable in os.environ and b.cards()]
     return hinted[0] if len(hinted) == 1 else "cpu"
 
 
@@ -59,7 +62,7 @@ def _selection(kind: str, physical: list[str] | None) -> dict[str, list[int]]:
     if kind != "cpu":
         return {kind: _logical_ids(kind, physical)}
     cards, errors = {}, []
-    for each in _SELECTED:
+    for each in _emulated():
         try:
             cards[each] = _logical_ids(each, physical)
         except InvalidArgument as error:
@@ -73,7 +76,7 @@ def _logical_ids(kind: str, physical: list[str] | None) -> list[int]:
     visible = [str(card.physical_id) for card in BACKENDS[kind].cards()]
     hidden = [card for card in physical or [] if card not in visible]
     if hidden or not visible:
-        variable = _VISIBLE.get(kind, "")
+        variable = getattr(BACKENDS[kind], "visible_variable", "")
         cause = f" ({variable})" if variable in os.environ else ""
         raise InvalidArgument(
             f"There is no {' '.join([kind, 'card', *hidden[:1]])}. "
@@ -105,8 +108,8 @@ def _card_variables(
     variables = {"PADDLE_REF_DEVICE": "cpu"}
     for each, ids in cards.items():
         own = ids if per_host == 1 else [ids[rank % per_host % len(ids)]]
-        if each in _SELECTED:
-            variables[_SELECTED[each]] = ",".join(map(str, own))
+        if backend := _emulated().get(each):
+            variables[backend.selected_variable] = ",".join(map(str, own))
         if each == kind:
             variables["PADDLE_REF_DEVICE"] = f"{kind}:{own[0]}"
     return variables

@@ -38,6 +38,7 @@ _FINAL_ACTIVATIONS = (
 
 
 def add(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
+    """``x + alpha * y`` for each element, with broadcasting."""
     y = y if alpha == 1 else y * alpha
     if type(y) is not Tensor and _is_tensor_and_number(x, y):
         return _scale(x, 1, y)
@@ -45,6 +46,7 @@ def add(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
 
 
 def subtract(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Tensor:
+    """``x - alpha * y`` for each element, with broadcasting."""
     y = y if alpha == 1 else y * alpha
     if _is_tensor_and_number(x, y):
         return _scale(x, 1, -y)
@@ -54,6 +56,7 @@ def subtract(x: Any, y: Any, name: str | None = None, *, alpha: float = 1) -> Te
 
 
 def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """``x * y`` for each element, with broadcasting."""
     if _is_tensor_and_number(x, y):
         return _scale(x, y, 0)
     return _binary("multiply", x, y)
@@ -67,37 +70,43 @@ def divide(x: Any, y: Any, name: str | None = None, *, rounding_mode: str | None
         return _binary("trunc_divide", x, y)
     if isinstance(x, Tensor) and _is_scalar(y):
         return apply("div_scale", as_float(x), scale=y)
-    if is_number(x) or is_number(y):  # first to floats, where any number fits
+    if is_number(x) or is_number(y):  # convert to floats first, so that any number fits
         x, y = (as_float(each) if isinstance(each, Tensor) else each for each in (x, y))
     return apply("divide", *map(as_float, operands("divide", *unwrapped(x, y))))
 
 
 def floor_divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """``x // y`` for each element: the quotient, rounded towards minus infinity."""
     if isinstance(x, Tensor) and isinstance(y, Tensor) and 0 in (x.ndim, y.ndim):
-        dtype = promote(x.dtype, y.dtype)  # as in Paddle, here a 0-d tensor is no mere number
+        dtype = promote(x.dtype, y.dtype)  # as in Paddle, here a 0-d tensor's dtype counts too
         x, y = as_type(x, dtype), as_type(y, dtype)
     return _binary("floor_divide", x, y)
 
 
 def remainder(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """``x % y`` for each element. As in Python, the result has the sign of ``y``."""
     return _binary("remainder", x, y)
 
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """``x ** y`` for each element, with broadcasting."""
     if isinstance(x, Tensor) and is_number(y) and not is_outside(y, x):
         return apply("pow", as_type(x, with_number(x.dtype, y)), y=y)
     return _binary("elementwise_pow", x, y)
 
 
 def maximum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The larger of ``x`` and ``y`` for each element, with broadcasting."""
     return apply("maximum", *operands("maximum", x, y))
 
 
 def minimum(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The smaller of ``x`` and ``y`` for each element, with broadcasting."""
     return apply("minimum", *operands("minimum", x, y))
 
 
 def neg(x: Tensor, name: str | None = None) -> Tensor:
+    """``-x`` for each element."""
     return scale(x, -1)
 
 
@@ -114,14 +123,15 @@ def scale(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    for number in filter(is_number, (scale, bias)):  # negating is no mistake, even in uint8
+    """``x * scale + bias``, or ``(x + bias) * scale`` if ``bias_after_scale`` is false."""
+    for number in filter(is_number, (scale, bias)):  # -1 is allowed even in uint8, to negate
         checks.storable("scale", 1 if number == -1 else number, checks.tensor("scale", x).dtype)
     out = apply("scale", x, scale=scale, bias=bias, bias_after_scale=bias_after_scale)
     return activated(out, act)
 
 
 def activated(x: Tensor, act: str | None) -> Tensor:
-    """Some of Paddle's older functions take the name of an activation to end with."""
+    """Apply the activation named ``act``, which some of Paddle's older functions accept."""
     if act is None:
         return x
     op = checks.one_of("act", "activation", act.replace("hard_", "hard"), _FINAL_ACTIVATIONS)
@@ -129,7 +139,7 @@ def activated(x: Tensor, act: str | None) -> Tensor:
 
 
 def _is_scalar(value: Any) -> bool:
-    """What Paddle passes to a kernel as an attribute. Of other numbers it makes tensors."""
+    """Whether Paddle passes this number to a kernel as an attribute. Others become tensors."""
     return type(value) in (int, float, np.int64, np.float64)
 
 
@@ -171,6 +181,7 @@ def _scale(x: Tensor, factor: float, bias: float) -> Tensor:
 
 
 def clip(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -> Tensor:
+    """Limit each element to the range from ``min`` to ``max``. Either bound may be left out."""
     for bound in (min, max):
         is_float = isinstance(bound, Tensor | np.ndarray) and "float" in bound.dtype.name
         if bound is not None:
@@ -180,6 +191,9 @@ def clip(x: Tensor, min: Any = None, max: Any = None, name: str | None = None) -
 
 
 def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = None) -> Any:
+    """Take each element from ``x`` where ``condition`` is true, and from ``y`` elsewhere. Without
+    ``x`` and ``y``, return the indices of the true elements, one tensor for each axis.
+    """
     checks.tensor("where", condition)
     if x is None and y is None:
         return nonzero(condition, as_tuple=True)
@@ -189,7 +203,7 @@ def where(condition: Tensor, x: Any = None, y: Any = None, name: str | None = No
     if is_number(x) and is_number(y):
         x = to_tensor(x, place=condition.place)
     dtypes = {float32 if type(each) is float else getattr(each, "dtype", None) for each in (x, y)}
-    if float32 in dtypes and dtypes & {*HALVES}:  # in this op, even a number widens a tensor
+    if float32 in dtypes and dtypes & {*HALVES}:  # here even a Python float promotes to float32
         x, y = (each.astype(float32) if isinstance(each, Tensor) else each for each in (x, y))
     with inner_steps():
         x, y = operands("where", x, y)
@@ -203,59 +217,66 @@ def matmul(
     transpose_y: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """The matrix product over the last two axes. Any axes before them are broadcast."""
     if transpose_x or transpose_y:
         return apply("matmul", x, y, transpose_x=transpose_x, transpose_y=transpose_y)
     return apply("matmul", x, y)
 
 
 def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
+    """The matrix product ``input @ mat2``."""
     return matmul(input, mat2)
 
 
 def bmm(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """One matrix product for each sample: ``[batch, m, k]`` times ``[batch, k, n]``."""
     return apply("bmm", x, y)
 
 
 def dot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The sum of the products of two vectors, or of each pair of rows."""
     return apply("dot", *operands("dot", checks.tensor("dot", x), checks.tensor("dot", y)))
 
 
 def exp(x: Tensor, name: str | None = None) -> Tensor:
-    return _of_any_number("exp", x)
+    """``e ** x`` for each element."""
+    return of_any_number("exp", x)
 
 
 def log(x: Tensor, name: str | None = None) -> Tensor:
-    return _of_any_number("log", x)
+    """The natural logarithm of each element."""
+    return of_any_number("log", x)
 
 
-def _of_any_number(op: str, x: Tensor) -> Tensor:
+def of_any_number(op: str, x: Tensor) -> Tensor:
     """These kernels take wide integers as they are, and give float32."""
     is_taken = checks.tensor(op, x).dtype in (int32, int64) and dtype_or_default(None) is float32
     return apply(op, x if is_taken else as_float(x))
 
 
-def _unary(op: str, floats_only: bool) -> Callable[..., Tensor]:
+def _unary(op: str, result: str, floats_only: bool = False) -> Callable[..., Tensor]:
     def function(x: Tensor, name: str | None = None) -> Tensor:
         return apply(op, as_float(checks.tensor(op, x)) if floats_only else x)
 
     function.__name__ = function.__qualname__ = op
+    function.__doc__ = f"For each element, {result}."
     return function
 
 
-abs = _unary("abs", floats_only=False)
-square = _unary("square", floats_only=False)
-relu = _unary("relu", floats_only=False)
-floor = _unary("floor", floats_only=False)
-ceil = _unary("ceil", floats_only=False)
-sign = _unary("sign", floats_only=False)
-isfinite = _unary("isfinite", floats_only=False)
-isinf = _unary("isinf", floats_only=False)
-isnan = _unary("isnan", floats_only=False)
-rsqrt = _unary("rsqrt", floats_only=True)
-cos = _unary("cos", floats_only=True)
-sigmoid = _unary("sigmoid", floats_only=True)
-sin = _unary("sin", floats_only=True)
-erf = _unary("erf", floats_only=True)
-sqrt = _unary("sqrt", floats_only=True)
-tanh = _unary("tanh", floats_only=True)
-reciprocal = _unary("reciprocal", floats_only=True)
+abs = _unary("abs", "its absolute value")
+square = _unary("square", "its square")
+relu = _unary("relu", "the element if it is positive, and otherwise 0")
+floor = _unary("floor", "the largest whole number that is not above it")
+ceil = _unary("ceil", "the smallest whole number that is not below it")
+sign = _unary("sign", "-1 if it is negative, 1 if it is positive, and otherwise 0")
+isfinite = _unary("isfinite", "whether it is neither infinite nor NaN")
+isinf = _unary("isinf", "whether it is infinite")
+isnan = _unary("isnan", "whether it is NaN")
+rsqrt = _unary("rsqrt", "``1 / sqrt(x)``", floats_only=True)
+cos = _unary("cos", "its cosine", floats_only=True)
+sigmoid = _unary("sigmoid", "``1 / (1 + exp(-x))``", floats_only=True)
+sin = _unary("sin", "its sine", floats_only=True)
+erf = _unary("erf", "the error function", floats_only=True)
+sqrt = _unary("sqrt", "its square root", floats_only=True)
+tanh = _unary("tanh", "its hyperbolic tangent", floats_only=True)
+reciprocal = _unary("reciprocal", "``1 / x``", floats_only=True)

@@ -1,6 +1,7 @@
 """Making tensors, and copying them to another dtype or place."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,9 @@ def tensors_in(data: Any) -> list[Tensor]:
 
 
 def _with_arrays(data: Any) -> np.ndarray:
-    """Lists that hold tensors, in the dtype of those. A number can only raise its kind."""
+    """Convert lists that contain tensors, using the tensors' dtype. A plain number changes that
+    dtype only if its kind is higher, in the order bool, int, float.
+    """
     dtype = functools.reduce(promote, (tensor.dtype for tensor in tensors_in(data)))
 
     def listed(member: Any) -> Any:
@@ -99,21 +102,33 @@ def _as_array(data: Any, dtype: Any) -> np.ndarray:
     array, is_numpys = numbers_of("to_tensor", data), isinstance(data, np.ndarray | np.generic)
     if dtype is None and array.dtype == np.float64 and not (is_numpys or tensors_in(data)):
         dtype = dtype_or_default(None)
+    if dtype is None and array.dtype == np.intp and _starts_with_python_int(data):
+        dtype = "int64"  # NumPy's own choice is int32 on a 32-bit platform, such as a browser
     with np.errstate(all="ignore"):
         return array.astype(as_dtype(array.dtype if dtype is None else dtype).numpy, copy=False)
 
 
+def _starts_with_python_int(data: Any) -> bool:
+    while isinstance(data, Sequence) and len(data):
+        data = data[0]
+    return isinstance(data, int)
+
+
 def full(shape: Any, fill_value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor of this shape in which every element is ``fill_value``."""
+    fill_value = float(fill_value) if isinstance(fill_value, str) else fill_value  # such as "-inf"
     is_bool = isinstance(fill_value, bool) or "bool" in str(getattr(fill_value, "dtype", ""))
     dtype = bool_ if dtype is None and is_bool else dtype_or_default(dtype)
     return create("full", shape=shape, value=fill_value, dtype=dtype)
 
 
 def zeros(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor of this shape in which every element is 0."""
     return full(_checked_sizes("zeros", shape), 0, dtype)
 
 
 def ones(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor of this shape in which every element is 1."""
     return full(_checked_sizes("ones", shape), 1, dtype)
 
 
@@ -124,26 +139,38 @@ def _checked_sizes(op: str, shape: Any) -> Any:
 
 
 def empty(shape: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    """Paddle leaves the values undefined; here they are zero."""
+    """A new tensor of this shape. Paddle leaves the values undefined; here they are zero."""
     return create("empty", shape=shape, dtype=dtype_or_default(dtype))
 
 
+def empty_like(x: Tensor, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor with the shape of ``x``, for you to fill with values."""
+    x = checks.tensor("empty_like", x)
+    return create("empty", x.place, shape=x.shape, dtype=x.dtype if dtype is None else dtype)
+
+
 def full_like(x: Tensor, fill_value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor of ``fill_value``, with the shape of ``x`` and by default its dtype."""
     dtype = checks.tensor("full_like", x).dtype if dtype is None else dtype
     return apply("full_like", x, value=fill_value, dtype=dtype)
 
 
 def zeros_like(x: Tensor, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor of zeros, with the shape of ``x`` and by default its dtype."""
     return full_like(x, 0, dtype)
 
 
 def ones_like(x: Tensor, dtype: Any = None, name: str | None = None) -> Tensor:
+    """A new tensor of ones, with the shape of ``x`` and by default its dtype."""
     return full_like(x, 1, dtype)
 
 
 def arange(
     start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None, name: str | None = None
 ) -> Tensor:
+    """The numbers from ``start`` up to but not including ``end``, in steps of ``step``. If only one
+    bound is given, it is the end, and the numbers start at 0.
+    """
     bounds = (0, start, step) if end is None else (start, end, step)
     is_whole = not any("float" in str(getattr(each, "dtype", each.__class__)) for each in bounds)
     dtype = int64 if dtype is None and is_whole else dtype_or_default(dtype)
@@ -152,13 +179,14 @@ def arange(
 
 
 def linspace(start: Any, stop: Any, num: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """``num`` numbers at equal distances, from ``start`` up to and including ``stop``."""
     dtype = dtype_or_default(dtype)
     start, stop, number = _bound(start, dtype), _bound(stop, dtype), _bound(num, int32)
     return create("linspace", start=start, stop=stop, number=number, dtype=dtype)
 
 
 def _bound(number: Any, dtype: DType) -> Any:
-    """Paddle makes a host tensor of each bound. We do too, where that loses nothing."""
+    """Paddle turns each bound into a CPU tensor. We do too, unless that would change its value."""
     is_kept = type(number) in (int, float) and dtype in (float32, float64)
     is_kept |= type(number) is int and dtype.kind == "int" and holds(dtype, number)
     return create("full", CPU, shape=[1], value=number, dtype=dtype) if is_kept else number
@@ -167,6 +195,7 @@ def _bound(number: Any, dtype: DType) -> Any:
 def eye(
     num_rows: Any, num_columns: Any = None, dtype: Any = None, name: str | None = None
 ) -> Tensor:
+    """A matrix with ones on its main diagonal and zeros elsewhere. By default it is square."""
     rows, columns = _checked_sizes(
         "eye", [num_rows, num_rows if num_columns is None else num_columns]
     )
@@ -174,16 +203,23 @@ def eye(
 
 
 def shape(input: Tensor) -> Tensor:
-    """As in Paddle, it stays on the host."""
+    """The shape of a tensor, as a tensor. As in Paddle, the result stays on the CPU."""
     return apply("shape64", input)
 
 
 def numel(x: Tensor, name: str | None = None) -> Tensor:
+    """The number of elements of ``x``, as a tensor."""
     return apply("numel", x)
 
 
 def is_tensor(x: Any) -> bool:
+    """Whether ``x`` is a ``Tensor``."""
     return isinstance(x, Tensor)
+
+
+def is_floating_point(x: Tensor) -> bool:
+    """Whether the dtype of ``x`` is one of the floats."""
+    return checks.tensor("is_floating_point", x).dtype.kind == "float"
 
 
 def clone(x: Tensor, name: str | None = None) -> Tensor:
@@ -192,6 +228,7 @@ def clone(x: Tensor, name: str | None = None) -> Tensor:
 
 
 def cast(x: Tensor, dtype: Any) -> Tensor:
+    """The values of ``x``, converted to ``dtype``."""
     return apply("cast", x, dtype=dtype)
 
 
@@ -221,7 +258,8 @@ def to(
     non_blocking: Any = None,
     copy: bool = False,
 ) -> Tensor:
-    """``x`` on a device, in a dtype, or both; another tensor stands for both of its own.
+    """``x`` on another device, in another dtype, or both. Given a tensor as the target, it uses
+    that tensor's device and dtype.
 
     With nothing to change, the result is ``x`` itself. As in Paddle, a dtype that is given by its
     name always makes a copy.

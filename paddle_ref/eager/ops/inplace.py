@@ -17,7 +17,7 @@ from paddle_ref.eager.tensor import Tensor, Vertex
 
 
 def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """The form of an op whose name ends in an underscore."""
+    """Make the in-place form of an op, whose name ends in an underscore."""
     op = f"{function.__name__}_"
 
     def changes_x(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
@@ -30,6 +30,7 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         return overwrite(op, x, as_type(result, x.dtype) if is_widened else result)
 
     changes_x.__name__ = changes_x.__qualname__ = op
+    changes_x.__doc__ = f"``{function.__name__}`` in place: the result is written into ``x``."
     return changes_x
 
 
@@ -40,11 +41,17 @@ def reshaping(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         rebind(x, function(x, *args, **kwargs))
         return x
 
+    changes_x.__doc__ = f"``{function.__name__}`` in place: ``x`` itself becomes the result."
     return changes_x
 
 
+def reshape_(x: Tensor, shape: Any, name: str | None = None) -> Tensor:
+    """``reshape`` in place: ``x`` itself gets the new shape."""
+    return checks.tensor("reshape_", x).reshape_(shape)
+
+
 def set_value(x: Tensor, value: Any) -> None:
-    """Replace the values, unseen by autograd. The shape and dtype must be the tensor's own."""
+    """Replace the values, without autograd recording it. The shape and dtype must match."""
     if not isinstance(value, Tensor):
         value = to_tensor(value, None if isinstance(value, np.ndarray) else x.dtype, x.place)
     if value.shape != x.shape or value.dtype is not x.dtype:
@@ -81,7 +88,7 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
 
 
 def rebind(x: Tensor, values: Tensor) -> None:
-    """Point ``x`` at other memory, perhaps on another device. Its old views keep the old."""
+    """Point ``x`` at other memory, perhaps on another device. Earlier views keep the old memory."""
     x._dense = values._dense
     if values._vertex is not None:
         x._vertex = values._vertex
@@ -90,6 +97,7 @@ def rebind(x: Tensor, values: Tensor) -> None:
 
 
 def fill_(x: Tensor, value: float) -> Tensor:
+    """Set every element to ``value`` in place, and return the tensor."""
     value = value if isinstance(value, Tensor) else checks.storable("fill_", value, x.dtype)
     if not x.is_leaf:
         return overwrite("fill_", x, apply("fill", x, value=value))
@@ -97,17 +105,23 @@ def fill_(x: Tensor, value: float) -> Tensor:
 
 
 def uniform_(x: Tensor, min: float = 0.0, max: float = 1.0) -> Tensor:
+    """Overwrite the tensor with uniform random numbers from ``min`` to ``max``, and return it."""
     return copy_(x, apply("uniform_inplace", x, min=min, max=max))
 
 
 def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
+    """Overwrite the tensor with random numbers from a normal distribution, and return it."""
     return copy_(x, apply("gaussian_inplace", x, mean=mean, std=std))
 
 
 def zero_(x: Tensor) -> Tensor:
+    """Set every element to 0 in place, and return the tensor."""
     return fill_(x, 0)
 
 
 def copy_(x: Tensor, source: Tensor, blocking: bool = True) -> Tensor:
+    """Overwrite the tensor with ``source``, which must have its shape and dtype, and return it.
+    Autograd does not record the write.
+    """
     set_value(x, source)
     return x

@@ -19,6 +19,9 @@ def topk(
     sorted: bool = True,
     name: str | None = None,
 ) -> Ranked:
+    """The ``k`` largest values along ``axis`` and their indices, always in sorted order. With
+    ``largest=False``, the ``k`` smallest.
+    """
     return Ranked(*apply("topk", x, k=k, axis=-1 if axis is None else axis, largest=largest))
 
 
@@ -29,6 +32,7 @@ def sort(
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """The values sorted along ``axis``, with the smallest first unless ``descending`` is true."""
     return apply("argsort", x, axis=axis, descending=descending)[0]
 
 
@@ -39,4 +43,5 @@ def argsort(
     stable: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """The indices that would sort ``x`` along ``axis``."""
     return apply("argsort", x, axis=axis, descending=descending)[1]

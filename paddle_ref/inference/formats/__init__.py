@@ -1,4 +1,4 @@
-"""The files of an exported model. Either of Paddle's two formats becomes the same ``Graph``."""
+"""Reads and writes exported models. Both of Paddle's file formats become the same ``Graph``."""
 
 from paddle_ref.inference.formats.files import find_model
 from paddle_ref.inference.formats.host import host_nodes

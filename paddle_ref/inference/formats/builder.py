@@ -1,4 +1,4 @@
-"""What both readers share: turning a file's ops, one after the other, into a checked graph."""
+"""Builds a checked graph from a file's ops, one by one. The readers of both formats use it."""
 
 import dataclasses
 import math
@@ -16,7 +16,7 @@ UNKNOWN = Type("unknown", None)
 
 
 class Damaged(Exception):
-    """The end of a sentence that begins with the file's name."""
+    """A fault in a model file. The message is printed after the file's name."""
 
 
 def checked_type(dtype: str, shape: Sequence[int] | None) -> Type:
@@ -28,14 +28,14 @@ def checked_type(dtype: str, shape: Sequence[int] | None) -> Type:
 
 
 class Builder:
-    """A file may write to one name many times. In the graph, each write is a new value."""
+    """A file may write to one variable many times. In the graph, each write is a new value."""
 
     def __init__(self) -> None:
         self.inputs: list[str] = []
         self.outputs: dict[str, str] = {}
         self.parameters: list[str] = []
         self.types: dict[str, Type] = {}
-        self.variables: ChainMap[Any, Any] = ChainMap()  # what each of the file's names now means
+        self.variables: ChainMap[Any, Any] = ChainMap()  # the current value of each variable
         self._nodes: list[Node] = []
         self._writers: dict[str, Node] = {}
         self._same_as: dict[str | None, str] = {}
@@ -49,7 +49,9 @@ class Builder:
         return name
 
     def new_source(self, kind: list[str], name: str, type: Type) -> str:
-        """An input or a parameter. Users and weights files know it by name, so it keeps that."""
+        """Add an input or a parameter. It keeps its name, which users and weights files
+        refer to.
+        """
         if not isinstance(name, str) or not name or name in self.types:
             raise Damaged(f"is damaged: the name {name!r:.100} is not a new name.")
         self.types[name] = type
@@ -71,7 +73,7 @@ class Builder:
             printable(op), tuple(inputs), tuple(outputs), attrs, printable(source), tuple(blocks)
         )
         kept = simplified(node)
-        if kept is None:  # it hands its input on
+        if kept is None:  # the op returns its input unchanged
             assert node.inputs[0]
             self._same_as[node.outputs[0]] = node.inputs[0]
         else:
@@ -87,9 +89,11 @@ class Builder:
         changed: Sequence[Any],
         source: str,
     ) -> None:
-        """Each block is the variables of its inputs, and a function that adds and yields its ops.
+        """Add a branch or a loop.
 
-        The outer variables that the blocks change become more results, and for a loop more inputs.
+        Each block is a pair: its input variables, and a function that adds its ops and returns its
+        results. The outer variables that the blocks change become extra results, and for a loop
+        also extra inputs.
         """
         before = [self.variables[variable] for variable in changed]
         carried, made = changed if op == "while" else [], []
@@ -119,7 +123,9 @@ class Builder:
         self.outputs[name] = self._same_as.get(value, value)
 
     def number(self, value: str) -> Any:
-        """A tensor that an op takes as a number: that number if it is constant, or a reference."""
+        """Convert a tensor that an op uses as a number to an attribute. The result is the number
+        itself if the tensor is constant, and otherwise a reference to the tensor.
+        """
         value = self._same_as.get(value, value)
         known = self._constant(value)
         if known is not None and len(known) == 1:
@@ -131,7 +137,7 @@ class Builder:
         return Computed(scalar)
 
     def numbers(self, values: str | Sequence[str]) -> Any:
-        """The same for a list, which comes as one tensor or as a tensor for each entry."""
+        """Like ``number``, for a list. It comes as one tensor, or as one tensor for each entry."""
         if not isinstance(values, str):
             return [self._entry(value) for value in values]
         value = self._same_as.get(values, values)
@@ -177,7 +183,7 @@ class Builder:
         return with_constants_on_host(graph)
 
     def _trimmed(self, block: Block) -> Block:
-        """Without the constants that became attributes, and the results that nobody reads."""
+        """Remove the constants that became attributes, and the results that no op reads."""
         needed, nodes = set(block.outputs), []
         for node in reversed(block.nodes):
             if node not in self._droppable or not needed.isdisjoint(node.outputs):

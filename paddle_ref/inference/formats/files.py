@@ -1,4 +1,4 @@
-"""Finding a model's two files, and saying what is wrong with one."""
+"""Finds a model's two files, and reports what is wrong with a file."""
 
 import contextlib
 import os
@@ -17,7 +17,9 @@ is_file, is_folder = os.path.isfile, os.path.isdir
 
 
 class BadFile(InvalidArgument, RuntimeError):
-    """A file that exists and cannot be used. Paddle raises either type, by where it notices."""
+    """A file that exists but cannot be used. Paddle raises ``ValueError`` for some such files and
+    ``RuntimeError`` for others, so this error is both.
+    """
 
     def __init__(self, kind: str, path: AnyPath, cause: str) -> None:
         super().__init__(kind, path, cause)
@@ -28,9 +30,9 @@ class BadFile(InvalidArgument, RuntimeError):
 
 
 def find_model(path: AnyPath) -> tuple[Path, Path]:
-    """The program and the weights, from one of the two files, their prefix or their folder.
+    """Find the program and the weights, given one of the files, their prefix or their folder.
 
-    Only the program has to exist. Weights that are kept one to a file are named by their folder.
+    Only the program has to exist. If each weight has its own file, the second path is their folder.
     """
     path = Path(path)
     prefix = path.with_suffix("") if path.suffix == WEIGHTS_SUFFIX else path
@@ -47,7 +49,7 @@ def find_model(path: AnyPath) -> tuple[Path, Path]:
 
 @contextlib.contextmanager
 def opened(kind: str, path: Path) -> Iterator[BinaryIO]:
-    """An ordinary file that is not empty. Opening a pipe would wait for ever."""
+    """Open a regular file that is not empty. A pipe is refused, since reading it could hang."""
     try:
         if not path.exists():
             raise missing(kind, path)

@@ -1,7 +1,7 @@
-"""Arithmetic on shapes stays on the host, where its results are needed.
+"""Keeps arithmetic on shapes on the host, where its results are needed.
 
-An op runs where its inputs are, and ``shape`` gives a host tensor. So it is enough to make the
-constants of that arithmetic on the host too, which their attribute ``on_host`` asks for.
+An op runs where its inputs are, and ``shape`` returns a host tensor. So we only have to create the
+constants of that arithmetic on the host too. They get the attribute ``on_host``.
 """
 
 import dataclasses
@@ -27,7 +27,7 @@ def host_nodes(graph: Graph) -> set[Node]:
 
 
 def with_constants_on_host(graph: Graph) -> Graph:
-    # First the values that depend on no data, and among them those that depend on a shape.
+    # First find the small values that depend on no data, and those of them that depend on a shape.
     small, measured = set[str | None](), set[str | None]()
     nodes = [node for node in walk(graph.nodes) if not node.blocks]
     for node in nodes:
@@ -37,7 +37,7 @@ def with_constants_on_host(graph: Graph) -> Graph:
             small.update(node.outputs)
             if node.op in MEASURES or inputs & measured:
                 measured.update(node.outputs)
-    # Then, backwards, the constants that meet a shape, or that end up in an attribute.
+    # Then go backwards, to find the constants that are combined with a shape or used as attributes.
     wanted, changed = set[str | None](), {}
     for node in reversed(nodes):
         wanted.update(set(node.computed) - set(node.inputs))
@@ -50,7 +50,7 @@ def with_constants_on_host(graph: Graph) -> Graph:
 
 
 def _is_small(graph: Graph, node: Node) -> bool:
-    """A number, or a list with an entry for each axis."""
+    """Whether each result is a number, or a list that is short enough to be a shape."""
     least = 0 if node.op in CONSTANTS else -1  # Paddle 2 often leaves a list's length open
     shapes = [graph.types[value].shape for value in node.outputs if value]
     return all(s == () or (s and len(s) == 1 and least <= s[0] <= MOST_AXES) for s in shapes)

@@ -77,7 +77,9 @@ class _Reader:
                 self.read_op(op, types, source)
 
     def read_with_blocks(self, op: Any, types: ChainMap[str, Type], source: str) -> None:
-        """Such a block has no inputs and no results. It overwrites the variables outside it."""
+        """Read a branch or a loop. In this format, its block has no inputs and no results, but
+        overwrites the variables outside it.
+        """
         name, (index,) = _WITH_BLOCKS.get(op.type, op.type), _blocks_of(op)
         slots = [slot for slot in op.inputs if slot.name in ("Cond", "Condition")]
         condition = [variable for slot in slots for variable in slot.variables]
@@ -103,7 +105,9 @@ class _Reader:
             yield from (name for name in names if name not in own)
 
     def value_of(self, name: str, types: ChainMap[str, Type]) -> str:
-        """Before its first write, an array is empty and a tensor has no content."""
+        """The current value of a variable. Before its first write, an array is empty and a tensor
+        has no content.
+        """
         if name not in self.graph.variables:
             self.graph.variables[name] = value = self.graph.new_value(
                 name, types.get(name, UNKNOWN)
@@ -152,7 +156,9 @@ class _Reader:
         modernised(self.graph, op.type, rule.op, inputs, outputs, attrs, source)
 
     def inputs(self, rule: Rule, given: dict[str, Any], attrs: dict[str, Any]) -> list[str | None]:
-        """The inputs in order. A slot that stands for an attribute replaces that attribute."""
+        """Return the inputs in order. An input that overrides an attribute is moved to
+        ``attrs``.
+        """
         inputs = [value for slot in rule.inputs for value in given.pop(slot, [None])]
         for slot, attribute in rule.tensor_attributes.items():
             if (values := given.pop(slot, None)) and None not in values:

@@ -1,4 +1,4 @@
-"""How each of Paddle 2's ops is said in Paddle 3."""
+"""How each of Paddle 2's ops is expressed in Paddle 3."""
 
 import functools
 from collections.abc import Mapping
@@ -93,7 +93,8 @@ _ROWS = {
         f"{_INTERPOLATION} Scale:scale_tensor[]"
     ),
 }
-# The cards' lists pair most names. These they lack, or pair with a kernel that we have no need of.
+# The cards' kernel lists give the new name of most ops. For these, they give none, or one that we
+# do not use.
 _NAMES = {"matmul": "matmul", "bilinear_interp": "bilinear_interp"}
 _NAMES |= {"nearest_interp": "nearest_interp", "isinf_v2": "isinf", "isfinite_v2": "isfinite"}
 _NAMES |= {f"{mode}_interp_v2": f"{mode}_interp" for mode in ("linear", "trilinear", "bicubic")}
@@ -122,7 +123,7 @@ def dtype_named(code: int) -> str:
 
 
 def rule_for(type: str, inputs: list[str], outputs: list[str]) -> Rule:
-    """An op without a row takes its slots as they come, the main one first."""
+    """The rule for an op. Without a row in the table, its slots are sorted, main slot first."""
     return _rules().get(type) or Rule(
         _phi_names().get(type, type),
         sorted(inputs, key=lambda slot: (slot not in ("X", "Input", "x"), slot)),
@@ -221,7 +222,7 @@ def modernised(
 
 
 def _ends(ends: Any, steps: Any) -> Any:
-    """Walking backwards, Paddle 2 takes an end of -1 for "past the first element"."""
+    """With a negative step, an end of -1 means "before the first element" in Paddle 2."""
     if isinstance(ends, Computed) or isinstance(steps, Computed):
         return ends
     pairs = zip(ends, steps, strict=True)

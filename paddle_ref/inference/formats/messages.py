@@ -39,7 +39,7 @@ def new_message(name: str) -> Any:
 
 @functools.cache
 def _pool() -> Any:
-    """A pool of our own, so that real Paddle can be imported beside us."""
+    """Our own descriptor pool, so that our messages do not conflict with real Paddle's."""
     from google.protobuf import descriptor_pb2, descriptor_pool
 
     file = descriptor_pb2.FileDescriptorProto(name="paddle_ref.proto")

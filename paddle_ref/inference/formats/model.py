@@ -1,4 +1,4 @@
-"""Reading a program, in whichever format its content has, and adding its weights."""
+"""Reads a program in either format, detected from its content, and adds its weights."""
 
 import dataclasses
 import json
@@ -36,7 +36,7 @@ def read_program(path: AnyPath) -> Graph:
     except Damaged as error:
         raise BadFile(KIND, path, str(error)) from None
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        # Any entry may be absent or of another type, and a check for each would bury the readers.
+        # Any entry may be missing or have a wrong type. Checking each would clutter the readers.
         cause = f"is damaged: an entry is missing or has the wrong form ({error!r:.100})."
         raise BadFile(KIND, path, cause) from None
     except RecursionError:
@@ -46,7 +46,7 @@ def read_program(path: AnyPath) -> Graph:
 
 
 def read_sound_program(path: AnyPath) -> Graph:
-    """The same, once its ops are known to have the arguments that they take."""
+    """Like ``read_program``, but also check that each op has valid arguments."""
     graph = read_program(path)
     if damage := damage_in(graph):
         raise BadFile(KIND, path, f"is damaged: {damage}.")
@@ -54,7 +54,7 @@ def read_sound_program(path: AnyPath) -> Graph:
 
 
 def load_model(program_path: AnyPath, params_path: AnyPath) -> Graph:
-    """The graph with its weights, once the two are known to belong together."""
+    """Read the graph and its weights, and check that they belong together."""
     graph = read_sound_program(program_path)
     weights = read_weights(
         Path(params_path), {name: graph.types[name] for name in graph.parameters}
@@ -63,7 +63,7 @@ def load_model(program_path: AnyPath, params_path: AnyPath) -> Graph:
 
 
 def _is_json(content: bytes) -> bool:
-    """A .pdmodel begins with a newline too, and its next byte may happen to be a brace."""
+    """Whether this is JSON. A .pdmodel can also start with the bytes of a newline and a brace."""
     start = content[:64].removeprefix(b"\xef\xbb\xbf")
     return start.lstrip().startswith((b"{", b"[")) and b"\x08\x00" not in start
 

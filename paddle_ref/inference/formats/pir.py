@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from paddle_ref.core.phi import python_name
 from paddle_ref.inference.formats.builder import UNKNOWN, Builder, Damaged, checked_type
 from paddle_ref.inference.formats.pir_ops import DTYPES, LISTS, tensor_attrs
 from paddle_ref.inference.graph import Graph, Type
@@ -32,7 +33,7 @@ class _Reader:
         self.numbers = itertools.count()
 
     def read_ops(self, ops: list[Any], inside: str) -> list[Any]:
-        """Add the ops, and return what the last of them yields."""
+        """Add the ops of a block, and return the block's results."""
         for op in ops:
             if op["#"] == "p":
                 self.read_parameter(op)
@@ -55,7 +56,7 @@ class _Reader:
 
     def read_op(self, op: Any, inside: str) -> None:
         dialect, _, name = op["#"].partition(".")
-        attrs = {entry["N"]: _attribute(entry["AT"]) for entry in op["A"]}
+        attrs = {python_name(entry["N"]): _attribute(entry["AT"]) for entry in op["A"]}
         source = f"op {next(self.numbers)}{inside}"
         source = (
             f"{layer}, {source}" if (layer := attrs.get("struct_name", "").strip("/")) else source
@@ -127,7 +128,7 @@ class _Reader:
             op, inputs = "assign", inputs[:1]
         elif op == "slice_array_dense":
             op, attrs = "array_read", {"index": self.graph.number(inputs.pop())}
-        elif op == "array_pop":  # the file says that it gives a scalar, whatever it gives
+        elif op == "array_pop":  # the file always declares this result as a scalar
             self.graph.types[results[1]] = self.graph.types[results[0]]
         elif op == "assert":
             inputs, attrs = (

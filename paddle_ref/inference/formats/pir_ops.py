@@ -1,4 +1,4 @@
-"""How the ops of a ``.json`` differ from nodes. The reader and the writer both go by this."""
+"""How the ops of a ``.json`` file differ from nodes. The reader and the writer both use this."""
 
 import functools
 
@@ -60,3 +60,6 @@ DTYPES = {short: name for name, short in ELEMENTS.items()}
 
 # Paddle's passes look for batch norm under the name of its in-place form.
 FILE_NAMES = {"batch_norm": "batch_norm_"}
+
+# Attributes that a file must have, although the eager op lacks them.
+ONLY_IN_FILES = {"unique": {"is_sorted": True}}

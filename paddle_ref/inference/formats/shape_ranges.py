@@ -55,7 +55,7 @@ def read_shape_ranges(path: AnyPath) -> dict[str, ShapeRange]:
 
 
 class Collector:
-    """Rewrites its file whenever a run changes a range, so that no exit can lose it."""
+    """Collects the ranges. It rewrites its file after each change, so a crash loses nothing."""
 
     def __init__(self, path: str) -> None:
         self._path, self._lock = Path(path).absolute(), threading.Lock()
@@ -94,7 +94,7 @@ def _write(path: Path, ranges: Mapping[str, ShapeRange]) -> None:
 
 
 def ranges_of_inputs(path: str, graph: Graph) -> dict[str, ShapeRange]:
-    """Read the file, and see that it was collected for this model."""
+    """Read the file, and check that it was collected for this model."""
     ranges = read_shape_ranges(path)
     for name in graph.inputs:
         shape = graph.types[name].shape

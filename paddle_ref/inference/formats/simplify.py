@@ -1,7 +1,7 @@
-"""Removing from an op what says nothing about its result at inference time.
+"""Removes the attributes that do not affect an op's result in inference.
 
-Only what is known to be harmless goes. Any other attribute stays, and an op with an attribute that
-its function does not take is reported as unsupported.
+Only attributes that are known to be harmless are removed. If an op has any other attribute that its
+function does not take, the op is reported as unsupported.
 """
 
 from dataclasses import replace

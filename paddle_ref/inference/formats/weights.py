@@ -1,4 +1,4 @@
-"""Reading weights. A combined file has no names: its tensors follow the sorted names' order."""
+"""Reads weights. A combined file stores no names: its tensors are sorted by their names."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +19,7 @@ _OTHER_FILES = {
 
 
 def read_weights(path: Path, expected: Mapping[str, Type]) -> dict[str, np.ndarray]:
-    """From one file, or from a folder that has a file for each parameter."""
+    """Read the weights from one file, or from a folder that has a file for each parameter."""
     if not expected and not (is_file(path) and path.stat().st_size):
         return {}  # Paddle writes no such file for a model without parameters
     if not is_folder(path):
@@ -48,7 +48,7 @@ def _read_file(path: Path, expected: Mapping[str, Type]) -> dict[str, np.ndarray
 def _contents(
     path: Path, file: BinaryIO, expected: Mapping[str, Type]
 ) -> dict[str, tuple[int, tensor_file.Header]]:
-    """Where each tensor's values lie. The whole file is checked before anything is allocated."""
+    """Find the offset of each tensor. The whole file is checked before any memory is allocated."""
     size, contents = path.stat().st_size, {}
     file.seek(0)
     for number, name in enumerate(sorted(expected), 1):

@@ -24,7 +24,7 @@ _NOT_FINITE = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
 
 
 def write_weights(graph: Graph, file: IO[bytes]) -> None:
-    """The file has no names: its tensors stand in the order of their sorted names."""
+    """Write the tensors, sorted by their names. The names themselves are not stored."""
     for name in sorted(graph.parameters):
         file.write(tensor_file.encode(graph.weights[name]))
 
@@ -74,7 +74,7 @@ class _Program:
         names = [own or kind for kind, own in itertools.zip_longest(kinds, node.outputs)]
         types = [_tensor(self.graph.types[name]) for name in names]
         # Paddle's predictor drops a block whose results nobody reads, even with an assert in it.
-        # So such a block also gives `True`, and an assert after it reads that.
+        # So such a block also returns `True`, and an assert after the block reads it.
         flags = [self._number(True, _FLAG)] if node.checks else []
         carried = flags if node.op == "while" else []
         inputs = [condition, *self._copies([*state, *carried])]
@@ -86,7 +86,9 @@ class _Program:
             self._assert(results[-1:], {})
 
     def _unfoldable(self, condition: Json) -> Json:
-        """Paddle's predictor fails on a branch that it finds constant. So ask an input as well."""
+        """Make a constant condition depend on an input, because Paddle's predictor fails on a
+        branch whose condition is constant.
+        """
         some_input = self.values[self.graph.inputs[0]]
         (count,) = self._op("numel", [some_input], [_tensor(Type("int64", ()))], {})
         (always,) = self._op("equal", [count, count], [_tensor(_FLAG)], {})
@@ -106,11 +108,13 @@ class _Program:
         return {"#": f"region_{number}", "blocks": [written | {"ops": inner}]}
 
     def _copies(self, values: Sequence[Json]) -> list[Json]:
-        """Paddle may overwrite or free what enters or leaves a block, even if it is a weight."""
+        """Copy the values that enter or leave a block. Paddle may overwrite or free such a value,
+        even if it is a weight.
+        """
         return [self._op("assign", [value], [value["TT"]], {})[0] for value in values]
 
     def _assert(self, inputs: Sequence[Json], attrs: Mapping[str, Any]) -> None:
-        """Paddle's assert takes one value as its condition."""
+        """Write an assert. Paddle needs a single value as its condition."""
         condition, *shown = inputs
         if _type_of(condition).shape != ():
             whole = {"axis": [], "keepdim": False}
@@ -124,12 +128,13 @@ class _Program:
         op, given = node.op, {**_defaults(node.op), "is_test": True, **node.attrs}
         if op == "full" and node.computed:
             op = "full_with_tensor"
-        if op in ("slice", "strided_slice"):  # only so is x[i] right for a computed i of -1
+        if op in ("slice", "strided_slice"):  # needed for x[i] when i is computed and is -1
             given["infer_flags"] = [-1 if node.computed else 1] * len(given["axes"])
         facts = schema(op)
         if facts is None:
             raise Unimplemented(f"Paddle's files have no op {op}.")
         attrs = {attr.name: given.get(attr.name, _default(attr)) for attr in facts.attrs}
+        attrs |= ops.ONLY_IN_FILES.get(op, {})
         outputs = list(node.outputs)
         if op == "rnn":  # the final states stand between two results for training
             states = [*outputs[1:], None, None][: 1 + (node.inputs[2] is not None)]
@@ -145,7 +150,7 @@ class _Program:
             raise Unimplemented(f"In Paddle's files, the {names[0]} of {op} must be a constant.")
         attrs |= _labels(node)
 
-        # Results that only training reads are not in the node. Paddle's op has them all the same.
+        # The node lacks the results that only training reads, but the file must declare them.
         kinds += [None] * (len(facts.results) - len(kinds))
         types = _grouped([_tensor(kind or Type(own, (-1,))) for kind in kinds], facts.results)
         listed = [{"#": "0.t_vec", "D": t} if isinstance(t, list) else t for t in types]
@@ -167,7 +172,7 @@ class _Program:
         return [self._combined(g) if isinstance(g, list) else g for g in _grouped(inputs, slots)]
 
     def _as_tensor(self, attr: Any, kind: str, own: str) -> Json:
-        """An attribute as an input. ``own`` is the dtype of the op's result."""
+        """Convert an attribute to an input tensor. ``own`` is the dtype of the op's result."""
         if kind in ops.LISTS:
             return _ABSENT if attr is None else self._list(attr, kind)
         if kind == ops.REAL and isinstance(attr, Computed):  # Paddle reads it from any dtype
@@ -203,7 +208,7 @@ class _Program:
             attrs = {"shape": kind.shape, "value": number, "dtype": kind.dtype, "place": CPU}
             return self._op("full", [], [_tensor(kind)], attrs)[0]
         value = self._cast(self.values[number.value], kind.dtype)
-        if kind.shape or _type_of(value).shape == ():  # a scalar serves for one element, too
+        if kind.shape or _type_of(value).shape == ():  # a scalar is accepted for one element
             return value
         return self._op("reshape", [value, self._whole_numbers([])], [_tensor(kind)], {})[0]
 
@@ -258,21 +263,23 @@ def _varying(graph: Graph) -> set[str | None]:
 
 @functools.cache
 def _defaults(op: str) -> dict[str, Any]:
-    """What a node means by leaving an attribute out. That is not always phi's default."""
+    """Our default for each attribute of the op. It is not always the same as phi's default."""
     parameters = inspect.signature(CALLS[op]).parameters.values() if op in CALLS else ()
     named = [p for p in parameters if p.kind is p.KEYWORD_ONLY]
     return {p.name: p.default for p in named if p.default not in (p.empty, None, ())}
 
 
 def _default(attr: Attr) -> Any:
-    """An attribute that a node leaves out does not matter, so any value of its type will do."""
+    """A value for an attribute that the node lacks. It has no effect, so only its type matters."""
     if not attr.is_required:
         return attr.default
     return [] if "[]" in attr.type else {"str": "", "dtype": None, "place": None}.get(attr.type, 0)
 
 
 def _grouped(flat: Sequence[Json], slots: Sequence[Slot]) -> list[Any]:
-    """The values for each slot. Lists share what the single tensors leave."""
+    """Split a flat list of values among the slots. A single slot takes one value, and the list
+    slots share the rest equally.
+    """
     lists = sum(slot.is_list for slot in slots)
     length, rest = (len(flat) - len(slots) + lists) // (lists or 1), iter(flat)
     return [[next(rest) for _ in range(length)] if s.is_list else next(rest) for s in slots]
@@ -299,7 +306,7 @@ def _labels(node: Node) -> Json:
 
 
 def _named(name: str, attribute: Json) -> Json:
-    return {"AT": attribute, "N": name}
+    return {"AT": attribute, "N": name.removesuffix("_")}
 
 
 def _attribute(attr: Any, width: str | None = None) -> Json:

@@ -31,7 +31,9 @@ PASSES = {function.__name__: function for function in [*_IN_ORDER, lite.lite_sub
 
 
 def run_passes(graph: Graph, target: Target, names: Iterable[str] = DEFAULT_PASSES) -> Graph:
-    """One list serves every place, since each pass asks the target what it has."""
+    """Apply the passes in order. The same list works for every device, because each pass asks the
+    target which kernels it has.
+    """
     for name in names:
         target.running = name
         graph = in_every_block(PASSES[name], graph, target)

@@ -25,7 +25,7 @@ def dead_code_elimination_pass(graph: Graph, target: Target) -> Graph:
 
 
 def identity_op_clean_pass(graph: Graph, target: Target) -> Graph:
-    """Remove the ops that hand on their input as it is, and let their readers read that."""
+    """Remove the ops that return their input unchanged, and connect their users to that input."""
     same, kept = dict[str, str](), []
     for node in graph.nodes:
         node = _renamed(node, same)

@@ -50,7 +50,9 @@ class Editor:
         return value in self._outputs or bool(self._readers.get(value or ""))
 
     def follower(self, node: Node) -> Node | None:
-        """The next op, if nobody else wants this one's result. Only then may the two be fused."""
+        """The next op, if it is the only user of this op's result. Only then may the two
+        be fused.
+        """
         readers = self._readers.get(node.outputs[0] or "", Counter())
         if len(readers) != 1 or readers.total() != 1 or node.outputs[0] in self._outputs:
             return None

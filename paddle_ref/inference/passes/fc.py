@@ -1,4 +1,4 @@
-"""Fusing a linear layer into ``fc``, under the rule that says which spellings mean one."""
+"""Fusing a linear layer into ``fc``, and the rule that says which op patterns may be fused."""
 
 from typing import Any
 

@@ -20,7 +20,7 @@ from paddle_ref.kernels.lowering import CALLS
 
 
 class Engine:
-    """A subgraph and its weights, on the target's card. It takes and gives tensors of the host."""
+    """A subgraph and its weights, on the target's card. Its inputs and outputs are CPU tensors."""
 
     def __init__(self, subgraph: Graph, target: Target, shapes: Collection[str]) -> None:
         self.place, self.arithmetic = target.place, target.engine_arithmetic
@@ -80,7 +80,7 @@ def _subgraph(graph: Graph, members: list[Node], all_reads: Mapping[str, int]) -
 
 
 def _lacks(target: Target, graph: Graph, node: Node) -> str | None:
-    """Masks and indices have no say in an op's dtype, so a float input decides if there is one."""
+    """Masks and indices do not decide an op's dtype, so a float input decides if there is one."""
     if node.op not in OPS:  # it runs no kernel of its own
         return None
     values = [value for value in node.inputs if value] or node.outputs[:1]

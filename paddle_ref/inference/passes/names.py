@@ -1,4 +1,4 @@
-"""The other names that Paddle has for our passes, and its passes for which we have no twin."""
+"""Paddle's other names for our passes, and its passes for which we have no equivalent."""
 
 # Paddle has a pass for each spelling of a pattern and each library. We have one for them all.
 _OTHER_NAMES = {
@@ -18,7 +18,7 @@ _OTHER_NAMES = {
 }
 OURS_FOR = {other: ours for ours, others in _OTHER_NAMES.items() for other in others.split()}
 
-# Scripts delete these to avoid one of Paddle's faults, which needs no comment from us.
+# Scripts delete these passes to work around bugs in Paddle, so we give no warning.
 _NO_TWIN = """
     add_norm_fuse attention_lstm_fuse batch_norm_act_fuse common_subexpression_elimination
     conv2d_xpu_fuse conv3d_bias_fuse conv_concat_activation_onednn_fuse

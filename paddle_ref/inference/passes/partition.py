@@ -12,7 +12,7 @@ from graphlib import TopologicalSorter
 
 from paddle_ref.inference.graph import Graph, Node
 
-# A search that has followed this many arrows gives up, and the two groups stay apart. That is
+# A search that has followed this many edges gives up, and the two groups stay separate. That is
 # always safe, and it keeps the time linear in the size of the graph.
 LONGEST_SEARCH = 200
 
@@ -28,7 +28,10 @@ class Group:
 
 
 def partition(graph: Graph, is_chosen: Callable[[Node], bool]) -> list[Group]:
-    """The groups in an order in which they can run. An op that is not chosen stays by itself."""
+    """Merge connected chosen ops into groups, and return the groups in a valid execution order.
+
+    An op that is not chosen forms a group of its own.
+    """
     group_at: list[Group] = []
     written_at: dict[str, int] = {}
     for position, node in enumerate(graph.nodes):
@@ -84,7 +87,7 @@ def _merge(a: Group, b: Group, group_at: list[Group]) -> None:
 
 
 def _in_running_order(groups: list[Group]) -> list[Group]:
-    """As near to the model's own order as may be, since that keeps few values alive at once."""
+    """Stay as close as possible to the model's own order, which keeps few values alive at once."""
     sorter = TopologicalSorter({group: group.before for group in groups})
     sorter.prepare()
     ready: list[tuple[int, Group]] = []

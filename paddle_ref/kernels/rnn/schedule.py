@@ -48,7 +48,9 @@ class Schedule(NamedTuple):
 
 
 def sequence_to_batch(lengths: Array) -> Schedule:
-    """Sort longest first. Step n is then time n of the first few sequences, with no gaps."""
+    """Sort the sequences by length, longest first. The sequences that are still running at any time
+    step are then the first rows of the batch, with no gaps between them.
+    """
     batch = len(lengths)
     order = np.argsort(-lengths, kind="stable")
     is_running = np.arange(lengths.max(initial=0))[:, None] < lengths[order]

@@ -5,10 +5,10 @@ from typing import Any
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.eager.apply import apply, create, overwrite
+from paddle_ref.eager.apply import apply, apply_inner, create, overwrite
 from paddle_ref.eager.grad_mode import no_grad
 from paddle_ref.eager.ops.arithmetic import add, matmul
-from paddle_ref.eager.ops.indexing import setitem
+from paddle_ref.eager.ops.creation import ones_like
 from paddle_ref.eager.tensor import Tensor
 
 
@@ -22,6 +22,13 @@ def linear(
         )
     out = matmul(x, weight)
     return out if bias is None else add(out, bias)
+
+
+def bilinear(
+    x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """Output ``k`` of each sample is ``x1 @ weight[k] @ x2``, plus the bias."""
+    return apply("bilinear", x1, x2, weight, bias)
 
 
 def embedding(
@@ -39,10 +46,10 @@ def embedding(
     rows, _ = checks.require_rank(op, "weight", weight, ["rows", "width"])
     checks.require_integers(op, "x", x)
     padding_idx = padding_row(padding_idx, rows)
-    if sparse:  # the gradient is dense all the same, but the optimizers ask
+    if sparse:  # the gradient is still dense, but the optimizers read this mark
         vars(weight)["_is_sparse"] = True
     if max_norm is not None:
-        _shorten_rows(weight, x.flatten(), max_norm, norm_type)
+        _shorten_rows(weight, x, max_norm, norm_type)
     row = -1 if padding_idx is None else padding_idx
     if scale_grad_by_freq:
         return apply("embedding_with_scaled_gradient", x, weight, padding_idx=row)
@@ -51,9 +58,11 @@ def embedding(
 
 @no_grad
 def _shorten_rows(weight: Tensor, ids: Tensor, max_norm: float, norm_type: float) -> None:
-    rows = apply("embedding", ids, weight)
-    norms = rows.abs().pow(norm_type).sum(1, keepdim=True).pow(1 / norm_type)
-    setitem(weight, ids, (norms > max_norm).where(rows * max_norm / (norms + 1e-7), rows))
+    apply_inner("embedding", ids, weight)  # it names an id that is out of range
+    rows = weight.index_select(ids := ids.unique())
+    norms = rows.norm(norm_type, 1, keepdim=True)
+    factors = (norms > max_norm).where(max_norm / (norms + 1e-7), ones_like(norms))
+    weight.scatter_(ids, rows * factors.expand_as(rows))
 
 
 def padding_row(padding_idx: int | None, rows: int) -> int | None:
@@ -71,7 +80,9 @@ def dropout(
     mode: str = "upscale_in_train",
     name: str | None = None,
 ) -> Tensor:
-    """With ``axis``, one draw decides for a whole slice along the other axes."""
+    """In training, set each element to 0 with probability ``p``. With ``axis``, one random choice
+    applies to a whole slice along the other axes.
+    """
     x, p = checks.tensor("dropout", x), checks.number("dropout", "p", p)
     modes = ["upscale_in_train", "downscale_in_infer"]
     upscales = checks.one_of("dropout", "mode", mode, modes) == modes[0]
@@ -87,6 +98,19 @@ def dropout(
     else:
         out = x if upscales else x.scale(1 - p)
     return overwrite("dropout", x, out) if inplace and out is not x else out
+
+
+def dropout2d(
+    x: Tensor,
+    p: float = 0.5,
+    training: bool = True,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """Dropout of whole channels of an image."""
+    checks.one_of("dropout2d", "data_format", data_format, ["NCHW", "NHWC"])
+    checks.require_rank("dropout2d", "x", x, data_format)
+    return dropout(x, p, [0, data_format.index("C")], training)
 
 
 def _drop_slices(x: Tensor, p: float, axes: tuple[int, ...], upscales: bool) -> Tensor:

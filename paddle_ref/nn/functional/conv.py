@@ -21,10 +21,13 @@ def conv2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    attrs = _window_attrs("conv2d", stride, padding, dilation, groups, data_format)
+    """The 2-D convolution of a batch of images with ``weight``, plus an optional ``bias``. The
+    weight has the shape ``[filters, channels // groups, height, width]``.
+    """
+    attrs = window_attrs("conv2d", stride, padding, dilation, groups, data_format)
     filters, depth, *_ = checks.require_rank("conv2d", "weight", weight, _WEIGHT_AXES)
     op = "depthwise_conv2d" if groups > 1 and depth == 1 else "conv2d"
-    return _plus_bias(op, apply(op, x, weight, **attrs), bias, filters, data_format)
+    return plus_bias(op, apply(op, x, weight, **attrs), bias, filters, data_format)
 
 
 def conv2d_transpose(
@@ -40,17 +43,19 @@ def conv2d_transpose(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
-    """A stride maps several sizes to one. ``output_padding`` or ``output_size`` picks one."""
+    """A transposed 2-D convolution. With a stride, several output sizes are possible, and
+    ``output_padding`` or ``output_size`` chooses one.
+    """
     op = "conv2d_transpose"
-    attrs = _window_attrs(op, stride, padding, dilation, groups, data_format)
+    attrs = window_attrs(op, stride, padding, dilation, groups, data_format)
     attrs["output_padding"] = twice(output_padding)
     attrs["output_size"] = () if output_size is None else twice(output_size)
     channels, depth, *_ = checks.require_rank(op, "weight", weight, _WEIGHT_AXES)
     op = f"depthwise_{op}" if groups > 1 and (channels, depth) == (groups, 1) else op
-    return _plus_bias(op, apply(op, x, weight, **attrs), bias, depth * groups, data_format)
+    return plus_bias(op, apply(op, x, weight, **attrs), bias, depth * groups, data_format)
 
 
-def _window_attrs(
+def window_attrs(
     op: str, stride: Any, padding: Any, dilation: Any, groups: int, data_format: str
 ) -> dict[str, Any]:
     attrs = {"strides": twice(stride), "dilations": twice(dilation), "data_format": data_format}
@@ -61,9 +66,7 @@ def _window_attrs(
     )
 
 
-def _plus_bias(
-    op: str, out: Tensor, bias: Tensor | None, channels: int, data_format: str
-) -> Tensor:
+def plus_bias(op: str, out: Tensor, bias: Tensor | None, channels: int, data_format: str) -> Tensor:
     if bias is None:
         return out
     checks.require_shape(op, "bias", bias, (channels,))

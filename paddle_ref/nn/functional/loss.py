@@ -1,5 +1,7 @@
 """Losses, and the labels that they take."""
 
+from typing import Any
+
 from paddle_ref.core import checks
 from paddle_ref.core.checks import shape_of
 from paddle_ref.core.dtype import HALVES, float16, float32
@@ -10,7 +12,7 @@ from paddle_ref.eager.apply import apply
 from paddle_ref.eager.ops.arithmetic import square, subtract, where
 from paddle_ref.eager.tensor import Tensor
 
-_REDUCTIONS = ["mean", "sum", "none"]
+REDUCTIONS = ["mean", "sum", "none"]
 
 
 def cross_entropy(
@@ -25,12 +27,13 @@ def cross_entropy(
     label_smoothing: float = 0.0,
     name: str | None = None,
 ) -> Tensor:
-    """``label`` holds class numbers, or with ``soft_label`` a probability for each class.
+    """The cross-entropy loss, by default of the softmax of ``input``. ``label`` holds class numbers
+    or, with ``soft_label``, a probability for each class.
 
     As in Paddle, a mean without ``weight`` counts ignored rows if ``ignore_index`` is negative.
     """
     op = "cross_entropy"
-    checks.one_of(op, "reduction", reduction, _REDUCTIONS)
+    checks.one_of(op, "reduction", reduction, REDUCTIONS)
     if not 0 <= label_smoothing <= 1:
         raise InvalidArgument(f"{op}: label_smoothing must be from 0 to 1, not {label_smoothing}.")
     if not shape_of(op, input):
@@ -78,7 +81,7 @@ def cross_entropy(
         if wide:
             return (loss.sum(dtype=wide) / total.astype(wide)).astype(loss.dtype)
         return loss.sum() / total
-    return _reduced(loss.squeeze(axis) if lacks_axis and reduction == "none" else loss, reduction)
+    return reduced(loss.squeeze(axis) if lacks_axis and reduction == "none" else loss, reduction)
 
 
 def _checked_label(input: Tensor, label: Tensor, is_soft: bool, axis: int) -> Tensor:
@@ -121,20 +124,83 @@ def _smoothed(input: Tensor, label: Tensor, axis: int, ignore_index: int, epsilo
         return where(counted, smooth, 0)
 
 
+def softmax_with_cross_entropy(
+    logits: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    ignore_index: int = -100,
+    numeric_stable_mode: bool = True,
+    return_softmax: bool = False,
+    axis: int = -1,
+) -> Any:
+    """The older form of ``cross_entropy``. It gives each sample's loss, and the softmax."""
+    axis = checks.axis_of("cross_entropy", axis, checks.tensor("cross_entropy", logits).ndim)
+    label = _checked_label(logits, checks.tensor("cross_entropy", label), soft_label, axis)
+    attrs = {"soft_label": soft_label, "ignore_index": ignore_index, "axis": axis}
+    softmax, loss = apply("cross_entropy_with_softmax", logits, label, **attrs)
+    return (loss, softmax.detach()) if return_softmax else loss
+
+
+def nll_loss(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    """Minus the score of each sample's class. After ``log_softmax``, that is the cross-entropy."""
+    op, attrs = "nll_loss", {"ignore_index": ignore_index, "reduction": reduction}
+    if checks.tensor(op, input).ndim == 2 and shape_of(op, label)[1:] == (1,):
+        label = label.squeeze(1)
+    if input.ndim in (0, 1, 2, 4):
+        return apply(op, input, label, weight, **attrs)
+    # Paddle's kernel takes only rows or images.
+    checks.require_rank(op, "label", label, ["size"] * (input.ndim - 1))
+    loss = apply(op, input.reshape([0, 0, 1, -1]), label.reshape([0, 1, -1]), weight, **attrs)
+    return loss.reshape(label.shape) if reduction == "none" else loss
+
+
+def ctc_loss(
+    log_probs: Tensor,
+    labels: Tensor,
+    input_lengths: Tensor,
+    label_lengths: Tensor,
+    blank: int = 0,
+    reduction: str = "mean",
+    norm_by_times: bool = False,
+    zero_infinity: bool = False,
+) -> Tensor:
+    """The loss for labels that are not aligned with the steps, as in reading text or speech.
+
+    ``log_probs`` is [steps, batch, classes], and need not be normalized. The mean first divides
+    each loss by the length of its label. A label that is too long for its input costs 0.
+    """
+    checks.one_of("ctc_loss", "reduction", reduction, REDUCTIONS)
+    inputs = log_probs, labels, input_lengths, label_lengths
+    loss = apply("warpctc", *inputs, blank=blank, norm_by_times=norm_by_times).squeeze(-1)
+    if reduction == "mean":
+        return (loss / label_lengths.astype(loss.dtype)).mean()
+    return reduced(loss, reduction)
+
+
 def mse_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
+    """The squared differences between ``input`` and ``label``: by default, their mean."""
     squares = square(_difference("mse_loss", input, label, reduction))
-    return squares.mean() if reduction == "mean" else _reduced(squares, reduction)
+    return squares.mean() if reduction == "mean" else reduced(squares, reduction)
 
 
 def l1_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
-    return _reduced(_difference("l1_loss", input, label, reduction).abs(), reduction)
+    """The absolute difference between a prediction and its label."""
+    return reduced(_difference("l1_loss", input, label, reduction).abs(), reduction)
 
 
 def one_hot(x: Tensor, num_classes: int = -1, name: str | None = None) -> Tensor:
+    """Turn each integer into a vector of ``num_classes`` numbers: 1 at that index, 0 elsewhere."""
     checks.require_integers("one_hot", "x", x)
     return apply(
         "one_hot",
@@ -146,15 +212,16 @@ def one_hot(x: Tensor, num_classes: int = -1, name: str | None = None) -> Tensor
 def label_smooth(
     label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
 ) -> Tensor:
+    """``(1 - epsilon) * label + epsilon * prior_dist``. By default the prior is uniform."""
     return apply("label_smooth", label, prior_dist, epsilon=epsilon)
 
 
 def _difference(op: str, input: Tensor, label: Tensor, reduction: str) -> Tensor:
-    checks.one_of(op, "reduction", reduction, _REDUCTIONS)
+    checks.one_of(op, "reduction", reduction, REDUCTIONS)
     return subtract(checks.tensor(op, input), checks.tensor(op, label))
 
 
-def _reduced(loss: Tensor, reduction: str) -> Tensor:
+def reduced(loss: Tensor, reduction: str) -> Tensor:
     if reduction == "none":
         return loss
     return apply("mean_all", loss) if reduction == "mean" else loss.sum()

@@ -21,6 +21,9 @@ def max_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Any:
+    """The largest value in each window of an image, for each channel. With ``return_mask``, the
+    positions of those values are returned too.
+    """
     attrs = _window_attrs("max_pool2d", kernel_size, stride, padding, ceil_mode, data_format)
     if not return_mask:
         return apply("pool2d", x, **attrs, pooling_type="max", data_format=data_format)
@@ -35,6 +38,28 @@ def max_pool2d(
     return tuple(apply("max_pool2d_with_index", x, **attrs))
 
 
+def max_unpool2d(
+    x: Tensor,
+    indices: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    data_format: str = "NCHW",
+    output_size: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Put each maximum back where ``max_pool2d`` found it. All other pixels are zero."""
+    window, steps = twice(kernel_size), twice(kernel_size if stride is None else stride)
+    if output_size is None:
+        _, _, image = image_of("max_unpool2d", checks.shape_of("max_unpool2d", x), data_format)
+        axes = zip(image, window, steps, twice(padding), strict=True)
+        output_size = [(size - 1) * step + taps - 2 * margin for size, taps, step, margin in axes]
+    attrs = {"ksize": window, "strides": steps, "padding": twice(padding)}
+    return apply(
+        "unpool", x, indices, output_size=output_size[-2:], data_format=data_format, **attrs
+    )
+
+
 def avg_pool2d(
     x: Tensor,
     kernel_size: Any,
@@ -46,6 +71,9 @@ def avg_pool2d(
     data_format: str = "NCHW",
     name: str | None = None,
 ) -> Tensor:
+    """The average of each window of an image, for each channel. With ``exclusive``, padding is not
+    counted.
+    """
     attrs = _window_attrs("avg_pool2d", kernel_size, stride, padding, ceil_mode, data_format)
     out = apply(
         "pool2d", x, **attrs, pooling_type="avg", exclusive=exclusive, data_format=data_format
@@ -60,15 +88,30 @@ def avg_pool2d(
 def adaptive_avg_pool2d(
     x: Tensor, output_size: Any, data_format: str = "NCHW", name: str | None = None
 ) -> Tensor:
-    """In ``output_size``, None keeps that axis as it is."""
-    op = "adaptive_avg_pool2d"
-    _, _, image = image_of(op, checks.shape_of(op, x), data_format)
-    sizes = twice(output_size)
-    if isinstance(sizes, list | tuple) and len(sizes) == 2:
-        sizes = [old if new is None else new for old, new in zip(image, sizes, strict=True)]
+    """Averages over windows that are chosen to give an image of the size ``output_size``. In that
+    size, ``None`` keeps an axis as it is.
+    """
+    sizes = _result_sizes("adaptive_avg_pool2d", x, output_size, data_format)
     return apply(
         "pool2d", x, kernel_size=sizes, pooling_type="avg", adaptive=True, data_format=data_format
     )
+
+
+def adaptive_max_pool2d(
+    x: Tensor, output_size: Any, return_mask: bool = False, name: str | None = None
+) -> Any:
+    """Maxima over windows that are chosen to give an image of the size ``output_size``."""
+    sizes = _result_sizes("adaptive_max_pool2d", x, output_size, "NCHW")
+    out, mask = apply("max_pool2d_with_index", x, kernel_size=sizes, adaptive=True)
+    return (out, mask) if return_mask else out
+
+
+def _result_sizes(op: str, x: Tensor, output_size: Any, data_format: str) -> Any:
+    _, _, image = image_of(op, checks.shape_of(op, x), data_format)
+    sizes = twice(output_size)
+    if isinstance(sizes, list | tuple) and len(sizes) == 2:
+        return [old if new is None else new for old, new in zip(image, sizes, strict=True)]
+    return sizes
 
 
 def _window_attrs(

@@ -27,6 +27,9 @@ def interpolate(
     antialias: bool = False,
     name: str | None = None,
 ) -> Tensor:
+    """Resize the spatial axes to ``size``, or by ``scale_factor``. ``mode`` chooses the
+    interpolation method, such as ``"nearest"`` or ``"bilinear"``.
+    """
     op, mode = "interpolate", checks.one_of("interpolate", "mode", mode.lower(), list(MODES))
     if checks.tensor(op, x).ndim not in MODES[mode][1]:
         raise InvalidArgument(f"{op}: the mode {mode} cannot resize the shape {x.shape}.")
@@ -64,6 +67,20 @@ def interpolate(
     return apply("interp_antialias" if antialias else f"{kernel}_interp", x, **attrs)
 
 
+def upsample(
+    x: Tensor,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool = False,
+    align_mode: int = 0,
+    data_format: str | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Resize an image. This is another name for ``interpolate``."""
+    return interpolate(x, size, scale_factor, mode, align_corners, align_mode, data_format)
+
+
 def _averaged(x: Tensor, sizes: Any, axes: range) -> Tensor:
     """Resizing by area is adaptive pooling. A row is pooled as an image that is one pixel high."""
     if x.ndim == 4:
@@ -81,7 +98,9 @@ def pad(
     pad_from_left_axis: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    """``pad`` has two margins for each axis, or for the spatial axes, beginning with the last."""
+    """Pad a tensor. ``pad`` has two widths for each padded axis, beginning with the last axis. If
+    it covers every axis, it begins with the first, unless ``pad_from_left_axis`` is false.
+    """
     checks.one_of("pad", "mode", mode, ["constant", "reflect", "replicate", "circular"])
     ndim = checks.tensor("pad", x).ndim
     numbers = list(pad if isinstance(pad, list | tuple) else checks.integers("pad", "pad", pad))

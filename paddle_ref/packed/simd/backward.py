@@ -15,7 +15,7 @@ from paddle_ref.packed.simd.panels import aligned, locate_rows, pack_columns
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load_first, store_first, zeros
 
-STEP_DEPTH = 1024  # so much of a panel stays in L2 while the rows of one step pass by
+STEP_DEPTH = 1024  # this depth of a panel fits in the L2 cache, where all rows of a step reuse it
 
 
 def sweep(
@@ -31,8 +31,8 @@ def sweep(
 ) -> tuple[Array | None, list[Array]]:
     w_ih, w_hh, _, _ = weights
     packed_hh, width = pack(w_hh, pack_columns), len(w_hh)
-    # Only in a GRU do the two differ. An odd number of cache lines in a row keeps the elements
-    # of a column out of each other's cache set.
+    # Only a GRU needs separate gradients for the input's and the state's part of the gates. Each
+    # row has an odd number of cache lines, so that a column's elements are in different cache sets.
     grads = aligned(1 + (mode == "GRU"), len(schedule.times), (-(-width // 16) | 1) * 16)
     bias_grads = np.zeros((len(grads), width), np.float32)
     team.run_together(
@@ -66,7 +66,7 @@ def time_loop(
     bias_grads: Array,
     tiles: Array,
 ) -> None:
-    """A part is some hidden units. Their gates need only their own columns of the product."""
+    """Each thread takes some hidden units, and computes only their columns of the product."""
     parts, steps, batch = len(board) - 1, len(reads), len(h) - len(gates)
     for phase in range(steps + 1):
         later, step = steps - phase, steps - phase - 1
@@ -104,7 +104,7 @@ def row_grad(
     grads: Array,
     bias_grads: Array,
 ) -> None:
-    """From the gradient of one row's new state, those of its gates and of its old state."""
+    """From the gradient of a row's new state, compute the gradients of its gates and old state."""
     old, new, row = rows
     hidden, has_c = h.shape[1], mode == cells.LSTM
     gates = 4 if mode == cells.LSTM else 3 if mode == cells.GRU else 1

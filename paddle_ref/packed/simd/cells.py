@@ -23,13 +23,20 @@ _ROUNDER = 1.5 * 2**23 + 127
 
 @inlined
 def split_exp(x: Vector, low: float, high: float) -> tuple[Vector, Vector]:
-    """``power`` and ``rest``, where ``exp(x) = power * (1 + rest)``. NaN stays NaN."""
+    """Return ``power`` and ``rest`` such that ``exp(x) = power * (1 + rest)``. NaN stays NaN."""
     x = if_less(x, low, low, if_less(high, x, high, x))
     rounded = multiply_add(x, _LOG2_E, _ROUNDER)
     r = multiply_add(rounded - _ROUNDER, -_LN_2, x)  # at most ln(2) / 2, so six terms suffice
     series = multiply_add(multiply_add(r, 1 / 720, 1 / 120), r, 1 / 24)
     series = multiply_add(multiply_add(series, r, 1 / 6), r, 1 / 2)
     return low_bits_as_exponent(rounded), multiply_add(series, r * r, r)
+
+
+@inlined
+def exp_of_negative(x: Vector) -> Vector:
+    """``exp(x)`` for ``x <= 0``. A result that is too small for a normal float32 becomes 0."""
+    power, rest = split_exp(x, -87.0, 0.0)
+    return if_less(x, -87.0, 0.0, multiply_add(power, rest, power))
 
 
 @inlined
@@ -41,7 +48,7 @@ def sigmoid(x: Vector) -> Vector:
 @inlined
 def tanh(x: Vector) -> Vector:
     power, rest = split_exp(x + x, -20.0, 20.0)
-    exp_minus_one = multiply_add(power, rest, power - 1.0)  # no digit cancels near zero
+    exp_minus_one = multiply_add(power, rest, power - 1.0)  # accurate also near zero
     return exp_minus_one / (exp_minus_one + 2.0)
 
 
@@ -95,7 +102,7 @@ def step_grad(
 
 @inlined
 def load_gates(array: Array, row: int, column: int, apart: int, gates: int, count: int) -> Four:
-    """``count`` lanes of each of the gates, which lie ``apart`` columns from each other."""
+    """Load ``count`` lanes of each gate. The gates are ``apart`` columns from each other."""
     return (
         load_first(array, row, column, count),
         load_first(array, row, column + apart, count) if gates > 1 else zeros(),

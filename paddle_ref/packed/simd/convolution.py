@@ -1,4 +1,4 @@
-"""The predictor's kernels: from tensors to the arrays that the compiled loops work on."""
+"""The predictor's kernels. They prepare the arrays, and call the compiled loops."""
 
 import functools
 import math
@@ -13,10 +13,11 @@ from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.kernels.fused import Activation
 from paddle_ref.packed.blocked import as_nchw, blocks_of, element_wise
+from paddle_ref.packed.replay import buffer, computed, contiguous, perform
 from paddle_ref.packed.simd import dense, depthwise, excitation, team
 from paddle_ref.packed.simd.epilogue import as_numbers
 from paddle_ref.packed.simd.micro_kernel import PANEL_WIDTH
-from paddle_ref.packed.simd.panels import aligned, pack_columns
+from paddle_ref.packed.simd.panels import pack_columns
 
 Pack = Callable[..., Any]
 NO_BIAS, NO_RESIDUAL = np.empty((0, 0), np.float32), np.empty((0,) * 5, np.float32)
@@ -33,43 +34,48 @@ def fused_conv2d(
     window: Window,
     activation: Activation,
 ) -> Array:
-    out = aligned(*_result_shape(x.shape, weight.shape, window))
+    out = buffer(*_result_shape(x.shape, weight.shape, window))
     if residual is not None and blocks_of(residual).shape != out.shape:  # one is broadcast
         sums = fused_conv2d(pack, x, weight, bias, None, window=window, activation=Activation())
-        return fused.activated(element_wise(np.add, sums, residual), activation)
+        return computed(fused.activated, element_wise(np.add, sums, residual), activation)
     if not out.size:
         return as_nchw(out)
-    x = blocks_of(np.ascontiguousarray(x))
-    bias = NO_BIAS if bias is None else np.ascontiguousarray(bias).reshape(-1, out.shape[4])
-    residual = NO_RESIDUAL if residual is None else blocks_of(np.ascontiguousarray(residual))
+    x = blocks_of(contiguous(x))
+    bias = NO_BIAS if bias is None else contiguous(bias).reshape(-1, out.shape[4])
+    residual = NO_RESIDUAL if residual is None else blocks_of(contiguous(residual))
     rest = (bias, residual, out, weight.shape[2:], window, as_numbers(activation))
     if window.groups == 1:
         dense.convolve(x, pack(weight, _for_dense), *rest)
     elif window.groups == len(weight) and weight.shape[1] == 1:
         depthwise.convolve(x, pack(weight, _for_depthwise), *rest)
     else:
-        _by_group(x, pack(weight, _for_groups(window.groups)), *rest)
+        perform(_by_group, x, pack(weight, _for_groups(window.groups)), *rest)
     return as_nchw(out)
 
 
 def fused_conv2d_transpose(
     pack: Pack, x: Array, weight: Array, bias: Array | None, *, activation: Activation
 ) -> Array:
-    """A 1 by 1 convolution computes a patch for each pixel. Then the patches are laid out."""
+    """A 1 by 1 convolution computes an output patch for each input pixel. Then the patches are
+    copied to their places.
+    """
     (batch, _, height, width), (_, filters, rows, columns) = x.shape, weight.shape
-    out = aligned(*blocked_shape((batch, filters, height * rows, width * columns)))
+    out = buffer(*blocked_shape((batch, filters, height * rows, width * columns)))
     if not out.size:
         return as_nchw(out)
     blocks, block = out.shape[1], out.shape[4]
-    patches = aligned(batch, 1, height, width, weight[0].size)
+    patches = buffer(batch, 1, height, width, weight[0].size)
     if bias is not None:
-        bias = np.repeat(bias.reshape(blocks, block), rows * columns, axis=0).reshape(1, -1)
+        repeated = buffer(blocks, rows * columns, block)
+        perform(np.copyto, repeated, contiguous(bias).reshape(blocks, 1, block))
+        bias = repeated.reshape(1, -1)
     rest = (NO_RESIDUAL, patches, *ONE_PIXEL, as_numbers(activation))
-    x, panels = blocks_of(np.ascontiguousarray(x)), pack(weight, _for_patches)
+    x, panels = blocks_of(contiguous(x)), pack(weight, _for_patches)
     dense.convolve(x, panels, NO_BIAS if bias is None else bias, *rest)
     line = np.dtype((np.void, 4 * columns * block))  # NumPy copies a short last axis slowly
     lines = patches.view(line).reshape(batch, height, width, blocks, rows)
-    out.reshape(batch, blocks, height, rows, -1).view(line)[:] = lines.transpose(0, 3, 1, 4, 2)
+    target = out.reshape(batch, blocks, height, rows, -1).view(line)
+    perform(np.copyto, target, lines.transpose(0, 3, 1, 4, 2))
     return as_nchw(out)
 
 
@@ -78,10 +84,10 @@ def fc(
 ) -> Array:
     """A 1 by 1 convolution, whose pixels are the rows of ``x``."""
     if not x.size or not weight.size:
-        return fused.fc(x, weight, bias, leading=leading, activation=activation)
-    pixels = np.ascontiguousarray(x).reshape(1, 1, 1, -1, len(weight))
-    out = aligned(1, 1, 1, math.prod(x.shape[:leading]), weight.shape[1])
-    bias = NO_BIAS if bias is None else np.ascontiguousarray(bias)[None]
+        return computed(fused.fc, x, weight, bias, leading=leading, activation=activation)
+    pixels = contiguous(x).reshape(1, 1, 1, -1, len(weight))
+    out = buffer(1, 1, 1, math.prod(x.shape[:leading]), weight.shape[1])
+    bias = NO_BIAS if bias is None else contiguous(bias)[None]
     panels = pack(weight, pack_columns)
     dense.convolve(pixels, panels, bias, NO_RESIDUAL, out, *ONE_PIXEL, as_numbers(activation))
     return out.reshape(*x.shape[:leading], -1)
@@ -90,14 +96,14 @@ def fc(
 def squeeze_excitation_block(
     pack: Pack, x: Array, *weights: Any, first: Activation, second: Activation
 ) -> Array:
-    x, layers = blocks_of(np.ascontiguousarray(x)), []
-    out = aligned(*x.shape)
+    x, layers = blocks_of(contiguous(x)), []
+    out = buffer(*x.shape)
     for weight, bias, activation in zip(weights[::2], weights[1::2], (first, second), strict=True):
-        bias = NO_BIAS if bias is None else np.ascontiguousarray(bias)[None]
+        bias = NO_BIAS if bias is None else contiguous(bias)[None]
         layers.append((pack(weight, _for_dense), bias, as_numbers(activation)))
     if out.size:
         rows = team.scratch(3, max(weights[0].shape[:2]) + PANEL_WIDTH)
-        excitation.excite(x, out, rows, *layers)
+        perform(excitation.excite, x, out, rows, *layers)
     return as_nchw(out)
 
 
@@ -111,7 +117,9 @@ def _for_dense(weight: Array) -> Array:
 
 
 def _for_patches(weight: Array) -> Array:
-    """One filter for each float of a patch: by block, row, column, and channel in the block."""
+    """Pack one filter for each element of a patch. They are ordered by block, row, column, and
+    channel in the block.
+    """
     channels, blocks, rows, columns, block = blocked_shape(weight.shape)
     by_block = weight.reshape(channels, blocks, block, rows, columns)
     return _for_dense(by_block.transpose(1, 3, 4, 2, 0).reshape(-1, channels, 1, 1))
@@ -129,7 +137,7 @@ def _for_groups(groups: int) -> Callable[[Array], list[Array]]:
 def _by_group(
     x: Array, packs: list[Array], bias: Array, residual: Array, out: Array, *options: Any
 ) -> None:
-    """Each group is a convolution of its own, on an image of one block."""
+    """Run each group as a separate convolution, on an image that has one block."""
     groups = len(packs)
     biases = bias.reshape(groups, 1, -1) if len(bias) else [NO_BIAS] * groups
     residuals = _regrouped(residual, groups) if len(residual) else [NO_RESIDUAL] * groups

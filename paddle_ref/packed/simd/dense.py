@@ -1,8 +1,8 @@
 """A convolution as a matrix product: one row for each pixel, one column for each filter.
 
-Images have the axes (batch, block, row, column, channel in the block). A pixel's window is then a
-few lines, each of which is contiguous. So the micro-kernel reads the image where it lies, and no
-window is ever copied.
+Images have the axes (batch, block, row, column, channel in the block). A pixel's window then
+consists of a few contiguous pieces, which we call lines. So the micro-kernel reads the image
+directly, and no window is ever copied.
 """
 
 import functools
@@ -12,6 +12,7 @@ import numpy as np
 
 from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
+from paddle_ref.packed.blocked import padded_blocks
 from paddle_ref.packed.simd import team
 from paddle_ref.packed.simd.epilogue import NO_EPILOGUE, Epilogue, activated
 from paddle_ref.packed.simd.helpers import BELL
@@ -26,7 +27,7 @@ from paddle_ref.packed.simd.micro_kernel import (
     share,
     store_tile,
 )
-from paddle_ref.packed.simd.panels import aligned, pack_columns
+from paddle_ref.packed.simd.panels import pack_columns
 from paddle_ref.packed.simd.target import LANES, REGISTERS
 from paddle_ref.packed.simd.vectors import load, load_first, prefetch, store, store_first, zeros
 
@@ -34,17 +35,18 @@ from paddle_ref.packed.simd.vectors import load, load_first, prefetch, store, st
 STRIP_PIXELS, SLICE_DEPTH = 204, 1152
 
 
-# The result's pixels, width and block. Then, in floats of the image: the distance from a window to
+# The result's pixel count, width and block size. Then, in floats: the distance from a window to
 # the one below it and to the next in its row, and the length of one of its lines.
 Walk = tuple[int, int, int, int, int, int]
-# The image, six corners, the lines, their length, and which tile of its strip this is.
+# The image, the starts of six windows, the lines' offsets and length, and the tile's index in its
+# strip.
 Windows = tuple[Array, Six, Array, int, int]
-# Where a tile belongs: the image, the first float, the rows, the lanes, and the rows' distance.
+# Where a tile is stored: the image's index, the offset, the rows, the lanes, and the row stride.
 Target = tuple[int, int, int, int, int]
 
 
 def pack_filters(weight: Array, block: int) -> Array:
-    """The depth of a window runs through blocks, rows, columns, and the channels of a block."""
+    """Pack the filters, with the depth ordered by block, row, column and channel in the block."""
     filters, channels, rows, columns = weight.shape
     by_block = weight.reshape(filters, channels // block, block, rows, columns)
     return pack_columns(by_block.transpose(1, 3, 4, 2, 0).reshape(-1, filters))
@@ -60,8 +62,8 @@ def convolve(
     window: Window,
     epilogue: Epilogue,
 ) -> None:
-    """Fill ``out``. A bias or a residual that is absent is empty."""
-    x = _padded(x, window)
+    """Compute the convolution into ``out``. A missing bias or residual is an empty array."""
+    x = padded_blocks(x, window.padding)
     walk, lines, work = _walk(x.shape, out.shape, taps, window)
     threads = team.size_for(work)
     # Threads share an image by strips if there are enough pixels, and otherwise by panels.
@@ -76,21 +78,9 @@ def convolve(
     team.run_on(threads, _convolve, BELL, *flat, pack, bias, tiles, *plan)
 
 
-def _padded(x: Array, window: Window) -> Array:
-    (top, bottom), (left, right) = window.padding
-    if not top + bottom + left + right:
-        return x
-    batch, blocks, height, width, block = x.shape
-    image = aligned(batch, blocks, top + height + bottom, left + width + right, block)
-    image[:, :, :top] = image[:, :, top + height :] = 0
-    image[:, :, :, :left] = image[:, :, :, left + width :] = 0
-    image[:, :, top : top + height, left : left + width] = x
-    return image
-
-
 @functools.lru_cache(maxsize=512)
 def _walk(image: Shape, out: Shape, taps: Shape, window: Window) -> tuple[Walk, Array, int]:
-    """Also where each line of a window starts, from the window's corner, and the work in all."""
+    """Return the ``Walk``, the offset of each line within a window, and an estimate of the work."""
     _, blocks, height, width, block = image
     (down, across), (row_gap, column_gap) = window.stride, window.dilation
     joined = taps[1] if column_gap == 1 else 1  # neighbouring taps make one line
@@ -98,7 +88,7 @@ def _walk(image: Shape, out: Shape, taps: Shape, window: Window) -> tuple[Walk, 
     lines = ((b * height + i * row_gap) * width + j * column_gap) * block
     steps = (down * width * block, across * block)
     pixels, depth = out[2] * out[3], blocks * math.prod(taps) * block
-    # Reading a weight costs as much as a dozen pixels, and writing a result as some depth.
+    # The estimate adds a dozen pixels for reading each weight, and some depth for each write.
     work = (out[0] * pixels + 12) * out[1] * max(out[4], LANES) * (depth + 24)
     return (pixels, out[3], out[4], *steps, joined * block), lines.ravel(), work
 
@@ -177,7 +167,9 @@ def _finish_tile(
 
 @inlined
 def _corners(pixel: int, walk: Walk) -> Six:
-    """Where the windows of six pixels start. The last pixel stands in for any beyond it."""
+    """The offsets at which the windows of six pixels start. Past the end, the last pixel is
+    repeated.
+    """
     row, column = divmod(pixel, walk[1])
     first, left = row * walk[3] + column * walk[4], walk[0] - pixel
     second, column = _next_corner(first, column, left > 1, walk)
@@ -217,10 +209,12 @@ def _multiply(windows: Windows, panel: Array, tile: Array, rows: int, vectors: i
 def _six_windows(
     windows: Windows, panel: Array, tile: Array, column: int, rows: int, vectors: int
 ) -> None:
-    """The micro-kernel's loop, with the depth cut into the lines of a window."""
+    """The micro-kernel's loop for a convolution. It reads six windows directly from the image, one
+    contiguous line at a time.
+    """
     x, corners, lines, length, turn = windows
     sums, k = no_sums(), 0
-    # Weights come from main memory. Four tiles take turns to fetch the slice after this one.
+    # Weights come from main memory, so four tiles each prefetch a quarter of the next slice.
     ahead = min(turn, 3) * len(panel) * PANEL_WIDTH // 4
     for line in range(len(lines)):
         for at in range(lines[line], lines[line] + length):

@@ -1,7 +1,7 @@
-"""Depthwise convolution. No channel meets another, so each lane of a vector is one channel.
+"""Depthwise convolution. The channels are independent, so each lane of a vector is one channel.
 
-For a band of rows and one vector of channels, the image is copied into a small plane that has its
-padding and no ragged edge. The loop over the taps then needs no check at all.
+For a band of rows and one vector of channels, we copy the image into a small padded buffer, called
+the plane. The loop over the taps (the filter's elements) then needs no bounds checks.
 """
 
 import functools
@@ -18,9 +18,9 @@ from paddle_ref.packed.simd.micro_kernel import add_scaled, share, store_four
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import Four, load, load_first, store, store_first, zeros
 
-RUN = 8  # neighbours in a row whose sums are in registers together
+RUN = 8  # this many neighbouring pixels are summed together, in registers
 BAND_PIXELS = 1024
-COST = 2  # of a tap, which needs a load of its own. Copying and storing cost as much as 16 taps
+COST = 2  # the cost of one tap, which needs its own load; copying and storing cost 16 taps
 
 # The stride and the padding in front, each for rows and columns; the rows that a window spans; the
 # width of the plane; and the number of bands.
@@ -28,7 +28,7 @@ Plan = tuple[int, int, int, int, int, int, int]
 
 
 def pack_channels(weight: Array, block: int) -> Array:
-    """The axes (block, tap, channel in the block), filled up to whole vectors."""
+    """Pack with the axes (block, tap, channel in the block), padded to whole vectors."""
     by_tap = weight.reshape(len(weight) // block, block, -1).swapaxes(1, 2)
     return np.ascontiguousarray(np.pad(by_tap, [(0, 0), (0, 0), (0, -block % LANES)]))
 
@@ -43,7 +43,7 @@ def convolve(
     window: Window,
     epilogue: Epilogue,
 ) -> None:
-    """Fill ``out``. A bias or a residual that is absent is empty."""
+    """Compute the convolution into ``out``. A missing bias or residual is an empty array."""
     threads = team.size_for(out.size * (pack.shape[1] + 16) * COST)
     plan, offsets, pixels = _plan(out.shape, taps, window, threads)
     planes = team.scratch(threads, RUN + pixels, LANES)  # each starts with room for a run of sums
@@ -54,7 +54,7 @@ def convolve(
 
 @functools.lru_cache(maxsize=512)
 def _plan(out: Shape, taps: Shape, window: Window, threads: int) -> tuple[Plan, Array, int]:
-    """Also where each tap is in the plane, from its window's corner, and the plane's pixels."""
+    """Return the ``Plan``, the offset of each tap within a window, and the size of the plane."""
     (batch, blocks, height, width, _), (down, across) = out, window.stride
     i, j = np.ogrid[: taps[0], : taps[1]]
     i, j = i * window.dilation[0], j * window.dilation[1]

@@ -12,7 +12,7 @@ Epilogue = tuple[float, float, float, float, float]
 
 
 def as_numbers(activation: Activation) -> Epilogue:
-    """Compiled code takes numbers of one type faster than anything else."""
+    """Encode an activation as a tuple of floats, which is the cheapest argument to pass."""
     kind, slope, offset, scale, shift = activation
     return float(_NUMBERS[kind]), float(slope), float(offset), float(scale), float(shift)
 

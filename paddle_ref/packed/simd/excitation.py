@@ -1,4 +1,6 @@
-"""Squeeze-and-excitation in one call. Its four ops are so small that Python outlasts each."""
+"""Squeeze-and-excitation in one call. Its four ops are so small that Python's overhead
+dominates.
+"""
 
 from paddle_ref.kernels.define import Array
 from paddle_ref.packed.simd.epilogue import Epilogue, activated
@@ -12,7 +14,7 @@ Layer = tuple[Array, Array, Epilogue]  # a pack, a bias of one row or none, and 
 
 @entry_point
 def excite(x: Array, out: Array, rows: Array, first: Layer, second: Layer) -> None:
-    """``rows`` is room for the three vectors, each filled up to whole panels."""
+    """``rows`` is scratch memory for three vectors, each padded to whole panels."""
     means, squeezed, gates = rows[:1], rows[1:2], rows[2:]
     for image in range(len(x)):
         _average(x[image], means)
@@ -23,7 +25,7 @@ def excite(x: Array, out: Array, rows: Array, first: Layer, second: Layer) -> No
 
 @inlined
 def _average(x: Array, means: Array) -> None:
-    """Row by row, since one long sum would lose more to rounding."""
+    """Average each channel. We sum row by row, since one long sum has a larger rounding error."""
     blocks, height, width, block = x.shape
     for channel in range(0, blocks * block, LANES):
         store(means, 0, channel, zeros())
@@ -40,7 +42,7 @@ def _average(x: Array, means: Array) -> None:
 def _one_row(x: Array, layer: Layer, out: Array) -> None:
     pack, bias, epilogue = layer
     for panel in range(len(pack)):
-        six_by_four(x, pack[panel], out[:, panel * PANEL_WIDTH :], 0, 1, 4)
+        six_by_four(x, pack[panel], out[:, panel * PANEL_WIDTH :], 0, 1, 4, 0)
     for at in range(0, len(pack) * PANEL_WIDTH, LANES):
         shift = load_first(bias, 0, at, bias.size - at)
         store(out, 0, at, activated(load(out, 0, at) + shift, epilogue))

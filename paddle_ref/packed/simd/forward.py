@@ -1,6 +1,7 @@
-"""The forward sweep: the time loop, with the gates finished while their product is in cache."""
+"""The forward sweep. Its time loop applies each gate while the gate's product is still in cache."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,19 +11,27 @@ from paddle_ref.kernels.rnn.schedule import Schedule
 from paddle_ref.kernels.rnn.sweep import Tape
 from paddle_ref.packed.simd import cells, team
 from paddle_ref.packed.simd.cells import GRU, LSTM, add_gates, load_gates, store_gates
-from paddle_ref.packed.simd.jit import entry_point, inlined
-from paddle_ref.packed.simd.micro_kernel import multiply_tile, share, tile_count
-from paddle_ref.packed.simd.panels import CACHE_LINE, aligned, copy_row, gate_packer, locate_rows
+from paddle_ref.packed.simd.jit import by_pack, entry_point, inlined
+from paddle_ref.packed.simd.micro_kernel import LINE, multiply_tile, share, tile_count
+from paddle_ref.packed.simd.panels import aligned, copy_row, gate_packer, locate_rows
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load_first, prefetch, store_first, zeros
 
 MOST_PARTS = 16
 ROWS_AHEAD = 128  # the input's share of the gates is computed for about this many rows at once
-ROWS_AT_ONCE = 16  # one row's gates are a long chain of steps; so many chains keep the core busy
+ROWS_AT_ONCE = 16  # each row is a long dependency chain; this many keep the core busy
+
+
+class Precision(NamedTuple):
+    """How the weights are packed, and the time loop that was compiled for such packs."""
+
+    gate_packer: Callable[[int], Callable[[Array], Array]]
+    time_loop: Callable[..., None]
 
 
 def sweep(
     pack: Callable[..., Array],
+    precision: Precision,
     mode: str,
     schedule: Schedule,
     x: Array,
@@ -30,7 +39,7 @@ def sweep(
     tape: Tape,
 ) -> None:
     w_ih, w_hh, b_ih, b_hh = weights
-    packer = gate_packer(CELLS[mode].gates)
+    packer = precision.gate_packer(CELLS[mode].gates)
     packed_ih, packed_hh = pack(w_ih, packer), pack(w_hh, packer)
     (panels, _, width), batch = packed_hh.shape, len(schedule.order)
     rows = len(schedule.times)
@@ -38,10 +47,18 @@ def sweep(
     # For each panel: the state's share of one step's gates, then the input's of the coming rows.
     scratch = aligned(panels, batch + ahead, width)
     inputs = aligned(min(panels, MOST_PARTS), ahead, -(-x.shape[2] // LANES) * LANES)
+    states = aligned(len(inputs), batch, -(-w_hh.shape[1] // LANES) * LANES)
     team.run_together(
-        time_loop,
+        precision.time_loop,
         *(rows * (w_ih.size + w_hh.size), len(schedule.reads), len(inputs)),
-        *(cells.MODES[mode], schedule.starts, schedule.reads, *locate_rows(x, schedule), inputs),
+        *(
+            cells.MODES[mode],
+            schedule.starts,
+            schedule.reads,
+            *locate_rows(x, schedule),
+            inputs,
+            states,
+        ),
         *(packed_ih, packed_hh, np.array([b_ih, b_hh]), scratch, tuple(tape)),
     )
 
@@ -56,6 +73,7 @@ def time_loop(
     x: Array,
     x_rows: Array,
     inputs: Array,
+    states: Array,
     packed_ih: Array,
     packed_hh: Array,
     biases: Array,
@@ -76,39 +94,68 @@ def time_loop(
                 first, last = share(len(packed_hh), part, parts)
                 if looks_ahead:
                     for i in range(top, bottom):
-                        copy_row(x, x_rows[i], inputs[part], i - top)
+                        take_row(x, x_rows[i], inputs[part], i - top, packed_ih)
                     for panel in range(first, last):
                         coming = inputs[part, : bottom - top]
-                        multiply_panel(coming, packed_ih[panel], scratch[panel, batch:])
-                # To and fro: the panels that one step used last are in cache for the next.
+                        multiply_panel(coming, packed_ih[panel], scratch[panel, batch:], 1)
+                # Alternate the direction: the panels that one step used last are still in cache for
+                # the next.
                 panels = range(first, last) if step % 2 else range(last - 1, first - 1, -1)
-                advance(mode, rows, panels, packed_hh, biases, scratch, tape)
+                old = take_states(
+                    tape[0][reads[step] : reads[step] + count], states[part, :count], packed_hh
+                )
+                advance(mode, rows, old, panels, packed_hh, biases, scratch, tape)
                 team.finish(board)
         team.wait_for_all(board, step)
 
 
+IN_FLOAT32 = Precision(gate_packer, time_loop)
+
+
+@by_pack
+def take_row(source: Array, row: int, target: Array, target_row: int, pack: Array) -> None:
+    copy_row(source, row, target, target_row)
+
+
+@by_pack
+def take_states(states: Array, room: Array, pack: Array) -> Array:
+    return states
+
+
+@by_pack
+def multiply_rows(a: Array, tile: Array, vectors: int, ahead: int, pack: Array) -> None:
+    multiply_tile(a, pack, tile, vectors, ahead)
+
+
 @inlined
-def multiply_panel(a: Array, panel: Array, out: Array) -> None:
+def multiply_panel(a: Array, panel: Array, out: Array, direction: int) -> None:
+    """``out = a @ panel``. The first tiles prefetch the next panel, which lies in ``direction``."""
     vectors = panel.shape[1] // LANES
     tiles = tile_count(len(a), vectors)
     for index in range(tiles):
         start, stop = share(len(a), index, tiles)
-        multiply_tile(a[start:stop], panel, out[start:stop], vectors)
+        part = index * len(panel) * LINE
+        ahead = direction * panel.size + part if tiles > 1 and part < panel.size else 0
+        multiply_rows(a[start:stop], out[start:stop], vectors, ahead, panel)
 
 
 @inlined
 def advance(
     mode: int,
     rows: tuple[int, int, int, int, int],
+    states: Array,
     panels: range,
     packed_hh: Array,
     biases: Array,
     scratch: Array,
     tape: tuple[Array, Array, Array],
 ) -> None:
-    """One step of some panels' units. After its count, ``rows`` says where the step's rows begin:
-    in the old states, the new states, the saved gates, and the input's share."""
-    count, old, _, _, ahead = rows
+    """Compute one time step for the hidden units of some panels.
+
+    ``rows`` holds the number of rows, and then the first row in each of: the old states, the new
+    states, the saved gates, and the input's share of the gates.
+    """
+    count, _, _, _, ahead = rows
     at_once = max(ROWS_AT_ONCE // count, 1) * panels.step
     for first in range(panels.start, panels.stop, at_once):
         last = (
@@ -116,9 +163,9 @@ def advance(
         )
         group = range(first, last, panels.step)
         for panel in group:
-            for column in range(0, count * scratch.shape[2], CACHE_LINE // 4):
+            for column in range(0, count * scratch.shape[2], LINE):
                 prefetch(scratch[panel], ahead, column)
-            multiply_panel(tape[0][old : old + count], packed_hh[panel], scratch[panel])
+            multiply_panel(states, packed_hh[panel], scratch[panel], panels.step)
         if mode == LSTM:  # with a constant, each copy of the loop keeps only its own cell
             finish_gates(LSTM, 4, rows, group, biases, scratch, tape)
         elif mode == GRU:

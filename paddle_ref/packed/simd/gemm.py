@@ -16,7 +16,7 @@ from paddle_ref.packed.simd.panels import aligned, copy_row
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import load, load_first, prefetch, store_first
 
-# A block of this many rows and this depth stays in cache while the panels pass by.
+# A block with this many rows and this depth stays in cache, and is reused for every panel.
 BLOCK_ROWS, BLOCK_DEPTH = 48, 256
 MOST_PARTS = 64
 
@@ -59,7 +59,7 @@ def _product(
 def multiply(
     a: Array, pack: Array, near: int, panels: range, out: Array, tile: Array, adds: bool
 ) -> None:
-    """``out = a @ pack``, or ``+=``, for some panels, and for the pack's rows from ``near`` on."""
+    """Compute some panels of ``out = a @ pack[near:]``. With ``adds``, add them to ``out``."""
     for panel in panels:
         left = panel * PANEL_WIDTH
         vectors = -(-min(out.shape[1] - left, PANEL_WIDTH) // LANES)
@@ -69,7 +69,7 @@ def multiply(
             for row in range(start, stop):
                 for offset in range(0, PANEL_WIDTH, 16):
                     prefetch(out, row, left + offset)
-            multiply_tile(a[start:stop], pack[panel, near : near + a.shape[1]], tile, vectors)
+            multiply_tile(a[start:stop], pack[panel, near : near + a.shape[1]], tile, vectors, 0)
             for row in range(start, stop):
                 for offset in range(0, vectors * LANES, LANES):
                     column, sums = left + offset, load(tile, row - start, offset)

@@ -1,7 +1,8 @@
-"""The threads that help with compiled loops, and how they get from one loop to the next.
+"""The helper threads that run compiled loops together with the calling thread.
 
-To wake a thread takes longer than a small convolution. So a helper that has finished may linger in
-compiled code, where it needs no GIL, until the next loop rings the bell.
+Waking a sleeping thread takes longer than a small convolution. So after a loop, a helper may wait
+for a while in compiled code, where it needs no GIL. It watches the counter ``BELL``, which the next
+loop increments.
 """
 
 import atexit
@@ -16,11 +17,11 @@ from typing import Any
 
 import numpy as np
 
-BELL = np.zeros(16, np.int64)  # its first number counts the rings
+BELL = np.zeros(16, np.int64)  # only its first number is used, as the counter
 
 
 def offer(loop: Callable[..., None], calls: list[tuple[Any, ...]]) -> None:
-    """Let the helpers make these calls when they can. Nobody waits for them."""
+    """Queue these calls for the helpers, and return without waiting."""
     jobs, threads = _crew()
     with contextlib.suppress(RuntimeError):  # no thread can start, as when Python is exiting
         while len(threads) < len(calls):
@@ -41,7 +42,7 @@ def _serve(jobs: queue.SimpleQueue[Any]) -> None:
 
 @atexit.register
 def _dismiss() -> None:
-    """No helper may still be in compiled code when Python takes that code away."""
+    """Stop the helpers. None may still be running compiled code when Python frees that code."""
     jobs, threads = _crew()
     for _ in threads:
         jobs.put(None)

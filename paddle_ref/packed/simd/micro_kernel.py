@@ -3,10 +3,20 @@
 from paddle_ref.kernels.define import Array
 from paddle_ref.packed.simd.jit import Strided, inlined, linked
 from paddle_ref.packed.simd.target import LANES, REGISTERS
-from paddle_ref.packed.simd.vectors import Four, Vector, broadcast, load, multiply_add, store, zeros
+from paddle_ref.packed.simd.vectors import (
+    Four,
+    Vector,
+    broadcast,
+    load,
+    multiply_add,
+    prefetch,
+    store,
+    zeros,
+)
 
 TILE_ROWS, PANEL_VECTORS = 6, 4
 PANEL_WIDTH = PANEL_VECTORS * LANES
+LINE = 16  # the floats in a cache line
 
 Six = tuple[int, int, int, int, int, int]
 Sums = tuple[Four, Four, Four, Four, Four, Four]
@@ -52,7 +62,9 @@ def no_sums() -> Sums:
 
 @inlined
 def add_products(sums: Sums, a: Array, rows: Six, columns: Six, k: int, b: Four) -> Sums:
-    """One step: each of six numbers of ``a``, times the same four vectors of the panel."""
+    """One step along ``k``: multiply six numbers of ``a`` by the same four vectors of the panel,
+    and add the products to the sums.
+    """
     return (
         add_scaled(sums[0], broadcast(a, rows[0], columns[0] + k), b),
         add_scaled(sums[1], broadcast(a, rows[1], columns[1] + k), b),
@@ -74,50 +86,69 @@ def store_tile(tile: Array, column: int, sums: Sums, rows: int, vectors: int) ->
 
 
 @inlined
-def six_by_four(a: Array, panel: Array, tile: Array, column: int, rows: int, vectors: int) -> None:
-    """``rows`` and ``vectors`` are constants, so LLVM deletes the sums that are not kept."""
+def six_by_four(
+    a: Array, panel: Array, tile: Array, column: int, rows: int, vectors: int, ahead: int
+) -> None:
+    """Compute a tile of up to six rows by four vectors, with the sums held in registers.
+
+    ``rows`` and ``vectors`` are compile-time constants, so LLVM removes the sums that are not
+    stored.
+    """
     sums = no_sums()
     for k in range(len(panel)):
+        prefetch(panel, 0, ahead + k * LINE)
         b = load_four(panel, k, column)
         sums = add_products(sums, a, (0, 1, 2, 3, 4, 5), (0, 0, 0, 0, 0, 0), k, b)
     store_tile(tile, column, sums, rows, vectors)
 
 
 @inlined
-def _with_constant_rows(a: Array, panel: Array, tile: Array, column: int, vectors: int) -> None:
+def _with_constant_rows(
+    a: Array, panel: Array, tile: Array, column: int, vectors: int, ahead: int
+) -> None:
     if len(a) == 6:
-        six_by_four(a, panel, tile, column, 6, vectors)
+        six_by_four(a, panel, tile, column, 6, vectors, ahead)
     elif len(a) == 5:
-        six_by_four(a, panel, tile, column, 5, vectors)
+        six_by_four(a, panel, tile, column, 5, vectors, ahead)
     elif len(a) == 4:
-        six_by_four(a, panel, tile, column, 4, vectors)
+        six_by_four(a, panel, tile, column, 4, vectors, ahead)
     elif len(a) == 3:
-        six_by_four(a, panel, tile, column, 3, vectors)
+        six_by_four(a, panel, tile, column, 3, vectors, ahead)
     elif len(a) == 2:
-        six_by_four(a, panel, tile, column, 2, vectors)
+        six_by_four(a, panel, tile, column, 2, vectors, ahead)
     else:
-        six_by_four(a, panel, tile, column, 1, vectors)
+        six_by_four(a, panel, tile, column, 1, vectors, ahead)
 
 
-@linked
-def multiply_tile(a: Strided, panel: Array, tile: Array, vectors: int) -> None:
-    """``tile = a @ panel``, for up to six rows and the first ``vectors`` of the panel's columns."""
+@inlined
+def fill_tile(a: Array, panel: Array, tile: Array, vectors: int, ahead: int) -> None:
+    """``tile = a @ panel``, for up to six rows and the first ``vectors`` of the panel's columns.
+
+    Meanwhile, the memory that lies ``ahead`` floats from the panel is fetched into the cache.
+    """
     fits = (len(a) + 1) * vectors < REGISTERS  # the sums, a row of the panel, and one broadcast
     for first in range(0, vectors, vectors if fits else 2):
         count = vectors if fits else min(vectors - first, 2)
         if count == 4:
-            _with_constant_rows(a, panel, tile, first * LANES, 4)
+            _with_constant_rows(a, panel, tile, first * LANES, 4, ahead)
         elif count == 3:
-            _with_constant_rows(a, panel, tile, first * LANES, 3)
+            _with_constant_rows(a, panel, tile, first * LANES, 3, ahead)
         elif count == 2:
-            _with_constant_rows(a, panel, tile, first * LANES, 2)
+            _with_constant_rows(a, panel, tile, first * LANES, 2, ahead)
         else:
-            _with_constant_rows(a, panel, tile, first * LANES, 1)
+            _with_constant_rows(a, panel, tile, first * LANES, 1, ahead)
+
+
+@linked
+def multiply_tile(a: Strided, panel: Array, tile: Array, vectors: int, ahead: int) -> None:
+    fill_tile(a, panel, tile, vectors, ahead)
 
 
 @inlined
 def tile_count(rows: int, vectors: int) -> int:
-    """With 16 registers, four rows of three vectors fit, and that beats going twice over six."""
+    """With 16 registers, a tile of four rows by three vectors fits. That is faster than two passes
+    over six rows.
+    """
     height = 4 if REGISTERS == 16 and vectors == 3 else TILE_ROWS
     return -(-rows // height)
 

@@ -3,7 +3,6 @@
 A pack has the axes (panel, k, column). One panel is contiguous, and is read from start to end.
 """
 
-import ctypes
 import functools
 import math
 from collections.abc import Callable
@@ -12,12 +11,12 @@ import numpy as np
 
 from paddle_ref.kernels.define import Array
 from paddle_ref.kernels.rnn.schedule import Schedule
+from paddle_ref.packed.replay import CACHE_LINE, aligned_in
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import PANEL_VECTORS, PANEL_WIDTH
 from paddle_ref.packed.simd.target import LANES
 from paddle_ref.packed.simd.vectors import interleave, load, load_first, store
 
-CACHE_LINE = 64
 _RIFFLES = LANES.bit_length() - 1
 
 # glibc gives freed memory back to the system until it has seen one large block freed. Without
@@ -26,14 +25,19 @@ np.empty(31 * 2**20, np.uint8)
 
 
 def aligned(*shape: int) -> Array:
-    """Empty float32 memory that starts a cache line, so that no vector straddles two."""
-    memory = np.empty(4 * math.prod(shape) + CACHE_LINE, np.uint8)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `memory.ctypes` is slow
-    return np.ndarray(shape, np.float32, memory, -address % CACHE_LINE)
+    """Uninitialized float32 memory, aligned to a cache line so that no vector spans two lines."""
+    return aligned_in(np.empty(4 * math.prod(shape) + CACHE_LINE, np.uint8), shape, np.float32)
+
+
+def as_operand(array: Array) -> Array:
+    """Make an array contiguous and writable, since a loop is compiled for one kind of array."""
+    return np.require(array, requirements=["C", "W"])
 
 
 def locate_rows(x: Array, schedule: Schedule) -> tuple[Array, Array]:
-    """``x`` as a matrix, and where the schedule's rows are in it. Neither major order is copied."""
+    """Return ``x`` as a matrix, and the position of each of the schedule's rows in it. Neither a
+    time-major nor a batch-major ``x`` is copied.
+    """
     steps, batch, width = x.shape
     if x.swapaxes(0, 1).flags.c_contiguous:
         return x.swapaxes(0, 1).reshape(-1, width), schedule.sequences * steps + schedule.times
@@ -91,7 +95,7 @@ def _transpose_gates(weight: Array, pack: Array, squares: Array) -> None:
 
 @inlined
 def _transpose_square(squares: Array) -> None:
-    """Riffling a square's halves log2(LANES) times transposes it. Two buffers take turns."""
+    """Transpose a square by interleaving its halves log2(LANES) times, between two buffers."""
     for turn in range(_RIFFLES):
         source, target = squares[turn % 2], squares[1 - turn % 2]
         for i in range(LANES // 2):
@@ -102,5 +106,5 @@ def _transpose_square(squares: Array) -> None:
 
 @functools.cache
 def gate_packer(gates: int) -> Callable[[Array], Array]:
-    """A pack is cached under the function that made it, so this must always be the same one."""
+    """The packing function. It must be the same object each time, because it is a cache key."""
     return functools.partial(pack_gates, gates=gates)

@@ -1,33 +1,37 @@
 """Threads that work through the steps of one compiled loop together.
 
-Each step is cut into parts. A thread takes its own part, whose weights are in its cache, and then
-any part that nobody has claimed. So the caller never depends on a helper: one that starts late,
-or serves another caller first, only makes the work slower.
+Each step is divided into parts. A thread first takes its own part, whose weights are in its cache,
+and then any part that no thread has claimed. So the calling thread can always finish alone. If a
+helper starts late, or is busy with another caller, the work is only slower.
 """
 
-import functools
+import contextlib
 import math
-import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
-import threadpoolctl
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from paddle_ref.kernels.define import Array
+from paddle_ref.packed import replay
 from paddle_ref.packed.simd import helpers
 from paddle_ref.packed.simd.jit import inlined
 from paddle_ref.packed.simd.panels import aligned
+from paddle_ref.packed.threads import allowed_threads
 
-# Multiply-adds that a part must have, in a step and in all, to repay a meeting and a wake-up.
+# The multiply-adds that a part needs, per step and in total, to be worth the cost of synchronizing
+# and of waking a thread.
 LEAST_PER_STEP, LEAST_IN_ALL = 2**15, 2**22
-LEAST_WHILE_AWAKE = 2**20  # in a row of loops, between which the helpers linger
+LEAST_WHILE_AWAKE = 2**20  # when the helpers stay awake between consecutive loops
+LEAST_ELEMENTS = 2**17  # for a loop that only goes over memory
 SPINS_BEFORE_YIELDING = 2000
 YIELDS_BEFORE_SLEEPING = 4000  # a millisecond or two
 
@@ -47,49 +51,64 @@ def size_for(work: int, least: int = LEAST_WHILE_AWAKE) -> int:
 
 
 def run_on(parts: int, loop: Callable[..., None], *arguments: Any) -> None:
+    replay.perform(_run_on, parts, loop, arguments)
+
+
+def _run_on(parts: int, loop: Callable[..., None], arguments: tuple[Any, ...]) -> None:
     # One row for each part, which counts its claimed steps, and a last one for all finished parts.
-    # Rows are two cache lines long, so that threads do not fight over one.
+    # Rows are two cache lines long, to avoid false sharing between threads.
     board = np.zeros((parts + 1, 16), np.int64)
     if parts > 1:
         helpers.offer(loop, [(board, me, *arguments) for me in range(1, parts)])
     loop(board, 0, *arguments)
 
 
+def run_on_ranges(loop: Callable[[int, int], None], count: int, elements: int) -> None:
+    """Call ``loop(start, stop)`` in parallel, for independent parts of ``range(count)``."""
+    threads = size_for(elements, LEAST_ELEMENTS)
+    if threads == 1:
+        loop(0, count)
+        return
+    parts = [
+        (count * i // threads, count * (i + 1) // threads, Future[None]()) for i in range(threads)
+    ]
+    pending = deque(parts)
+
+    def work() -> None:
+        with contextlib.suppress(IndexError):  # no part is left
+            while True:
+                start, stop, done = pending.popleft()
+                try:
+                    loop(start, stop)
+                    done.set_result(None)
+                except Exception as error:
+                    done.set_exception(error)
+
+    helpers.offer(work, [()] * (threads - 1))
+    work()
+    for _, _, done in parts:
+        done.result()
+
+
 def scratch(*shape: int) -> Array:
-    """Memory for one loop, which the calling thread's next loop will use again."""
+    """Temporary memory for one loop. The calling thread's next loop will reuse it."""
+    if replay.is_recording():  # a plan may later run on another thread
+        return replay.buffer(*shape)
     size, memory = math.prod(shape), getattr(_own, "memory", None)
     if memory is None or len(memory) < size:
         memory = _own.memory = aligned(size)
     return memory[:size].reshape(shape)
 
 
-def allowed_threads() -> int:
-    """As many as NumPy's BLAS may use, which is what OMP_NUM_THREADS and threadpoolctl set."""
-    limits = [blas.num_threads for blas in _numpys_blas()]
-    if 1 in limits:
-        return 1
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if asked.isdecimal() and int(asked) and (not limits or "OPENBLAS_NUM_THREADS" in os.environ):
-        limits.append(int(asked))  # the BLAS did not read it
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min([cores, *limits])
-
-
-@functools.cache
-def _numpys_blas() -> list[Any]:
-    found = threadpoolctl.ThreadpoolController().select(user_api="blas").lib_controllers
-    return [blas for blas in found if "numpy" in blas.filepath] or found
-
-
 @inlined
 def claim(board: Array, part: int, step: int) -> bool:
-    """Whether the calling thread is the one to do this part of this step."""
+    """Try to take this part of this step. The result is true for only one thread."""
     return _read(board[part]) == step and _advance_from(board[part], step)
 
 
 @inlined
 def first_task(board: Array, me: int, bell: Array) -> int:
-    """The caller has let go of the GIL by now, so this is the time to call those who linger."""
+    """The caller has released the GIL by now, so this is the time to signal the waiting helpers."""
     if me == 0 and len(board) > 2:
         board[-1, 1] = _increment(bell) + 1
     return next_task(board)
@@ -97,7 +116,9 @@ def first_task(board: Array, me: int, bell: Array) -> int:
 
 @inlined
 def leave(board: Array, me: int, bell: Array, tasks: int) -> None:
-    """The caller waits for the last task. A helper waits a little for another loop."""
+    """End a loop. The caller waits for the last task, and a helper waits briefly for the
+    next loop.
+    """
     if me == 0:
         wait_until(board, tasks)
         return
@@ -109,7 +130,7 @@ def leave(board: Array, me: int, bell: Array, tasks: int) -> None:
 
 @inlined
 def next_task(board: Array) -> int:
-    """For work without steps: each call gets the next number, whichever thread asks."""
+    """Take the next task of a loop that has no steps. Each number goes to exactly one thread."""
     return _increment(board[0])
 
 

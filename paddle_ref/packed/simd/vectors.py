@@ -8,19 +8,20 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.binding import llvm_version_info as LLVM_VERSION
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from paddle_ref.packed.simd.target import LANES
+from paddle_ref.packed.simd.target import GROUP, LANES, MULTIPLY_PAIRS
 
 Vector = Any  # for annotations: a vector exists only in compiled code
 Four = tuple[Vector, Vector, Vector, Vector]
 
 _INT = ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
-_LANE_NUMBERS = ir.Constant(_INTS, list(range(LANES)))
-_ZEROS = ir.Constant(_FLOATS, [0.0] * LANES)
+FLOATS, INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
+_LANE_NUMBERS = ir.Constant(INTS, list(range(LANES)))
+_ZEROS = ir.Constant(FLOATS, [0.0] * LANES)
 
 
 class _VectorType(types.Type):
@@ -30,40 +31,43 @@ class _VectorType(types.Type):
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, FLOATS)
 
 
-_VECTOR = _VectorType("Vector")
+# A vector of words has the same bits, but is loaded from an int32 array, which is an int8 pack.
+VECTOR, WORDS = _VectorType("Vector"), _VectorType("Words")
 
 
 def _repeated(builder: Any, scalar: Any) -> Any:
     lanes = ir.Constant(ir.VectorType(scalar.type, LANES), None)
     lanes = builder.insert_element(lanes, scalar, _INT(0))
-    return builder.shuffle_vector(lanes, lanes, ir.Constant(_INTS, None))
+    return builder.shuffle_vector(lanes, lanes, ir.Constant(INTS, None))
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _on_vectors(emit: Callable[..., Any], *operands: Any) -> tuple[Any, Any]:
-    """An instruction on vectors. A number among the operands is put into every lane."""
+def on_vectors(emit: Callable[..., Any], *operands: Any) -> tuple[Any, Any]:
+    """Define an instruction on vectors. An operand that is a number is copied to every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vectors = [
             value
-            if kind == _VECTOR
+            if kind in (VECTOR, WORDS)
             else _repeated(builder, context.cast(builder, value, kind, types.float32))
             for value, kind in zip(values, signature.args, strict=True)
         ]
         return emit(builder, *vectors)
 
-    return _VECTOR(*operands), generate
+    return VECTOR(*operands), generate
 
 
-def _on_memory(emit: Callable[..., Any], result: Any, array: Any, *rest: Any) -> tuple[Any, Any]:
-    """An instruction on the address of ``array[row, column]``, which are its first operands."""
+def on_memory(emit: Callable[..., Any], result: Any, array: Any, *rest: Any) -> tuple[Any, Any]:
+    """Define an instruction on the address of ``array[row, column]``. Those are its first
+    operands.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         view = context.make_array(array)(context, builder, values[0])
@@ -75,7 +79,7 @@ def _on_memory(emit: Callable[..., Any], result: Any, array: Any, *rest: Any) ->
 
 
 def _as_vector(builder: Any, address: Any) -> Any:
-    return builder.bitcast(address, _FLOATS.as_pointer())
+    return builder.bitcast(address, FLOATS.as_pointer())
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
@@ -85,13 +89,14 @@ def _first_lanes(builder: Any, count: Any) -> Any:
 @intrinsic
 def load(context: Any, array: Any, row: Any, column: Any) -> Any:
     """``array[row, column : column + LANES]``."""
-    return _on_memory(lambda b, address: b.load(_as_vector(b, address), align=4), _VECTOR, array)
+    kind = WORDS if array.dtype == types.int32 else VECTOR
+    return on_memory(lambda b, address: b.load(_as_vector(b, address), align=4), kind, array)
 
 
 @intrinsic
 def broadcast(context: Any, array: Any, row: Any, column: Any) -> Any:
     """``array[row, column]`` in every lane. Here the array may have any strides."""
-    return _on_memory(lambda b, address: _repeated(b, b.load(address)), _VECTOR, array)
+    return on_memory(lambda b, address: _repeated(b, b.load(address)), VECTOR, array)
 
 
 @intrinsic
@@ -99,7 +104,7 @@ def store(context: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
     def emit(builder: Any, address: Any, value: Any) -> None:
         builder.store(value, _as_vector(builder, address), align=4)
 
-    return _on_memory(emit, types.void, array, _VECTOR)
+    return on_memory(emit, types.void, array, VECTOR)
 
 
 @intrinsic
@@ -108,9 +113,9 @@ def load_first(context: Any, array: Any, row: Any, column: Any, count: Any) -> A
 
     def emit(builder: Any, address: Any, count: Any) -> Any:
         operands = (_as_vector(builder, address), _INT(4), _first_lanes(builder, count), _ZEROS)
-        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", _FLOATS, *operands)
+        return call_llvm(builder, f"llvm.masked.load.v{LANES}f32.p0", FLOATS, *operands)
 
-    return _on_memory(emit, _VECTOR, array, types.intp)
+    return on_memory(emit, VECTOR, array, types.intp)
 
 
 @intrinsic
@@ -124,9 +129,51 @@ def store_first(context: Any, array: Any, row: Any, column: Any, count: Any, vec
                 builder.store(value, address, align=4)
             with part:
                 operands = (value, address, _INT(4), _first_lanes(builder, count))
-                _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), *operands)
+                call_llvm(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), *operands)
 
-    return _on_memory(emit, types.void, array, types.intp, _VECTOR)
+    return on_memory(emit, types.void, array, types.intp, VECTOR)
+
+
+def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
+    """The address of each lane of a gather or a scatter, and which lanes exist."""
+    array, offsets = (
+        context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 3)
+    )
+    start = cgutils.get_item_pointer(context, builder, signature.args[0], array, values[1:3])
+    exist = _first_lanes(builder, builder.extract_value(offsets.shape, 1))
+    operands = (
+        builder.bitcast(offsets.data, INTS.as_pointer()),
+        _INT(4),
+        exist,
+        ir.Constant(INTS, None),
+    )
+    steps = call_llvm(builder, f"llvm.masked.load.v{LANES}i32.p0", INTS, *operands)
+    addresses = builder.gep(start, [_INT(0)])  # LLVM takes a vector here, but llvmlite does not
+    addresses.indices, addresses.type = [steps], ir.VectorType(start.type, LANES)
+    return addresses, exist
+
+
+@intrinsic
+def gather(context: Any, array: Any, row: Any, column: Any, offsets: Any) -> Any:
+    """``array[row, column + offsets[0, :LANES]]``. Lanes without an offset are zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        addresses, exist = _addresses(context, builder, signature, values)
+        name = f"llvm.masked.gather.v{LANES}f32.v{LANES}p0"
+        return call_llvm(builder, name, FLOATS, addresses, _INT(4), exist, _ZEROS)
+
+    return VECTOR(array, types.intp, types.intp, offsets), generate
+
+
+@intrinsic
+def scatter(context: Any, array: Any, row: Any, column: Any, offsets: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        addresses, exist = _addresses(context, builder, signature, values)
+        name = f"llvm.masked.scatter.v{LANES}f32.v{LANES}p0"
+        call_llvm(builder, name, ir.VoidType(), values[4], addresses, _INT(4), exist)
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.intp, offsets, VECTOR), generate
 
 
 @intrinsic
@@ -135,31 +182,82 @@ def prefetch(context: Any, array: Any, row: Any, column: Any) -> Any:
 
     def emit(builder: Any, address: Any) -> None:
         operands = (builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(2), _INT(1))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), *operands)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), *operands)
 
-    return _on_memory(emit, types.void, array)
+    return on_memory(emit, types.void, array)
 
 
 @intrinsic
 def zeros(context: Any) -> Any:
-    return _on_vectors(lambda builder: _ZEROS)
+    return on_vectors(lambda builder: _ZEROS)
 
 
 @intrinsic
 def multiply_add(context: Any, a: Any, b: Any, c: Any) -> Any:
-    """``a * b + c``, in one instruction where the CPU has it."""
+    """``a * b + c``, in one instruction if the CPU has one.
+
+    If ``b`` holds words (several small integers in each lane), each lane adds a dot product.
+    """
+    if b == WORDS:
+        return on_vectors(_add_dot_products, a, b, c)
     name = f"llvm.fmuladd.v{LANES}f32"
-    return _on_vectors(lambda builder, *abc: _call(builder, name, _FLOATS, *abc), a, b, c)
+    return on_vectors(lambda builder, *abc: call_llvm(builder, name, FLOATS, *abc), a, b, c)
+
+
+def _add_dot_products(builder: Any, *operands: Any) -> Any:
+    """In each lane, multiply the whole numbers in a word of ``a`` by those of ``b``, and add."""
+    a, b, sums = (builder.bitcast(each, INTS) for each in operands)
+    if GROUP == 4:
+        name = f"llvm.x86.avx512.vpdpbusd.{32 * LANES}"
+        numbers = ir.VectorType(ir.IntType(8), 4 * LANES) if LLVM_VERSION >= (22,) else INTS
+        pair = (builder.bitcast(each, numbers) for each in (a, b))
+        return builder.bitcast(call_llvm(builder, name, INTS, sums, *pair), FLOATS)
+    halves, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+    if MULTIPLY_PAIRS:
+        dots = call_llvm(
+            builder, MULTIPLY_PAIRS, INTS, *(builder.bitcast(x, halves) for x in (a, b))
+        )
+    else:
+        products = builder.mul(*(builder.sext(builder.bitcast(x, halves), wide) for x in (a, b)))
+        picks = (ir.Constant(INTS, list(range(side, 2 * LANES, 2))) for side in (0, 1))
+        dots = builder.add(*(builder.shuffle_vector(products, products, pick) for pick in picks))
+    return builder.bitcast(builder.add(sums, dots), FLOATS)
+
+
+@intrinsic
+def square_root(context: Any, x: Any) -> Any:
+    return on_vectors(lambda builder, x: call_llvm(builder, f"llvm.sqrt.v{LANES}f32", FLOATS, x), x)
+
+
+@intrinsic
+def first_lanes(context: Any, x: Any, count: Any) -> Any:
+    """``x`` with zeros from the lane ``count`` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(_first_lanes(builder, values[1]), values[0], _ZEROS)
+
+    return VECTOR(VECTOR, types.intp), generate
+
+
+@intrinsic
+def sum_of_lanes(context: Any, x: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name, kind = f"llvm.vector.reduce.fadd.v{LANES}f32", ir.FloatType()
+        total = call_llvm(builder, name, kind, kind(0), values[0])
+        total.fastmath.add("reassoc")  # so that halves of the vector are added, and not lanes
+        return total
+
+    return types.float32(VECTOR), generate
 
 
 @intrinsic
 def if_less(context: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """Lane by lane, ``then if a < b else otherwise``. NaN is less than nothing."""
+    """Lane by lane, ``then if a < b else otherwise``. A comparison with NaN is false."""
 
     def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
-    return _on_vectors(emit, a, b, then, otherwise)
+    return on_vectors(emit, a, b, then, otherwise)
 
 
 @intrinsic
@@ -168,11 +266,11 @@ def interleave(context: Any, a: Any, b: Any) -> Any:
     order = [lane + side * LANES for lane in range(LANES) for side in (0, 1)]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        masks = (ir.Constant(_INTS, order[:LANES]), ir.Constant(_INTS, order[LANES:]))
+        masks = (ir.Constant(INTS, order[:LANES]), ir.Constant(INTS, order[LANES:]))
         halves = [builder.shuffle_vector(*values, mask) for mask in masks]
         return context.make_tuple(builder, signature.return_type, halves)
 
-    return types.UniTuple(_VECTOR, 2)(a, b), generate
+    return types.UniTuple(VECTOR, 2)(a, b), generate
 
 
 @intrinsic
@@ -180,20 +278,20 @@ def low_bits_as_exponent(context: Any, x: Any) -> Any:
     """The float whose exponent field holds the lowest bits of ``x``."""
 
     def emit(builder: Any, x: Any) -> Any:
-        shifted = builder.shl(builder.bitcast(x, _INTS), ir.Constant(_INTS, [23] * LANES))
-        return builder.bitcast(shifted, _FLOATS)
+        shifted = builder.shl(builder.bitcast(x, INTS), ir.Constant(INTS, [23] * LANES))
+        return builder.bitcast(shifted, FLOATS)
 
-    return _on_vectors(emit, x)
+    return on_vectors(emit, x)
 
 
 def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def operate(context: Any, a: Any, b: Any) -> Any:
-        return _on_vectors(lambda builder, a, b: getattr(builder, instruction)(a, b), a, b)
+        return on_vectors(lambda builder, a, b: getattr(builder, instruction)(a, b), a, b)
 
     @overload(symbol, jit_options={"forceinline": True, "_nrt": False})
     def choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares it with the lambda
-        return (lambda a, b: operate(a, b)) if _VECTOR in (a, b) else None
+        return (lambda a, b: operate(a, b)) if VECTOR in (a, b) else None
 
 
 _define_operator(operator.add, "fadd")

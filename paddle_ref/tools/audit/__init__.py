@@ -1,1 +1,1 @@
-"""``paddle-ref audit``: what in an exported model would fall back, without running it."""
+"""``paddle-ref audit``: find the ops of an exported model that fall back, without running it."""

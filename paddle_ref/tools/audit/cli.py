@@ -19,13 +19,13 @@ Shapes = Annotated[
 
 @audit.command("audit")
 def audit_model(
-    model: Annotated[Path, Argument(help="An exported model: its file, prefix or folder.")],
+    models: Annotated[list[Path], Argument(help="Exported models: each a file, prefix or folder.")],
     device: Devices = None,
     shape: Shapes = None,
     json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
-    html: Annotated[Path | None, Option(help="Draw the graph into this file.")] = None,
+    html: Annotated[Path | None, Option(help="Save a web page, with the graph.")] = None,
 ) -> None:
     """List what in a model would fall back or be rounded on a card, without running it."""
     from paddle_ref.tools.audit import command
 
-    raise Exit(command.audit(model, device or [], shape or [], json, html))
+    raise Exit(command.audit(models, device or [], shape or [], json, html))

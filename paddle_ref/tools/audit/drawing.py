@@ -1,4 +1,4 @@
-"""A graph as SVG, made without any system program. It reads well on light and dark pages."""
+"""Draws a graph as SVG, without an external program. It is readable on light and dark pages."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,7 +14,9 @@ _BOX_HEIGHT, _ROW_HEIGHT, _LETTER_WIDTH, _MARGIN, _LONGEST_LABEL = 22, 38, 7.3, 
 
 
 class Look(NamedTuple):
-    """How one op is shown. The ``note`` shows under the pointer. Links name the ``anchor``."""
+    """How one op is shown. ``note`` is its tooltip, and ``anchor`` is the target for
+    links to it.
+    """
 
     colour: str = BLUE
     note: str = ""

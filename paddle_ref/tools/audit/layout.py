@@ -1,4 +1,4 @@
-"""Where the boxes and arrows of a graph go: in rows from top to bottom, with no overlap."""
+"""Places the boxes and arrows of a graph in rows, from top to bottom, so that none overlap."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Slot:
 
 
 def arrange(boxes: Sequence[Slot]) -> list[list[Slot]]:
-    """Give each box, which must come after those above it, a row and an ``x`` from 0."""
+    """Give each box a row and an ``x`` of at least 0. The boxes must be in topological order."""
     _choose_rows(boxes)
     rows = _with_passing_arrows(boxes)
     below = defaultdict(list)
@@ -38,7 +38,9 @@ def arrange(boxes: Sequence[Slot]) -> list[list[Slot]]:
 
 
 def _choose_rows(boxes: Sequence[Slot]) -> None:
-    """Each box goes as high as it can, and then sinks to just above its first reader."""
+    """Put each box as high as possible, then move it down to just above the first box
+    that uses it.
+    """
     for box in boxes:
         box.row = max((source.row + 1 for source in box.above), default=0)
     first_reader: dict[Slot, int] = {}
@@ -64,7 +66,9 @@ def _with_passing_arrows(boxes: Sequence[Slot]) -> list[list[Slot]]:
 
 
 def _wish(slot: Slot, below: dict[Slot, list[Slot]]) -> float:
-    """Under the slots that feed it. A box with none goes beside what its reader also reads."""
+    """The preferred ``x``: below the box's inputs. A box without inputs goes next to the other
+    inputs of the op that uses it.
+    """
     if slot.above:
         return fmean(s.x for s in [s for s in slot.above if s.is_box] or slot.above)
     partners = [other for reader in below[slot] for other in reader.above if other.above]
@@ -75,7 +79,7 @@ def _spread(row: list[Slot], wishes: dict[Slot, float]) -> None:
     """Push neighbours apart, outwards from the first box, so that the main chain stays straight."""
     row.sort(key=lambda slot: (round(wishes[slot]), not slot.is_box))
     anchor = next((i for i, slot in enumerate(row) if slot.is_box), 0)
-    row[anchor].x = wishes[row[anchor]] / 2  # a pull towards the middle, against drifting
+    row[anchor].x = wishes[row[anchor]] / 2  # pull towards the middle, so that rows do not drift
     for before, slot in zip(row[anchor:], row[anchor + 1 :], strict=False):
         slot.x = max(wishes[slot], before.x + (before.width + slot.width) / 2 + GAP)
     for after, slot in zip(row[anchor::-1], row[:anchor][::-1], strict=False):

@@ -1,6 +1,9 @@
-"""Where each op of a model would run. Dispatch's own selection decides, given only the dtypes."""
+"""Finds where each op of a model would run. It uses dispatch's kernel selection, with
+dtypes only.
+"""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +22,9 @@ from paddle_ref.inference.formats.host import MEASURES, host_nodes
 from paddle_ref.inference.graph import Graph, Node, walk
 from paddle_ref.inference.passes import optimize
 from paddle_ref.inference.support import is_supported
+from paddle_ref.tools.answer import cure
 from paddle_ref.tools.audit.sizes import Shapes, Sizes
+from paddle_ref.tools.cards import any_dtype, refusal
 
 # Paddle's executor does these itself, so no card's list has them. We cannot run them.
 _CONTROL = """
@@ -35,7 +40,7 @@ class Copy(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """One op, and what would become of it."""
+    """One op, and where it would run."""
 
     node: Node
     dtype: str
@@ -45,11 +50,13 @@ class Placed(NamedTuple):
     rounding: str | None
     copies: list[Copy]
     not_known: str | None = None  # why the real card may or may not have the kernel
+    cure: str | None = None
     is_stranded: bool = False  # it is on the host only because a fallback left its inputs there
 
 
 @dataclass
 class Audit:
+    program: Path
     label: str  # the device as the user wrote it
     place: Place
     card: str
@@ -68,7 +75,7 @@ class Audit:
         return [op for op in self.ops if op.not_known]
 
 
-def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
+def audit_on(path: Path, program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
     graph = optimize(program, card)
     sizes, hosts, ops = Sizes(graph, inputs), host_nodes(graph), []
     on_host = {value for node in hosts for value in node.outputs}
@@ -83,13 +90,15 @@ def audit_on(program: Graph, card: Place, inputs: Shapes, label: str) -> Audit:
         if placed.place != card:  # a predictor does not copy the results of a fallback back
             on_host.update(node.outputs)
         doubt = BACKENDS[placed.place.device].doubt(node.op)
-        ops.append(placed._replace(not_known=doubt, is_stranded=is_stranded))
-    return Audit(label, card, BACKENDS[card.device].cards()[card.card].model, graph, inputs, ops)
+        helps = cure(node.op, placed.dtype, placed.fallback, card, is_eager=False)
+        ops.append(placed._replace(not_known=doubt, cure=helps, is_stranded=is_stranded))
+    model = BACKENDS[card.device].cards()[card.card].model
+    return Audit(path, label, card, model, graph, inputs, ops)
 
 
 def _placed(graph: Graph, node: Node, home: Place) -> Placed:
-    dtypes = [value and _dtype(graph.types[value].dtype) for value in node.inputs]
-    results = [_dtype(graph.types[value].dtype) for value in node.outputs if value]
+    dtypes = [value and any_dtype(graph.types[value].dtype) for value in node.inputs]
+    results = [any_dtype(graph.types[value].dtype) for value in node.outputs if value]
     present = [dtype for dtype in dtypes if dtype]
     if node.op in KERNELS and is_supported(graph, node) and set(present) <= set(ALL_DTYPES):
         tensors = [_stand_in(dtype, home) if dtype else None for dtype in dtypes]
@@ -105,19 +114,12 @@ def _placed(graph: Graph, node: Node, home: Place) -> Placed:
             place, dtype, _, library = choice.key
             rounding = _rounding(node.op, dtype, place)
             return Placed(node, dtype.name, place, library, choice.fallback, rounding, [])
-    # Most of Paddle's ops are keyed by their first float input; indices and masks have no say.
+    # Most of Paddle's ops are keyed by their first float input; indices and masks do not count.
     floats = [dtype for dtype in present if dtype.kind == "float"]
     dtype = [*floats, *present, *results, DTYPE_NAMED["float32"]][0]
-    fallback = None if home == CPU else _refusal(node.op, dtype, home)
+    fallback = None if home == CPU else refusal(node.op, dtype, home)
     place = CPU if fallback else home
     return Placed(node, dtype.name, place, None, fallback, _rounding(node.op, dtype, place), [])
-
-
-def _refusal(op: str, dtype: DType, card: Place) -> str | None:
-    """A card that has no list is asked for its kernels instead."""
-    backend = BACKENDS[card.device]
-    is_offered = backend.emulated or any(dtype in kernel.dtypes for kernel in backend.kernels(op))
-    return backend.refusal(op, dtype) or (None if is_offered else f"no kernel on {backend.name}")
 
 
 def _rounding(op: str, dtype: DType, place: Place) -> str | None:
@@ -125,11 +127,6 @@ def _rounding(op: str, dtype: DType, place: Place) -> str | None:
         return None
     arithmetic = BACKENDS[place.device].arithmetic(op, [np.empty((0, 0), dtype.numpy)] * 2)
     return arithmetic.name if arithmetic else None
-
-
-def _dtype(name: str) -> DType:
-    """A card's list also names dtypes that we lack, such as complex64."""
-    return DTYPE_NAMED.get(name) or DType(name, "float" if "complex" in name else "int", 0)
 
 
 def _stand_in(dtype: DType, place: Place) -> DenseTensor:

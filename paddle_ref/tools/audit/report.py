@@ -1,16 +1,17 @@
 """An audit as JSON, which has the form of ``run``'s report, and as tables."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from paddle_ref.core.errors import printable
 from paddle_ref.core.place import CPU
 from paddle_ref.dispatch.devices import BACKENDS
+from paddle_ref.tools import answer
 from paddle_ref.tools.audit.placing import Audit, Placed
 from paddle_ref.tools.run.report import FORMAT
-from paddle_ref.tools.tables import counted, table
+from paddle_ref.tools.tables import Table, as_plain_text, counted
 
 _BLOCKS = (
     "The model has branches or loops. Each op in them counts once, however often it runs, "
@@ -18,18 +19,14 @@ _BLOCKS = (
 )
 
 
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[Any]]
-
-
-def as_json(program: Path, audit: Audit) -> dict[str, Any]:
+def as_json(audit: Audit) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "model": str(program),
+        "model": str(audit.program),
         "device": audit.place.name,
         "card": audit.card,
         "emulated": audit.is_emulated,
+        "verdict": verdict(audit),
         "inputs": audit.inputs,
         "copies": _copies(audit.ops),
         "packs": 0,
@@ -39,7 +36,7 @@ def as_json(program: Path, audit: Audit) -> dict[str, Any]:
 
 
 def groups(ops: Iterable[Placed]) -> list[list[Placed]]:
-    """The ops of one name and dtype that share one fate."""
+    """Group the ops that have the same name, the same dtype and the same outcome."""
     alike = defaultdict(list)
     for op in ops:
         alike[op.node.op, op.dtype, op.place, op.library, op.fallback].append(op)
@@ -55,6 +52,7 @@ def _row(group: Sequence[Placed]) -> dict[str, Any]:
         "library": first.library,
         "calls": len(group),
         "fallback": first.fallback,
+        "cure": first.cure,
         "not_known": first.not_known,
         "rounding": first.rounding,
         "source": first.node.source,
@@ -64,7 +62,7 @@ def _row(group: Sequence[Placed]) -> dict[str, Any]:
 
 
 def _copies(ops: Iterable[Placed]) -> dict[str, int]:
-    """The bytes leave out the ``unsized`` copies, whose size depends on an input's."""
+    """Count the copies. The ``unsized`` ones depend on an input's size, and add no bytes."""
     copies = [copy for op in ops for copy in op.copies]
     to_host, to_card = (sum(c.nbytes or 0 for c in copies if c.to_host == way) for way in (1, 0))
     return {
@@ -81,10 +79,37 @@ def title(audit: Audit) -> str:
     return audit.label + (f", {' '.join(details)}" if details else "")
 
 
+def verdict(audit: Audit) -> str:
+    if audit.place == CPU:
+        return "Runs on the CPU."
+    return answer.verdict(len(audit.fallbacks()), len(audit.not_known()))
+
+
+def opening(audits: Sequence[Audit]) -> list[str]:
+    """One sentence for each model and card."""
+    lines = [f"{printable(str(a.program))} on {title(a)}: {verdict(a)}" for a in audits]
+    rounded = ({"rounding": op.rounding} for audit in audits for op in audit.ops)
+    return ["\n".join(lines), *answer.what_rounded_means(rounded)]
+
+
+def by_model(audits: Sequence[Audit]) -> list[list[Audit]]:
+    return [list(group) for _, group in itertools.groupby(audits, lambda audit: audit.program)]
+
+
+def ranked_fallbacks(audit: Audit) -> list[list[Placed]]:
+    return sorted(groups(audit.fallbacks()), key=lambda ops: answer.cost(_row(ops)), reverse=True)
+
+
+def other_tables(audit: Audit, is_alone: bool) -> list[Table]:
+    """The tables after the fallbacks. With several cards, rounding is in the comparison table."""
+    cures = answer.cure_table(map(_row, groups(audit.fallbacks())))
+    return [cures, not_known_table(audit), *[rounding_table(audit)] * is_alone]
+
+
 def fallback_table(audit: Audit) -> Table:
     header = ["falls back", "dtype", "count", "copies", "bytes", "first at", "why"]
     rows = []
-    for row in map(_row, groups(audit.fallbacks())):
+    for row in map(_row, ranked_fallbacks(audit)):
         nbytes = "?" if row["unsized"] else row["bytes_to_host"] + row["bytes_to_card"]
         counts = [row["calls"], row["copies"], nbytes]
         rows.append([row["op"], printable(row["dtype"]), *counts, row["source"], row["fallback"]])
@@ -104,7 +129,7 @@ def rounding_table(audit: Audit) -> Table:
 
 
 def comparison_table(audits: Sequence[Audit]) -> Table:
-    """One column for each card, and one row for each op that is not plain sailing on all."""
+    """One column for each card, and one row for each op that needs attention on any of them."""
     fates: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     notable = set()
     for column, audit in enumerate(audits):
@@ -161,13 +186,12 @@ def _caveats_of(audit: Audit) -> list[str]:
     return [*found, f"{audit.label} may refuse more calls when they come. Only a run can tell."]
 
 
-def as_text(program: Path, audits: Sequence[Audit]) -> str:
-    sections = []
-    for audit in audits:
-        tables = [fallback_table(audit), not_known_table(audit)]
-        tables += [rounding_table(audit)] * (len(audits) == 1)
-        sections.append(f"{printable(str(program))} on {title(audit)}:\n{summary(audit)}")
-        sections += [table(*each) for each in tables if each.rows]
-    if audits[1:] and (comparison := comparison_table(audits)).rows:
-        sections.append(table(*comparison))
-    return "\n\n".join([*sections, *caveats(audits)])
+def as_text(audits: Sequence[Audit]) -> str:
+    sections: list[str | Table] = [*opening(audits)]
+    for group in by_model(audits):
+        for audit in group:
+            heading = f"{printable(str(audit.program))} on {title(audit)}:\n" * (len(audits) > 1)
+            sections += [heading + summary(audit), fallback_table(audit)]
+            sections += other_tables(audit, is_alone=len(group) == 1)
+        sections += [comparison_table(group)] * (len(group) > 1)
+    return as_plain_text([*sections, *caveats(audits)])

@@ -1,7 +1,7 @@
-"""The size of each value of a graph, without computing any.
+"""Finds the size of each value of a graph, without running the graph.
 
-A file leaves the dynamic sizes open, so the ops' shape rules work them out. Only the arithmetic on
-shapes is really done.
+A model file does not contain the dynamic sizes, so we derive them with the ops' shape rules. Only
+the arithmetic on shapes is really computed.
 """
 
 import functools
@@ -26,7 +26,7 @@ from paddle_ref.kernels.shapes import is_known
 
 Shapes = dict[str, tuple[int, ...] | None]
 
-MOST_COMPUTED = 64  # the elements of a tensor that still counts as arithmetic on shapes
+MOST_COMPUTED = 64  # a tensor with more elements is data, not a shape
 _ITEM_SIZES = {"complex64": 8, "complex128": 16}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 
 class Floats(NamedTuple):
-    """An input that is drawn at random, and that gets a gradient."""
+    """A random float input, for which a gradient is computed."""
 
     shape: tuple[int, ...]
     low: float
@@ -24,7 +24,9 @@ def positive(*shape: int) -> Floats:
 
 
 class Case(NamedTuple):
-    """``call`` takes the module, then one tensor for each input. Other inputs are constants."""
+    """One test case. ``call`` takes the module and one tensor for each input. Only the ``Floats``
+    inputs get gradients.
+    """
 
     name: str
     call: Callable[..., Any]
@@ -45,7 +47,7 @@ class Case(NamedTuple):
         return tensors, list(_flattened(self.call(paddle, *tensors)))
 
     def run(self, paddle: Any, arrays: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-        """The results, and the gradients of their sum under ``weights``."""
+        """Return the results, and the gradients of their weighted sum (see ``weights``)."""
         tensors, outputs = self.forward(paddle, arrays)
         results = {f"output {i}": output.numpy() for i, output in enumerate(outputs)}
         terms = [
@@ -71,7 +73,7 @@ def api(name: str, inputs: list[Any], *args: Any, **kwargs: Any) -> Case:
 
 
 def weights(shape: Sequence[int]) -> np.ndarray:
-    """Unequal weights, since under a plain sum a misplaced gradient would look right."""
+    """Unequal weights for the sum. With equal ones, a gradient in the wrong position would pass."""
     return np.asarray(np.random.default_rng(1).uniform(0.5, 1.5, tuple(shape)))
 
 

@@ -6,10 +6,17 @@ from typing import Any
 import numpy as np
 
 from paddle_ref.tools.conform.case import Case, api, floats, positive
+from paddle_ref.tools.conform.detection_cases import DETECTION
 from paddle_ref.tools.conform.edge_cases import EDGES, EDGES_BEYOND_PADDLE
 from paddle_ref.tools.conform.exported_cases import EXPORTED
 from paddle_ref.tools.conform.fused_cases import FUSED
 from paddle_ref.tools.conform.image_cases import IMAGES
+from paddle_ref.tools.conform.layer_cases import LAYERS, LAYERS_BEYOND_PADDLE, RANDOM_LAYERS
+from paddle_ref.tools.conform.math_cases import (
+    MATHEMATICS,
+    MATHEMATICS_BEYOND_PADDLE,
+    RANDOM_MATHEMATICS,
+)
 from paddle_ref.tools.conform.option_cases import OPTIONS, OPTIONS_BEYOND_PADDLE, RANDOM_OPTIONS
 from paddle_ref.tools.conform.state_cases import STATEFUL, STATEFUL_BEYOND_PADDLE, recurrent_layer
 
@@ -29,11 +36,13 @@ def assigned(index: Any) -> Callable[..., Any]:
     return call
 
 
-def trained(optimizer: str, grad_clip: float = 0, **options: Any) -> Callable[..., Any]:
+def trained(
+    optimizer: str, grad_clip: float = 0, by: str = "GlobalNorm", **options: Any
+) -> Callable[..., Any]:
     def call(paddle: Any, start: Any) -> Any:
         weight = paddle.create_parameter(start.shape, start.dtype)
         weight.set_value(start)
-        clip = {"grad_clip": paddle.nn.ClipGradByGlobalNorm(grad_clip)} if grad_clip else {}
+        clip = {"grad_clip": getattr(paddle.nn, f"ClipGradBy{by}")(grad_clip)} if grad_clip else {}
         make = getattr(paddle.optimizer, optimizer)
         descent = make(0.125, parameters=[weight], **options, **clip)
         for _ in range(3):
@@ -46,7 +55,9 @@ def trained(optimizer: str, grad_clip: float = 0, **options: Any) -> Callable[..
 
 
 def by_frequency(paddle: Any, table: Any, ids: Any) -> Any:
-    """This gradient is not the result's slope, so the table is fixed: no differences are taken."""
+    """This gradient is not the true derivative, so the table is a constant, and no finite
+    differences are taken.
+    """
     table.stop_gradient = False
     return paddle.nn.functional.embedding(ids, table, scale_grad_by_freq=True)
 
@@ -258,6 +269,14 @@ TRAINING = [
     api("nn.functional.embedding", [np.array([2, 0]), MATRIX], scale_grad_by_freq=True),
     Case("embedding by frequency", by_frequency, TABLE_AND_IDS),
     Case("clipped", trained("SGD", grad_clip=0.5), [np.array([1.5, -0.25])]),
+    Case("clipped by value", trained("SGD", 0.5, "Value"), [np.array([1.5, -0.25])]),
+    Case(  # Paddle has this kernel in float32 only
+        "clipped by norm",
+        lambda p, x: trained("SGD", 0.5, "Norm")(p, x.astype("float32")),
+        [np.array([1.5, -0.25])],
+    ),
+    Case("RMSProp", trained("RMSProp", rho=0.5, momentum=0.25), [np.array([0.5, -0.25])]),
+    Case("centered RMSProp", trained("RMSProp", rho=0.75, centered=True), [np.array([0.5, -0.25])]),
     Case("Nesterov", trained("Momentum", use_nesterov=True), [np.array([0.5, -0.25])]),
 ]
 
@@ -270,6 +289,7 @@ SEQUENCES = [
 CASES = [
     *(*CREATION, *ARITHMETIC, *COMPARISON, *REDUCTION, *SHAPES, *SORTING, *IMAGES),
     *(*INDEXING, *PRODUCTS, *LOSSES, *TRAINING, *SEQUENCES, *EDGES, *OPTIONS, *STATEFUL, *EXPORTED),
+    *(*MATHEMATICS, *LAYERS, *DETECTION),
 ]
 
 # Paddle 3.3.1 has no scaler on the CPU, raises on this product's gradient, gives this value none,
@@ -287,6 +307,7 @@ BEYOND_PADDLE = [
     ),
     Case("x[[2, 0]] = rows", assigned([2, 0]), [MATRIX, floats(2, 4)]),
     *(*EDGES_BEYOND_PADDLE, *OPTIONS_BEYOND_PADDLE, *STATEFUL_BEYOND_PADDLE, *FUSED),
+    *(*MATHEMATICS_BEYOND_PADDLE, *LAYERS_BEYOND_PADDLE),
 ]
 
 # No two frameworks share a random stream, so these are compared by their distributions.
@@ -298,5 +319,5 @@ RANDOM_CASES = [
     api("randint", [], -2, 5, [20000]),
     api("randperm", [], 20000),
     Case("dropout", lambda p: p.nn.functional.dropout(p.ones([20000]), 0.35)),
-    *RANDOM_OPTIONS,
+    *(*RANDOM_OPTIONS, *RANDOM_MATHEMATICS, *RANDOM_LAYERS),
 ]

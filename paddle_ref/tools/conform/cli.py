@@ -25,6 +25,4 @@ def check_kernels(
     """Check every kernel of a device against the specification."""
     from paddle_ref.tools.conform import command
 
-    raise Exit(
-        0 if command.conform(device, filters or [], dtypes or [], json, junit, timeout) else 1
-    )
+    raise Exit(command.conform(device, filters or [], dtypes or [], json, junit, timeout))

@@ -1,4 +1,4 @@
-"""The cases at the edges: no elements, no axes, awkward sizes, ties and extreme values."""
+"""Edge cases: no elements, no axes, awkward sizes, ties and extreme values."""
 
 import operator
 from typing import Any
@@ -50,7 +50,7 @@ SIZES = [
     each_of("reduce", SUMS + EXTREMES, [floats(131, 3)], 0),
     each_of("reduce", SUMS + EXTREMES, [floats(4, 1)], 1),
     each_of("sum", ("sum", "cumsum"), [floats(0, 3)], 0),
-    api("sum", [positive(5000)]),  # a narrow accumulator stops growing long before the end
+    api("sum", [positive(5000)]),  # a low-precision accumulator stops growing long before the end
     api("matmul", [floats(0, 3), floats(3, 2)]),
     api("matmul", [floats(2, 0), floats(0, 3)]),
     api("matmul", [floats(17, 67), floats(67, 35)]),
@@ -71,7 +71,7 @@ SIZES = [
     Case("full of no size", lambda p: (p.full([], 2.5), p.full([0, 3], 2.5))),
 ]
 
-# The other road through a card's kernel: sizes that fill its blocks, and the usual windows.
+# The other code path of a card's kernel: sizes that fill its blocks, and the usual windows.
 ROUND_SIZES = [
     each_of("unary", UNARY + SOFTMAXES, [positive(2, 64)]),
     each_of("binary", BINARY, [positive(2, 64), positive(64)]),
@@ -132,7 +132,7 @@ VALUES = [
     api(f"{F}embedding", [np.array([1, 1, 1, 0, 1]), floats(3, 2)]),
 ]
 
-# Small whole numbers, which conform can put to a kernel in every dtype.
+# Small whole numbers, which conform can pass to a kernel in every dtype.
 _COUNTS = np.array([[3, 0, 1], [2, 1, 2]])
 WHOLE_NUMBERS = [
     *(api("cast", [_COUNTS], dtype) for dtype in ("uint8", "int8", "int16", "int32", "float32")),

@@ -1,4 +1,4 @@
-"""One subject against all its calls."""
+"""Checks one subject (a kernel in one dtype) with all the calls that were recorded for it."""
 
 from collections.abc import Callable, Iterator, Set
 
@@ -20,7 +20,9 @@ Announce = Callable[[str], None]
 
 
 def examine(place: Place, subject: Subject, broken: Broken, announce: Announce) -> Result:
-    """Each call is announced before it is made, in case the process does not survive it."""
+    """Check a subject. Each call is announced before it is made, so that we know which call
+    crashed.
+    """
     result = Result(subject)
     verdicts = _of_memory if subject.op in MEMORY_CHECKS else _of_kernel
     for case, verdict in verdicts(place, subject, broken, announce):
@@ -75,7 +77,9 @@ def _of_kernel(
 
 
 def _in_layout(found: list[Example], layout: Layout) -> Iterator[Example]:
-    """A kernel of ``add`` that has a layout, say, takes only those calls that add images."""
+    """Adapt a call to the kernel's layout. For example, an ``add`` kernel that has an image layout
+    is tested only with calls that add images.
+    """
     for each in found:
         if layout == Layout.ANY or any(each.images):
             yield each

@@ -11,7 +11,9 @@ from paddle_ref.tools.conform.case import Case, calling, floats
 
 
 def exported(op: str, inputs: list[Any], real: Callable[..., Any], **attrs: Any) -> Case:
-    """We run the op as a model's graph does. Real Paddle reaches it through ``real``."""
+    """A case that we run as a node of a graph. For real Paddle, ``real`` computes the
+    same thing.
+    """
 
     def call(paddle: Any, *tensors: Any) -> Any:
         return apply(op, *tensors, **attrs) if paddle.Tensor is Tensor else real(paddle, *tensors)

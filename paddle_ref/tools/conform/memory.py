@@ -1,4 +1,4 @@
-"""The checks of a device's memory, on which those of its kernels rest."""
+"""The checks of a device's memory, on which the checks of its kernels depend."""
 
 from collections.abc import Callable, Iterator
 
@@ -13,7 +13,7 @@ SHAPES = [(3, 4), (2, 3, 4), (1031,), (), (0, 3)]
 
 
 def sample(shape: tuple[int, ...], dtype: DType) -> np.ndarray:
-    """Values that use all bits of the dtype, so that a narrower one on the card shows."""
+    """Values that use all bits of the dtype, to detect a card that stores them in fewer bits."""
     random = np.random.default_rng(0)
     if dtype.kind == "float":
         return np.asarray(random.normal(size=shape)).astype(dtype.numpy)

@@ -1,4 +1,4 @@
-"""A second value for each option, so that a kernel which ignores one cannot pass."""
+"""Cases with a second value for each option, so that a kernel which ignores an option fails."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Which subjects a device has, and the order in which they are examined."""
+"""Lists a device's subjects (its kernels in each dtype), and decides the order of the checks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -11,12 +11,13 @@ from paddle_ref.tools.conform.examine import Broken
 from paddle_ref.tools.conform.results import Result, Status, Subject
 from paddle_ref.tools.replay.calls import specification
 
-# Other checks use these, in this order. A fault in one must not be blamed on them all.
+# The foundations: other checks depend on these, so they are checked first, in this order. Otherwise
+# one fault here would look like a fault in every kernel.
 FOUNDATIONS = ("copy", "write", "transpose", "slice", "write_views")
 
 
 class Plan:
-    """``subjects`` have to be run. What becomes of the others is ``settled`` by the kernel list."""
+    """The ``subjects`` must be run. The ``settled`` results follow from the kernel list alone."""
 
     def __init__(
         self, place: Place, patterns: Sequence[str] = (), dtypes: Sequence[DType] = ()
@@ -33,7 +34,7 @@ class Plan:
             if subject.op == op
         ]
         kernels = [s for s in claimed if s.op not in FOUNDATIONS and self.wants(s)]
-        # The index tensors of a float kernel rest on the foundations of these dtypes.
+        # A float kernel may take index tensors, so it also needs the foundations in these dtypes.
         used = {s.dtype.name for s in [*kernels, *filter(self.wants, foundations)]}
         used |= {"int64"} if used else set()
         self.subjects = [s for s in foundations if s.dtype.name in used] + kernels
@@ -43,13 +44,15 @@ class Plan:
         return is_named and subject.dtype in self.dtypes
 
     def carry_out(self, examine: Callable[[Subject, Broken], Result]) -> list[Result]:
-        """A foundation that the filter leaves out is reported only if it fails."""
+        """Run the checks. A foundation that the user did not select is reported only if
+        it fails.
+        """
         results = list(self.settled)
         broken: set[tuple[str, DType]] = set()
         hung: set[str] = set()
         for subject in self.subjects:
             result = Result(subject)
-            if subject.op in hung:  # each wait is long, and would most likely end the same
+            if subject.op in hung:  # it would probably hang in this dtype too, and waiting is slow
                 result.unchecked["it hung in another dtype"] += 1
             else:
                 result = examine(subject, broken)
@@ -67,7 +70,7 @@ def _is_settled(result: Result) -> bool:
 
 
 def _listed(place: Place, op: str) -> Iterator[Result]:
-    """On the cpu, the subjects are all kernels but the specification's own."""
+    """The subjects of a device. On the cpu, these are all kernels except the specification."""
     backend = BACKENDS[place.device]
     for dtype in ALL_DTYPES:
         reference = specification(op, dtype)

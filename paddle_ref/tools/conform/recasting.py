@@ -1,4 +1,4 @@
-"""The same call in another dtype, so that a few hundred cases reach every dtype of every kernel."""
+"""Converts a call to another dtype, so that the same cases test a kernel in all its dtypes."""
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from paddle_ref.kernels.lowering import Attrs
 from paddle_ref.tools.replay.calls import Call, is_float, specification, specified
 from paddle_ref.tools.replay.randomness import DISTRIBUTIONS
 
-SPREAD = 3  # most floats of the table lie between -2 and 2, where there are too few integers
+SPREAD = 3  # scale the floats by this for integer dtypes, since most lie between -2 and 2
 _OPERANDS = {"factor", "bias", "exponent", "value", "low", "high"}  # attributes in the same dtype
 
 
 def recast(call: Call, dtype: DType) -> Call | None:
-    """``None`` where the call would lose its sense, as by an overflow or a division by zero."""
+    """``None`` if the call makes no sense in that dtype, for example because it would overflow or
+    divide by zero.
+    """
     try:
         with np.errstate(all="ignore"):
             new = _converted(call, dtype)

@@ -1,4 +1,4 @@
-"""From cases to kernel calls: run each case on the specification, and note every call."""
+"""Turns cases into kernel calls, by running each case on the specification and recording it."""
 
 import functools
 import pickle
@@ -40,7 +40,7 @@ def examples(op: str, dtype: DType) -> list[Example]:
 
 
 def _in_dtype(number: int, op: str, dtype: DType) -> Iterator[Example]:
-    """A case makes its own calls in a float dtype if it can. Otherwise its calls are recast."""
+    """Run a case in this dtype if it can. Otherwise convert its recorded calls to the dtype."""
     as_run = _recorded(number, dtype if dtype in FLOATS else float32)
     if native := [each for each in as_run if (each.call.op, each.call.dtype) == (op, dtype)]:
         yield from native

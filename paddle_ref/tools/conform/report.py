@@ -13,18 +13,19 @@ from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.backend import Backend
 from paddle_ref.dispatch.devices import BACKENDS, titled
 from paddle_ref.tools.conform.memory import MEMORY_CHECKS
-from paddle_ref.tools.conform.results import Result, Status, Subject
+from paddle_ref.tools.conform.results import NOT_REACHED, Result, Status, Subject
 from paddle_ref.tools.replay import describe_tolerances
 from paddle_ref.tools.replay.tolerances import NOISE, ROUNDED_NOISE
 from paddle_ref.tools.tables import counted, table
 
-SHOWN = 3  # failing calls of one subject in the text; the JSON has them all
+SHOWN = 3  # the text shows this many failing calls of a subject; the JSON has them all
 
 
 @dataclass
 class Report:
     place: Place
     results: Sequence[Result]
+    stopped: str | None = None  # why the check ended early
 
     @property
     def backend(self) -> Backend:
@@ -38,23 +39,31 @@ class Report:
         return [result for result in self.results if result.status is status]
 
     def by_op(self) -> dict[str, Status]:
-        """A kernel fails if any dtype does. Otherwise it passes if any does."""
+        """The outcome for each op. It fails if any dtype fails, and else passes if any passes."""
         order = [Status.FELL_BACK, Status.NOT_CHECKED, Status.PASSED, Status.FAILED]
         ranked = sorted(self.results, key=lambda result: order.index(result.status))
         return dict(sorted({result.subject.op: result.status for result in ranked}.items()))
 
     @property
     def checked_nothing(self) -> bool:
-        """Memory alone does not count, unless nothing else was asked for."""
+        """Whether no kernel was checked. Memory checks count only if the user asked for nothing
+        else.
+        """
         kernels = [r for r in self.results if r.subject.op not in MEMORY_CHECKS]
         return not any(r.status in (Status.PASSED, Status.FAILED) for r in kernels or self.results)
 
     @property
     def is_fine(self) -> bool:
-        return not self.checked_nothing and not self.having(Status.FAILED)
+        return not self.incomplete and not self.having(Status.FAILED)
+
+    @property
+    def incomplete(self) -> str | None:
+        if self.stopped:
+            return f"The check is incomplete. {self.stopped}"
+        return "Nothing was checked." if self.checked_nothing else None
 
     def known_differences(self) -> list[dict[str, Any]]:
-        """All that the back end lists, and how many calls each has excused."""
+        """The back end's known differences, each with the number of calls that matched it."""
         seen = sum((result.known_differences for result in self.results), Counter[str]())
         return [
             {"ops": list(ops), "explanation": explanation, "calls": seen[explanation]}
@@ -68,6 +77,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "device": report.place.name,
         "emulated": report.backend.emulated,
         "ok": report.is_fine,
+        "stopped": report.stopped,
         "summary": {s.replace(" ", "_"): len(report.having(s)) for s in Status},
         "tolerances": NOISE | {"int16 or tf32 arithmetic": ROUNDED_NOISE, "integers and bool": 0},
         "caveats": report.backend.caveats(),
@@ -94,8 +104,8 @@ def as_json(report: Report) -> dict[str, Any]:
 
 def as_junit(report: Report) -> str:
     counts = {
-        "tests": len(report.results) + report.checked_nothing,
-        "failures": len(report.having(Status.FAILED)) + report.checked_nothing,
+        "tests": len(report.results) + bool(report.incomplete),
+        "failures": len(report.having(Status.FAILED)) + bool(report.incomplete),
         "errors": 0,
         "skipped": len(report.having(Status.FELL_BACK) + report.having(Status.NOT_CHECKED)),
     }
@@ -111,15 +121,15 @@ def as_junit(report: Report) -> str:
             ElementTree.SubElement(test, "failure", message=reason).text = "\n".join(lines)
         elif result.status is not Status.PASSED:
             ElementTree.SubElement(test, "skipped", message=f"{result.status}: {reason}")
-    if report.checked_nothing:  # a CI system that reads only this file must not show green
+    if report.incomplete:  # a CI system that reads only this file must not show green
         test = ElementTree.SubElement(suite, "testcase", classname="conform", name="any kernel")
-        ElementTree.SubElement(test, "failure", message="Nothing was checked.")
+        ElementTree.SubElement(test, "failure", message=printable(report.incomplete))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=True)
 
 
 def as_text(report: Report) -> str:
-    """The summary comes last, where a terminal leaves it in view, with the failures above it."""
+    """The report as text. The summary comes last, so that it stays visible in a terminal."""
     parts = [
         f"{report.title} against the specification",
         describe_tolerances(),
@@ -145,7 +155,8 @@ def _left_out(report: Report) -> Iterator[str]:
         yield textwrap.fill(f"Fell back in every dtype: {', '.join(absent)}", 100)
     unchecked: dict[str, list[Result]] = defaultdict(list)
     for result in report.having(Status.NOT_CHECKED):
-        unchecked[_name(result.subject)].append(result)
+        if result.reason != NOT_REACHED:
+            unchecked[_name(result.subject)].append(result)
     rows = [
         [name, " ".join(r.subject.dtype.name for r in results), printable(str(results[0].reason))]
         for name, results in unchecked.items()
@@ -173,7 +184,8 @@ def _summary(report: Report) -> str:
     closing = f"{counted(calls, 'call')} compared."
     if unchecked := sum(result.unchecked.total() for result in report.having(Status.PASSED)):
         closing += f" Of kernels that passed, {counted(unchecked, 'call')} could not be."
-    closing = "Nothing was checked." if report.checked_nothing else closing
+    if report.incomplete:
+        closing = f"{closing} {report.incomplete}" if report.stopped else report.incomplete
     return f"{table(['', *Status], rows)}\n{closing}"
 
 

@@ -1,4 +1,4 @@
-"""What is checked, and what comes of it."""
+"""The things that ``conform`` checks, and their results."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from paddle_ref.core.dtype import DType
 from paddle_ref.core.layout import Layout
+
+NOT_REACHED = "the check stopped before it"
 
 
 class Subject(NamedTuple):
@@ -32,7 +34,7 @@ class Failure(NamedTuple):
 
 @dataclass
 class Result:
-    """The calls of one subject, by how they ended."""
+    """The calls of one subject, counted by outcome."""
 
     subject: Subject
     passed: int = 0

@@ -1,4 +1,4 @@
-"""The cases in which something lasts from one call to the next: views, writes and weights."""
+"""The cases that keep state from one call to the next: views, in-place writes and weights."""
 
 from collections.abc import Callable
 from typing import Any
@@ -70,7 +70,9 @@ def evaluated_after_training(paddle: Any, x: Any) -> Any:
 
 
 def descent(optimizer: str, **options: Any) -> Case:
-    """Gradients of all sizes, from none upwards, show where an epsilon or a correction stands."""
+    """A case for an optimizer. Its gradients range from zero to large, so that a misplaced epsilon
+    or bias correction changes the result.
+    """
 
     def call(paddle: Any, start: Any, slopes: Any) -> Any:
         weight = paddle.create_parameter(start.shape, start.dtype)

@@ -1,4 +1,4 @@
-"""Putting one call to one kernel in three ways, each of which shows other faults."""
+"""Running one call on one kernel in three ways, each of which exposes different faults."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -28,7 +28,7 @@ Tensors = Sequence[DenseTensor | None]
 
 
 class Trial:
-    """Each way yields verdicts. The first that differs ends the trial."""
+    """Each way of running the call yields verdicts. The trial stops at the first difference."""
 
     def __init__(self, place: Place, subject: Subject, example: Example) -> None:
         self.place, self.subject, self.images = place, subject, example.images
@@ -47,12 +47,15 @@ class Trial:
                 yield wrong(IGNORES_SEED)
 
     def on_views(self) -> Iterator[Verdict]:
-        """The same values, lying in memory in another order."""
+        """Run the kernel on strided views that hold the same values."""
         tensors = self._uploaded(self.call.inputs, as_views=True)
         yield self._judged(_downloaded(self._launch(tensors)))
 
     def after_a_write(self) -> Iterator[Verdict]:
-        """The kernel has seen other values in this very memory, as it has in each training step."""
+        """Run the kernel on other values first, then overwrite the same memory and run it again.
+
+        Every training step does this to the weights. It exposes a kernel that uses a stale cache.
+        """
         decoys = [a if a is None or not is_float(a) else _halved(a) for a in self.call.inputs]
         tensors = self._uploaded(decoys)
         earlier = self._launch(tensors)
@@ -71,7 +74,9 @@ class Trial:
         return judge(self.call, got, self.expected, arithmetic)
 
     def _uploaded(self, arrays: Arrays, as_views: bool = False) -> Tensors:
-        """Images take the kernel's layout on the host, so that no other kernel gets the blame."""
+        """Copy the inputs to the device. Images are converted to the kernel's layout on the host,
+        so that a fault in the device's transpose kernel cannot affect this check.
+        """
         tensors: list[DenseTensor | None] = [None] * len(arrays)
         for position, array in enumerate(arrays):
             layout = self.subject.layout if self.images[position] else Layout.ANY
@@ -133,7 +138,7 @@ def _reordered(array: np.ndarray, has: Layout, wanted: Layout) -> np.ndarray:
 
 
 def _halved(array: np.ndarray) -> np.ndarray:
-    """Still in the op's domain, and in the same order."""
+    """Different values that are still in the op's domain, and in the same order."""
     return np.asarray(array / 2, array.dtype)
 
 

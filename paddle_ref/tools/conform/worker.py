@@ -1,4 +1,4 @@
-"""Examining in another process, which a kernel may crash or hang."""
+"""Runs the checks in another process, because a kernel may crash or hang."""
 
 import multiprocessing
 import os
@@ -19,7 +19,7 @@ PREPARING = 300  # seconds for a worker to open the device and to record the cas
 
 
 class Worker:
-    """It starts when it is needed, and again after each kernel that ends it."""
+    """The worker process. It starts on first use, and restarts after a kernel has crashed it."""
 
     def __init__(self, device: str, timeout: float) -> None:
         self.device, self.timeout = device, timeout
@@ -66,7 +66,7 @@ def _serve(device: str, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops us
     os.dup2(2, 1)  # what a kernel prints must not end up in the JSON
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with warnings.catch_warnings(action="ignore"):  # the parent has given them all
+    with warnings.catch_warnings(action="ignore"):  # the parent has already shown them
         place = parse_place(device)
     # A device without view kernels still has to get its inputs.
     flags.update({"FLAGS_enable_api_kernel_fallback": True})
@@ -79,7 +79,7 @@ def _serve(device: str, pipe: Connection) -> None:
 
 
 def _end_with_parent() -> None:
-    """A kernel that hangs must not outlive a command that was killed."""
+    """Exit when the parent process ends, even if a kernel is hanging."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

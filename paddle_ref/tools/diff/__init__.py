@@ -1,1 +1,1 @@
-"""``paddle-ref diff``: the first op at which two devices part."""
+"""``paddle-ref diff``: find the first op whose results differ between two devices."""

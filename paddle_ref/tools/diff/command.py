@@ -1,10 +1,11 @@
-"""Putting ``diff`` together: run the subject on the device, watch, and report."""
+"""The ``diff`` command: run the script or model on the device, check each call, and report."""
 
 import faulthandler
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,7 +18,7 @@ from paddle_ref.tools.diff.folder import Folder
 from paddle_ref.tools.diff.model import Model
 from paddle_ref.tools.diff.page import as_html
 from paddle_ref.tools.diff.reproduce import save_failing_calls
-from paddle_ref.tools.diff.text import as_text
+from paddle_ref.tools.diff.text import as_text, in_headline
 from paddle_ref.tools.diff.watch import Watcher
 from paddle_ref.tools.files import is_script
 from paddle_ref.tools.run.command import for_this_worker, held_on, step_limit
@@ -53,9 +54,9 @@ def diff(
     max_steps: int | None,
     out: Path | None,
 ) -> int:
-    """Whatever can be refused is refused before the run starts."""
+    """Compare two devices. Invalid options are rejected before the run starts, where possible."""
     place, other = parse_place(device), parse_place(against)
-    if place == other != CPU:  # the cpu's fast kernels are held against its plain ones
+    if place == other != CPU:  # the cpu's fast kernels are compared with its plain ones
         raise InvalidArgument(f"{place.name} would agree with itself. Give another --against.")
     source = chosen.name if isinstance(chosen, Model) else None
     watcher = Watcher(place, other, chosen.folder, source)
@@ -65,15 +66,18 @@ def diff(
         report = watcher.report(outcome)
         report.update(reproduce=[], files=None)
         report["caveats"] += chosen.caveats() if isinstance(chosen, Model) else []
-        # An earlier run's report must not be left to pass for this one's.
-        if out or folder.exists() or report["first"] or _has_nan(report):
+        # An earlier run's report must not be mistaken for this one's.
+        if out or folder.exists() or in_headline(report):
             report["reproduce"] = save_failing_calls(watcher, folder)
             _save(report, folder)
+            folder.remove_unclaimed()
         return report
 
-    # A kernel may yet crash the process. Then its line is printed, and the files are there.
+    # A later kernel may crash the process, so print the finding and save the files now.
     faulthandler.enable(file=2)
-    watcher.on_evidence = lambda: reported("had not ended")
+    watcher.on_evidence = _rationed(lambda: reported("had not ended"))
+    if folder.exists():
+        watcher.on_evidence()
     with held_on(place), watcher.watching(), step_limit(max_steps):
         outcome = chosen.run()
     watcher.ended_by(outcome.error)
@@ -81,7 +85,22 @@ def diff(
     text = _as_json(report) if json_to else f"\n{as_text(report)}"
     print(text, file=json_to or sys.__stdout__, flush=True)
     checked_nothing = not report["calls"]["agrees"] and outcome.status == 0
-    return 1 if report["first"] or _has_nan(report) or checked_nothing else outcome.status
+    return 1 if in_headline(report) or checked_nothing else outcome.status
+
+
+def _rationed(save: Callable[[], object]) -> Callable[[], None]:
+    """Limit how often the report is saved, since there may be thousands of findings. Saving may
+    take five seconds, plus a tenth of the run's time.
+    """
+    started, spent = time.monotonic(), 0.0
+
+    def save_if_there_is_time() -> None:
+        nonlocal spent
+        if spent < 5 + ((now := time.monotonic()) - started) / 10:
+            save()
+            spent += time.monotonic() - now
+
+    return save_if_there_is_time
 
 
 def _save(report: dict[str, Any], folder: Folder) -> None:
@@ -94,11 +113,6 @@ def _save(report: dict[str, Any], folder: Folder) -> None:
 
 def _as_json(report: dict[str, Any]) -> str:
     return json.dumps(report, indent=1, allow_nan=False)
-
-
-def _has_nan(report: dict[str, Any]) -> bool:
-    """An infinity is often meant, as in a mask. A NaN is not."""
-    return any(each["value"] == "NaN" and not each["skipped"] for each in report["nonfinite"])
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A run that ends inside a kernel. No event tells of that call, but the error does."""
+"""Handles a run that ends inside a kernel. That call has no event, so we get it from the error."""
 
 import traceback
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ class Unfinished(NamedTuple):
 
 
 def unfinished_call(error: BaseException | None) -> Unfinished | None:
-    """The kernel call that ``error`` came out of, also if the script wrapped it in another."""
+    """The kernel call that raised ``error``, even if the script wrapped it in another exception."""
     if error is None:
         return None
     if call := getattr(error, "unfinished_call", None):
@@ -34,19 +34,19 @@ def unfinished_call(error: BaseException | None) -> Unfinished | None:
 
 
 def check_failure(unfinished: Unfinished, error: BaseException, against: Place) -> Checked | None:
-    """``None`` if the kernel is not to blame: the other device refuses these inputs too."""
+    """``None`` if the kernel is not at fault, because the other device rejects these inputs too."""
     choice, inputs = unfinished.choice, unfinished.inputs
     op, dtype = choice.op.name, choice.dtype
     attrs = {name: value for name, value in unfinished.attrs.items() if name != "pack"}
     if isinstance(error, MemoryError | Refused):
         return None
-    if not isinstance(error, Exception):  # it may hang, or it may merely have been its turn
+    if not isinstance(error, Exception):  # interrupted: it may have hung, or not
         verdict = Verdict(Kind.NOT_CHECKED, "the run was stopped inside it")
         return Checked(verdict, Call(op, dtype, [], attrs), [], [])
     verdict = Verdict(Kind.WRONG, f"it raises {type(error).__name__}: {error}", np.inf)
     try:
         call = call_on_host(op, dtype, inputs, attrs)
-    except DeviceFailure:  # it crashed, and took its inputs with it
+    except DeviceFailure:  # the device crashed, so the inputs are lost
         return Checked(verdict, Call(op, dtype, [], attrs), [], [])
     try:
         return Checked(verdict, call, [], run_on(against, call))

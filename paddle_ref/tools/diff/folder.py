@@ -15,8 +15,9 @@ LEDGER = ".written_by_diff"  # a line for each file: its name and the digest of 
 
 class Folder:
     def __init__(self, shown: Path) -> None:
-        """Nothing is made yet, but a path that cannot be written is refused at once."""
+        """Check that the path can be written. The folder is created only when it is needed."""
         self._shown, self._path = shown, shown.resolve()  # the script may change its directory
+        self._claimed: set[str] = set()
         existing = next(path for path in (self._path, *self._path.parents) if path.exists())
         if not existing.is_dir() or not os.access(existing, os.W_OK):
             why = "is read-only" if existing.is_dir() else "is not a folder"
@@ -30,16 +31,38 @@ class Folder:
 
     @contextmanager
     def claiming(self, stem: str, *suffixes: str) -> Iterator[list[Path]]:
-        """Paths to write. If the user has made or edited any of them, they all get a number."""
-        ledger = self._path / LEDGER
-        ours = set(ledger.read_text("utf-8", "replace").splitlines()) if ledger.exists() else set()
+        """Choose the paths to write. If the user has created or edited one of these files, all the
+        names get a number, so that nothing of theirs is overwritten.
+        """
+        ours = self._ledger()
         for name in itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2))):
             paths = [self._path / f"{name}{suffix}" for suffix in suffixes]
             if (replaced := _entries(paths)) <= ours:
                 break
         yield paths
-        with replacing(ledger) as file:
-            file.writelines(f"{entry}\n" for entry in sorted((ours - replaced) | _entries(paths)))
+        self._claimed.update(path.name for path in paths)
+        self._write_ledger((ours - replaced) | _entries(paths))
+
+    def remove_unclaimed(self) -> None:
+        """Remove what an earlier report left here, unless the user has edited it."""
+        ours = self._ledger()
+        names = {entry.rpartition(" ")[0] for entry in ours} - self._claimed
+        paths = [path for path in self._path.iterdir() if path.name in names]
+        edited = {path.stem for path in paths if not _entries([path]) <= ours}
+        for path in paths:
+            if path.stem not in edited:  # an edited script still needs its data
+                ours -= _entries([path])
+                path.unlink()
+        self._write_ledger(ours)
+        self._claimed.clear()
+
+    def _ledger(self) -> set[str]:
+        ledger = self._path / LEDGER
+        return set(ledger.read_text("utf-8", "replace").splitlines()) if ledger.exists() else set()
+
+    def _write_ledger(self, entries: set[str]) -> None:
+        with replacing(self._path / LEDGER) as file:
+            file.writelines(f"{entry}\n" for entry in sorted(entries))
 
 
 def _entries(paths: Iterable[Path]) -> set[str]:

@@ -1,4 +1,7 @@
-"""Faults that no replay shows, since each call's values are right for its inputs."""
+"""Finds faults that a replay cannot show, because each call alone gives correct values.
+
+One example is a random kernel that returns the same numbers for different seeds.
+"""
 
 import zlib
 

@@ -1,4 +1,4 @@
-"""An exported model as the subject: each of its ops runs once, as it stands in the file."""
+"""``diff`` on an exported model: each op of the file runs once, without the predictor's passes."""
 
 import itertools
 import sys
@@ -20,8 +20,8 @@ from paddle_ref.inference.support import require_supported
 from paddle_ref.tools.run.script import Outcome
 from paddle_ref.tools.shapes import given_shapes, input_named
 
-MOST_ELEMENTS = 2**28  # of an input that is made up
-BATCH, OTHER_SIZES = 2, 64  # for sizes that a model leaves open. Many want a multiple of 32.
+MOST_ELEMENTS = 2**28  # the limit for an input that we generate
+BATCH, OTHER_SIZES = 2, 64  # for dynamic axes; many models need a multiple of 32
 _HOW = "Give sizes with --shape NAME=SIZES, or real data with --inputs."
 
 
@@ -78,7 +78,9 @@ def _read_arrays(path: Path, graph: Graph) -> dict[str, np.ndarray]:
 def _made_up(
     name: str, declared: Type, shape: tuple[int, ...] | None, random: np.random.Generator
 ) -> np.ndarray:
-    """Floats are normal. Integers may be ids, lengths or masks, and 0 and 1 suit all of those."""
+    """Generate an input. Floats follow a normal distribution. Integers are 0 or 1, which are valid
+    as ids, lengths and masks.
+    """
     if shape is None:
         if declared.shape is None:
             raise InvalidArgument(printable(f"The input {name!r} may have any shape. {_HOW}"))

@@ -1,4 +1,4 @@
-"""Naming the first NaN and the first infinity, even if both devices agree on them."""
+"""Finds the first NaN and the first infinity, even if both devices produce them."""
 
 from typing import Any
 
@@ -19,7 +19,9 @@ class Sightings:
         self._seen: set[str] = set()
 
     def look(self, site: Site, step: int, call: Call, results: Arrays) -> None:
-        """One that came from outside, as in a mask, must not hide the first that an op makes."""
+        """Check one call. An infinity that was already in the inputs, as in a mask, must not hide
+        the first one that an op produces.
+        """
         if len(self._made) == len(_TESTS) or all(map(is_finite, results)):
             return
         for value in [each for each in _TESTS if each not in self._made]:
@@ -43,7 +45,9 @@ class Sightings:
             self._seen.add(value)
 
     def step_is_skipped(self, step: int) -> None:
-        """GradScaler has caught it. Mark what backward made, and keep looking for worse."""
+        """GradScaler skipped the step, so mark the overflows of backward as handled. Later ones are
+        still reported.
+        """
         earlier = [each for each in self.found if each["skipped"]]
         for each in self.found.copy():
             if each["step"] == step and each["phase"] == "backward" and not each["skipped"]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from paddle_ref.tools.diff import text
+from paddle_ref.tools.diff.sites import Site
 from paddle_ref.tools.diff.text import Report
 from paddle_ref.tools.html import escaped, html_table, page
 
@@ -19,7 +20,6 @@ _COLOURS = {
     "precision": "#e09000",
     "wrong": "#e5383b",
 }
-_DIFFERENT = ("known difference", "precision", "wrong")
 _STYLE = """
 body { max-width: 70rem; }
 svg { width: 100%; min-width: 40rem; font-size: 13px; }
@@ -33,7 +33,7 @@ div { overflow-x: auto; }
 
 
 def as_html(report: Report) -> str:
-    first = text.details(report["first"]) if report["first"] else []
+    first = text.headline_details(report)
     facts = "".join(f"<dt>{name}</dt><dd>{escaped(value)}</dd>" for name, value in first)
     notes = [*text.sightings(report), *text.scripts(report), *report["caveats"]]
     parts = [
@@ -43,7 +43,7 @@ def as_html(report: Report) -> str:
         "<h2>The error along the model</h2>",
         "<p>Each mark is one op of the program, with its largest relative error in any step. Both "
         "devices had the same inputs, so errors do not add up. Point at a mark for its name.</p>",
-        f"<div>{_plot(report['ops'])}</div>",
+        f"<div>{_plot(report['ops'], text.in_headline(report))}</div>",
     ]
     tables = {"The rest, the gravest first": text.ranking, "Not checked": text.unchecked}
     for heading, make in tables.items():
@@ -52,15 +52,19 @@ def as_html(report: Report) -> str:
     return page(text.title(report), "\n".join(parts), _STYLE)
 
 
-def _plot(ops: list[dict[str, Any]]) -> str:
+def _plot(ops: list[dict[str, Any]], named: dict[str, Any] | None) -> str:
     pitch = (WIDTH - LEFT - 10) / max(len(ops), 1)
     placed = [(LEFT + (position + 0.5) * pitch, op) for position, op in enumerate(ops)]
     grave_last = sorted(placed, key=lambda each: list(_COLOURS).index(each[1]["kind"]))
     shapes = [*_axes(), *_phases(placed, pitch), *(_mark(*each) for each in grave_last)]
-    shapes += [_name(*each) for each in placed if each[1]["kind"] in _DIFFERENT][:1]
+    shapes += [_name(*each) for each in placed if named and _is_same_site(each[1], named)]
     label = "The relative error of each op, in the order in which they first ran"
     box = f"0 0 {WIDTH} {HEIGHT}"
     return f'<svg viewBox="{box}" role="img" aria-label="{label}">\n{"".join(shapes)}\n</svg>'
+
+
+def _is_same_site(a: dict[str, Any], b: dict[str, Any]) -> bool:
+    return all(a[key] == b[key] for key in Site._fields)
 
 
 def _height(error: float) -> float:
@@ -82,7 +86,7 @@ def _axes() -> Iterator[str]:
 
 
 def _phases(placed: list[tuple[float, dict[str, Any]]], pitch: float) -> Iterator[str]:
-    """A line where forward, backward or the updates begin, and a name if there is room."""
+    """Draw a line where forward, backward or the updates begin, with a label if there is room."""
     phase, free_from = None, 0.0
     for x, op in placed:
         start = x - pitch / 2

@@ -16,7 +16,7 @@ from paddle_ref.tools.replay.tolerances import NOISE, UNIT
 
 
 def save_failing_calls(watcher: Watcher, folder: Folder) -> list[dict[str, str | None]]:
-    """The first call that differs, and the first wrong one if that came later."""
+    """Save the first call that differs. If the first wrong call is another one, save that too."""
     in_order = sorted(watcher.evidence.values(), key=lambda each: each[0].order)
     return [
         {"op": found.site.op, **_save(folder, found, checked, watcher.place)}
@@ -44,7 +44,9 @@ def _save(folder: Folder, found: Finding, checked: Checked, place: Place) -> dic
 
 
 def _bar(checked: Checked) -> float:
-    """The script measures against the largest value, so a small result needs a lower bar."""
+    """The tolerance for the script. The script measures errors relative to the largest value, so an
+    error in a small element needs a lower tolerance.
+    """
     dtype, gaps = checked.call.dtype.name, [0.0]
     for got, expected in zip(checked.got, checked.expected, strict=False):
         if (

@@ -1,5 +1,6 @@
-"""Where in the user's program a kernel call belongs."""
+"""Finds the line and the layer of the user's program that made a kernel call."""
 
+import linecache
 import sys
 import weakref
 from pathlib import Path
@@ -14,6 +15,8 @@ from paddle_ref.inference.executor import current_node
 from paddle_ref.nn.layer import Layer
 from paddle_ref.tools.run.source import describe_node, users_name
 
+LONGEST_LINE = 200
+
 
 class Site(NamedTuple):
     op: str
@@ -24,13 +27,14 @@ class Site(NamedTuple):
 
 class Locator:
     def __init__(self, folder: Path, source: str | None = None) -> None:
-        """``source`` stands in for the line, where there is no script."""
+        """``source`` is reported in place of a line if there is no script."""
         self.folder, self.source = folder, source
+        self.code: dict[str, str] = {}  # the text of each line that ran an op
         # For each outermost layer, the full names of its layers and parameters, by their ids.
         self._names: weakref.WeakKeyDictionary[Layer, dict[int, str]] = weakref.WeakKeyDictionary()
 
     def locate(self, op: str, frame: FrameType | None = None, work: Any = None) -> Site:
-        """Where we are now, unless a frame and its work are given.
+        """The site of the current call, or of the given frame and work.
 
         A gradient has the line and the layer of its forward op.
         """
@@ -46,6 +50,9 @@ class Locator:
                 phase = "backward"
             elif not source and (name := users_name(frame.f_code.co_filename, self.folder)):
                 source = f"{name}:{frame.f_lineno}"
+                if source not in self.code:
+                    line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+                    self.code[source] = line.strip()[:LONGEST_LINE]
             frame = frame.f_back
         return Site(op, phase, source or "unknown", self._owner(layers, parameter))
 
@@ -60,7 +67,7 @@ class Locator:
         if not layers:
             return None
         inner, kind = layers[0], type(layers[0]).__name__
-        for outer in reversed(layers):  # a layer that is made inside `forward` is nobody's member
+        for outer in reversed(layers):  # a layer that is created inside `forward` has no parent
             if name := self._members(outer).get(id(inner)):
                 return f"{name} ({kind})"
         return kind

@@ -1,4 +1,4 @@
-"""What is kept of the calls: one entry for each place in the program, however often it runs."""
+"""The summary of all calls: one entry for each site in the program, however often it runs."""
 
 import itertools
 import math

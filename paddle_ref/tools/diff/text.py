@@ -1,9 +1,10 @@
-"""The report in words. The terminal and the HTML page say the same."""
+"""The wording of the report, which the terminal and the HTML page share."""
 
 from collections import Counter
 from typing import Any
 
 from paddle_ref.core.errors import printable
+from paddle_ref.tools.run.script import ENDED_AS_PLANNED
 from paddle_ref.tools.tables import counted, table
 
 Report = dict[str, Any]
@@ -32,15 +33,39 @@ def totals(report: Report) -> str:
 def headline(report: Report) -> str:
     if first := report["first"]:
         return f"First difference: {first['op']}, {_KINDS[first['kind']].format(**first)}."
+    outcome = report["outcome"]
+    if nan := first_nan(report):
+        how = "gets a NaN in its input" if nan["input"] else "makes a NaN"
+        return f"{nan['op']} {how}. No device was found at fault, so look at the model and data."
+    if outcome not in ENDED_AS_PLANNED:
+        return f"The run {outcome}, so the check is incomplete. Up to there, nothing was found."
     if report["calls"]["agrees"]:
         return "No call that was checked differs."
     return "Nothing was checked. Only the ops of this process, on this device, are seen."
+
+
+def first_nan(report: Report) -> dict[str, Any] | None:
+    """The first NaN that GradScaler did not handle. An infinity is often intended, as in a mask."""
+    nans = (each for each in report["nonfinite"] if each["value"] == "NaN" and not each["skipped"])
+    return next(nans, None)
+
+
+def in_headline(report: Report) -> dict[str, Any] | None:
+    return report["first"] or first_nan(report)
+
+
+def headline_details(report: Report) -> list[tuple[str, str]]:
+    if report["first"]:
+        return details(report["first"])
+    nan = first_nan(report) or {}
+    return [(key, nan[key]) for key in ("source", "code", "layer") if nan.get(key)]
 
 
 def details(found: dict[str, Any]) -> list[tuple[str, str]]:
     shapes = ", ".join("none" if shape is None else str(shape) for shape in found["shapes"])
     rows = [
         ("source", found["source"]),
+        ("code", found.get("code")),
         ("layer", found["layer"]),
         ("step", f"{found['step']}, {found['phase']}"),
         ("inputs", f"{found['dtype']} {shapes}"),
@@ -99,7 +124,7 @@ def scripts(report: Report) -> list[str]:
 
 
 def as_text(report: Report) -> str:
-    first = details(report["first"]) if report["first"] else []
+    first = headline_details(report)
     others = _short(*ranking(report))
     sections = [
         [f"{title(report)}: {totals(report)}"],

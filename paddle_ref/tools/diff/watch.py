@@ -1,4 +1,4 @@
-"""The listener. The script runs on the device in doubt, and each call is replayed as it happens."""
+"""The listener. The script runs on the device under test, and each call is replayed at once."""
 
 import os
 import threading
@@ -23,11 +23,11 @@ from paddle_ref.tools.replay.calls import capture
 from paddle_ref.tools.replay.judge import OVERFLOWS
 
 FORMAT = 1
-ENOUGH_PROOF = 3  # to convict a call takes many replays, so one place is not tried again and again
+ENOUGH_PROOF = 3  # proving a call wrong takes many replays, so we limit it for each site
 
 
 class Watcher:
-    """``on_evidence`` is called at the first finding of each kind."""
+    """``on_evidence`` is called at each NaN, and at the first finding at each site."""
 
     def __init__(self, place: Place, against: Place, folder: Path, source: str | None = None):
         self.place, self.against, self.steps = place, against, 0
@@ -47,7 +47,7 @@ class Watcher:
         self._record_overflows()
 
     def _hear(self, event: Event) -> None:
-        if os.getpid() != self._process:  # a forked child's findings would die with it
+        if os.getpid() != self._process:  # the findings of a forked child could not be reported
             return
         with self._lock:
             if isinstance(event, KernelEvent):
@@ -64,12 +64,15 @@ class Watcher:
         self._writes.remember(site, event)
         checked = self._check(site, event)
         verdict, call, got, _ = checked
+        sightings = len(self._sightings.found)
         self._sightings.look(site, step, call, got)
         if event.op == "check_finite_and_unscale" and got[1]:
             self._overflows.clear()
             self._sightings.step_is_skipped(step)
         if not verdict.differs:
             self.tallies[site].count(verdict)
+            if len(self._sightings.found) > sightings:
+                self.on_evidence()
             return
         found = finding(site, step, call.dtype.name, call.inputs, verdict, is_write=False)
         if verdict.reason == OVERFLOWS and site.phase == "backward":
@@ -116,10 +119,11 @@ class Watcher:
     def _record(self, found: Finding, checked: Checked | None) -> None:
         kind, tally = found.verdict.kind, self.tallies[found.site]
         tally.count(found.verdict)
-        tally.firsts.setdefault(kind, found)
+        is_new = tally.firsts.setdefault(kind, found) is found
         kept = self.evidence.get(kind)
         if checked and (kept is None or found.order < kept[0].order):
             self.evidence[kind] = found, checked.copy()
+        if is_new:
             self.on_evidence()
 
     def _record_overflows(self) -> None:
@@ -128,7 +132,7 @@ class Watcher:
         self._overflows.clear()
 
     def findings(self) -> list[Finding]:
-        """The first in time, and then the rest, the gravest first."""
+        """The earliest finding, and then the others with the most serious first."""
         found = [each for tally in self.tallies.values() for each in tally.firsts.values()]
         found.sort(key=lambda each: each.order)
         return found[:1] + sorted(found[1:], key=lambda each: each.verdict.gravity, reverse=True)
@@ -138,6 +142,8 @@ class Watcher:
             findings = [as_json(each, self.tallies[each.site]) for each in self.findings()]
             calls = sum((tally.calls for tally in self.tallies.values()), Counter[Kind]())
             sites = [_summary(site, tally) for site, tally in self.tallies.items() if tally.calls]
+        for each in [*findings, *self._sightings.found]:
+            each["code"] = self._locator.code.get(each["source"]) or None
         backends = [BACKENDS[place.device] for place in (self.place, self.against)]
         return {
             "format": FORMAT,

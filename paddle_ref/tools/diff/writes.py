@@ -1,4 +1,4 @@
-"""Checking that a write arrives: in its target, and in the tensor of which that is a view."""
+"""Checks that an in-place write reaches its target and, if that is a view, its base tensor."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from paddle_ref.tools.replay.calls import is_float, on_host, specified
 from paddle_ref.tools.replay.comparison import Comparison
 from paddle_ref.tools.replay.judge import identical
 
-_RESHAPES = ("reshape", "flatten")  # these have to copy a tensor whose elements lie apart
+_RESHAPES = ("reshape", "flatten")  # these must copy a tensor that is not contiguous
 _RECENT = 4  # each keeps a tensor alive on the card
 
 
@@ -30,7 +30,9 @@ class _View(NamedTuple):
 
 
 class LostWrite(NamedTuple):
-    """``checked.call`` makes the target, and ``checked.expected`` is what was written to it."""
+    """A write that did not arrive. ``checked.call`` created the target, and ``checked.expected`` is
+    what was written to it.
+    """
 
     site: Site | None  # of the call that is to blame: the view, or the result that was written
     checked: Checked
@@ -65,7 +67,7 @@ class Writes:
         held = on_host(target)
         # A write within one storage has changed its own source.
         written = held if target.storage is source.storage else on_host(source)
-        with np.errstate(all="ignore"):  # a master weight is narrowed on its way
+        with np.errstate(all="ignore"):  # writing a master weight casts it to low precision
             written = np.broadcast_to(written.astype(held.dtype), held.shape)
         making = Call("assign", target.dtype, [held], {})
         view = next((each for each in self._views if each.data is target.data), None)

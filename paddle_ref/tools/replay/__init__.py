@@ -1,4 +1,4 @@
-"""Running a kernel call again elsewhere, and judging the difference: for diff and conform."""
+"""Runs a kernel call again on another device, and judges the difference, for diff and conform."""
 
 from paddle_ref.tools.replay.calls import Call
 from paddle_ref.tools.replay.check import Checked, check_call

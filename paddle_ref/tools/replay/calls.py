@@ -1,7 +1,7 @@
-"""A kernel call as host arrays, which can be run again without anyone noticing.
+"""A kernel call as host arrays, which can be run again without affecting the script.
 
-Nothing here goes through ``dispatch.run``, so no listener hears of it. A random kernel has its seed
-among its attributes, so the script's random state stays as it was too.
+Nothing here goes through ``dispatch.run``, so no listener is called. A random kernel has its seed
+among its attributes, so the script's random state does not change either.
 """
 
 import functools
@@ -66,7 +66,9 @@ def is_finite(array: np.ndarray | None) -> bool:
 
 
 def capture(event: KernelEvent) -> tuple[Call, Arrays]:
-    """An announced call and its results. Use them at once: on the CPU they are not copies."""
+    """The call and the results of an event. Use them at once, because on the CPU they share memory
+    with the script's tensors.
+    """
     layout = specified_layout(event.op)
     outputs = [on_host(tensor, layout) if tensor else None for tensor in event.outputs]
     return call_on_host(event.op, event._choice.dtype, event.inputs, event.attrs), outputs
@@ -87,7 +89,7 @@ def on_host(tensor: DenseTensor, layout: Layout = Layout.ANY) -> np.ndarray:
 
 
 def specified(call: Call) -> Arrays:
-    """What the specification gives."""
+    """The results of the specification (the plain NumPy kernel) for this call."""
     kernel = specification(call.op, call.dtype)
     if kernel is None:
         raise Refused(f"no {call.dtype.name} kernel")
@@ -101,13 +103,15 @@ def is_specified(op: str, dtype: DType) -> bool:
 
 @functools.cache
 def specification(op: str, dtype: DType) -> Kernel | None:
-    """The oldest kernel, since a plug-in may have put a newer one in front of it."""
+    """The op's plain NumPy kernel. It is the one registered first, since plug-ins add
+    theirs later.
+    """
     plain = (k for k in reversed(KERNELS[op]) if k.device == "cpu" and k.library == "plain")
     return next((kernel for kernel in plain if dtype in kernel.dtypes), None)
 
 
 def run_on(place: Place, call: Call) -> Arrays:
-    """The results on ``place``. It never falls back, but raises ``Refused``."""
+    """Run the call on ``place``. If there is no kernel, raise ``Refused`` and do not fall back."""
     if place == CPU:
         return specified(call)
     backend, kernel = BACKENDS[place.device], _kernel_on(place, call)

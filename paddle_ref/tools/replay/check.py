@@ -1,4 +1,4 @@
-"""From an event to a verdict."""
+"""Checks the call of one event, and returns a verdict."""
 
 import copy
 from collections.abc import Sequence
@@ -23,13 +23,15 @@ class Checked(NamedTuple):
     expected: Arrays  # empty if the call was not run again
 
     def copy(self) -> "Checked":
-        """One that later writes to the script's tensors cannot change."""
+        """A copy that later writes to the script's tensors cannot change."""
         inputs, got, expected = copy.deepcopy((self.call.inputs, self.got, self.expected))
         return Checked(self.verdict, self.call._replace(inputs=inputs), got, expected)
 
 
 def check_call(event: KernelEvent, against: Place = CPU) -> Checked:
-    """Call it from the listener, before anything can overwrite the inputs."""
+    """Replay and judge a call. Use it inside the listener, before anything can overwrite the
+    inputs.
+    """
     call, got = capture(event)
     if event.fallback:
         verdict = Verdict(Kind.NOT_CHECKED, f"it fell back to the cpu: {event.fallback}")
@@ -44,15 +46,16 @@ def check_call(event: KernelEvent, against: Place = CPU) -> Checked:
         reason = f"it gives a result, but {against.name} raises: {error}"
         verdict = Verdict(Kind.WRONG, reason, np.inf)
     else:
-        declared = filter(None, (backend.arithmetic(call.op, call.inputs) for backend in backends))
-        # One scale for a whole tensor costs its typical element several bits.
+        of_devices = (backend.arithmetic(call.op, call.inputs) for backend in backends)
+        declared = filter(None, [*of_devices, event._choice.arithmetic])
+        # With one scale for a whole tensor, a typical element loses several bits of precision.
         coarsest = min(declared, key=lambda each: each.bits - 6 * each.per_tensor, default=None)
         verdict = judge(call, got, expected, coarsest)
     return Checked(unless_known(verdict, call, backends), call, got, expected)
 
 
 def unless_known(verdict: Verdict, call: Call, backends: Sequence[Backend]) -> Verdict:
-    """A wrong result that one of the devices lists itself is a known difference."""
+    """Change a wrong result to a known difference, if one of the two devices lists it as such."""
     if verdict.kind is Kind.WRONG:
         for backend in backends:
             if known := backend.known_difference(call.op, call.inputs, call.attrs):

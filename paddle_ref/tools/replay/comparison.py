@@ -1,4 +1,4 @@
-"""One output of a call, held against what it should be."""
+"""One output of a call, compared with its expected value."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from paddle_ref.tools.replay.verdict import Kind, Verdict
 
 
 class Comparison:
-    """``unexplained`` marks the elements whose error nothing has excused so far."""
+    """``unexplained`` marks the elements whose error has no explanation yet."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class Comparison:
         self.is_step = call.op in UPDATES and position == 0
         self.got, self.expected = as_real(got), as_real(expected)
         self.error = _distance(self.got, self.expected, got.dtype)
-        # A weight hardly changes in one update, so what is judged there is the step.
+        # A weight hardly changes in one update, so we compare the change instead of the new weight.
         self.measure = (
             self.expected - as_real(call.input("param")) if self.is_step else self.expected
         )
@@ -82,7 +82,7 @@ class Comparison:
         dtype = max(dtype, call.dtype.name, key=lambda name: UNIT.get(name, 0))
         tolerance, unit = noise(dtype, self.arithmetic), UNIT[dtype]
         if call.op in SUMS or call.op == "pool2d":
-            # Equal terms, added one by one, all round the same way.
+            # When equal terms are added one by one, their rounding errors have the same sign.
             terms = max(array.size for array in call.inputs if array is not None) / error.size
             tolerance = max(tolerance, min(terms * _inner_unit(dtype) / 4, 1e-2))
         floor = self._floor(dtype, tolerance)
@@ -116,7 +116,9 @@ class Comparison:
 
 
 def _distance(got: np.ndarray, expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Infinite where only one of them is a number. Infinity is next to the largest number."""
+    """The absolute difference. It is infinite if only one value is NaN. An infinity counts as close
+    to the largest finite number.
+    """
     error = np.asarray(np.abs(got - expected))
     if np.isfinite(error.max(initial=0)):
         return error
@@ -127,7 +129,7 @@ def _distance(got: np.ndarray, expected: np.ndarray, dtype: np.dtype) -> np.ndar
 
 
 def _inner_unit(dtype: str) -> float:
-    """A kernel for a narrow dtype works in float32 inside."""
+    """A kernel for a low-precision dtype computes in float32 internally."""
     return min(UNIT[dtype], UNIT["float32"])
 
 

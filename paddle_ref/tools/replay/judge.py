@@ -1,8 +1,8 @@
-"""Telling noise, loss that the arithmetic explains, and a wrong kernel apart.
+"""Deciding whether a difference is noise, an expected loss of precision, or a wrong kernel.
 
-An element is right if its error is within the tolerance, relative to its own size, or else if
-rounding the inputs could move it as far. A result that is right in this sense may still be of no
-use. It is then damaged, and the arithmetic is to blame.
+An element is right if its error is within the tolerance, relative to its own size, or if rounding
+the inputs could change it by as much. A result that is right in this sense may still be too
+inaccurate to use. We then call it damaged, and the cause is the arithmetic, not the kernel.
 """
 
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ _LOST_STEP_CURE = "give the optimizer multi_precision=True"
 def judge(
     call: Call, got: Arrays, expected: Arrays, arithmetic: Arithmetic | None = None
 ) -> Verdict:
-    """The gravest verdict on any output. ``arithmetic`` is what either device declares."""
+    """The most serious verdict on any output. ``arithmetic`` is what either device declares."""
     with np.errstate(all="ignore"):
         if malformed := _malformed(call, got, expected):
             return malformed
@@ -43,7 +43,9 @@ def judge(
 
 
 def _malformed(call: Call, got: Arrays, expected: Arrays) -> Verdict | None:
-    """A device may give more than was asked of it, such as a gradient that nobody wants."""
+    """Check the number, shapes and dtypes of the results. Extra results are allowed, such as a
+    gradient that was not requested.
+    """
     for position, wanted in enumerate(expected):
         given = got[position] if position < len(got) else None
         if wanted is None:
@@ -68,7 +70,7 @@ def _against_expected(
     }
     if call.op == "check_finite_and_unscale" and expected[1]:
         unequal.pop(0, None)  # the step is skipped, so nobody reads the gradient
-    if not unequal or call.op == "empty":  # whose contents are anyone's guess
+    if not unequal or call.op == "empty":  # whose contents are undefined
         return AGREES
     if call.op in DISTRIBUTIONS:
         return _by_distribution(call, got)
@@ -91,7 +93,7 @@ def _against_expected(
 
 
 def identical(a: np.ndarray, b: np.ndarray) -> bool:
-    """By their bits, which is fast in any dtype, and under which NaN equals itself."""
+    """Compare the bits. That is fast in any dtype, and makes NaN equal to itself."""
     if a.size < 4096:
         return a.tobytes() == b.tobytes()
     bits = f"u{a.itemsize}"
@@ -111,7 +113,7 @@ def _by_distribution(call: Call, got: Arrays) -> Verdict:
 
 
 def _losses_to_narrow_dtypes(call: Call, got: Arrays) -> Iterator[Verdict]:
-    """Both devices lose the same to float16, so here the yardstick is the result in float32."""
+    """Both devices lose the same accuracy in float16, so compare with the result in float32."""
     is_update = call.op in UPDATES and call.dtype in HALVES
     suspects = [
         position

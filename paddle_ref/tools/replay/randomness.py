@@ -1,4 +1,4 @@
-"""A real card draws other numbers from a seed. What must hold is their distribution."""
+"""A real card draws different numbers from the same seed, so we check only their distribution."""
 
 import math
 from collections.abc import Callable
@@ -15,18 +15,20 @@ IGNORES_SEED = "it draws the same numbers from another seed"
 
 
 def is_unrepeatable(drawn: np.ndarray) -> bool:
-    """Whether chance would never give it twice, as it may a mask that drops next to nothing."""
+    """Whether the result is too unlikely to occur twice by chance. A mask that drops almost
+    nothing, for example, may well repeat.
+    """
     values = drawn.astype(np.float64)
     return values.size > 0 and bool(np.count_nonzero(values != np.median(values)) >= 40)
 
 
 def draws_inside(call: Call) -> bool:
-    """Whether the op draws numbers that it does not show, so that nothing can be compared."""
+    """Whether the op uses random numbers that it does not return, so that it cannot be compared."""
     return call.op in ("rnn", "rnn_grad") and call.attrs["spec"].dropout > 0
 
 
 def implausibility(call: Call, got: Arrays) -> str | None:
-    """Why the results cannot be a fair draw, if so."""
+    """Why the results cannot come from the right distribution, or None if they can."""
     values = np.asarray(got[-1]).astype(np.float64).reshape(-1)
     return DISTRIBUTIONS[call.op](call, values) if values.size else None
 
@@ -34,7 +36,9 @@ def implausibility(call: Call, got: Arrays) -> str | None:
 def _unless_shares_fit(
     values: np.ndarray, points: np.ndarray, shares: np.ndarray, slack: float, what: str
 ) -> str | None:
-    """``shares`` of the values should be at or below ``points``, give or take ``slack``."""
+    """Check that the fraction of the values at or below each of ``points`` is the matching entry of
+    ``shares``, within ``slack``.
+    """
     ordered, allowed = np.sort(values), math.sqrt(_SURPRISE / (2 * values.size))
     least, most = (
         np.searchsorted(ordered, points + shift, "right") / values.size for shift in (-slack, slack)
@@ -66,6 +70,40 @@ def _gaussian(call: Call, values: np.ndarray) -> str | None:
     return _unless_shares_fit(values, mean + scores * std, shares, slack, what)
 
 
+def _truncated(call: Call, values: np.ndarray) -> str | None:
+    mean, std, low, high = (call.attrs[name] for name in ("mean", "std", "a", "b"))
+    slack = 4 * UNIT[call.dtype.name] * (abs(mean) + 9 * std)
+    if values.min() < low - slack or values.max() > high + slack:
+        return f"values outside {low:g} to {high:g}"
+    points = np.linspace(
+        max(low, min(mean, high) - 6 * std), min(high, max(mean, low) + 6 * std), 25
+    )
+    below = np.array([math.erf((point - mean) / std / math.sqrt(2)) for point in points])
+    shares = (below - below[0]) / (below[-1] - below[0])
+    return _unless_shares_fit(values, points, shares, slack, "normal between its bounds")
+
+
+def _bernoulli(call: Call, values: np.ndarray) -> str | None:
+    chances = np.asarray(call.inputs[0], np.float64).ravel()
+    if not (((values == 1) & (chances > 0)) | ((values == 0) & (chances < 1))).all():
+        return "a value that had no chance"
+    is_fair = abs(values.mean() - chances.mean()) <= math.sqrt(_SURPRISE / (2 * values.size))
+    return None if is_fair else f"{values.mean():.1%} are ones, not {chances.mean():.1%}"
+
+
+def _multinomial(call: Call, values: np.ndarray) -> str | None:
+    """Without replacement, only the first draw of each row follows the weights."""
+    weights = np.atleast_2d(np.asarray(call.inputs[0], np.float64))
+    draws, positions = values.reshape(len(weights), -1).astype(int), np.arange(weights.shape[1])
+    if not np.isin(draws, positions).all() or not np.take_along_axis(weights, draws, 1).all():
+        return "a position that had no chance"
+    if not call.attrs["replacement"] and not np.diff(np.sort(draws)).all():
+        return "a position that was drawn twice"
+    fair = draws if call.attrs["replacement"] else draws[:, 0]
+    shares = (weights.cumsum(1) / weights.sum(1, keepdims=True)).mean(0)
+    return _unless_shares_fit(fair.ravel(), positions, shares, 0, "in proportion to the weights")
+
+
 def _randint(call: Call, values: np.ndarray) -> str | None:
     low, high = call.attrs["low"], call.attrs["high"]
     if values.min() < float(low) or values.max() > float(high - 1):
@@ -93,6 +131,9 @@ DISTRIBUTIONS: dict[str, Callable[[Call, np.ndarray], str | None]] = {
     "uniform_inplace": _uniform,
     "gaussian": _gaussian,
     "gaussian_inplace": _gaussian,
+    "truncated_gaussian_random": _truncated,
+    "bernoulli": _bernoulli,
+    "multinomial": _multinomial,
     "randint": _randint,
     "randperm": _randperm,
     "dropout": _dropout,

@@ -1,8 +1,8 @@
-"""What rounding alone can do to each element of a result.
+"""How much rounding alone can change each element of a result.
 
-A kernel is right if it gives the exact result for inputs that are very nearly the given ones. So
-we shake the inputs by the size of a rounding error, and watch the specification's result move.
-Where terms cancel it moves a lot, and there a large error proves nothing.
+A kernel is right if it gives the exact result for inputs that are very close to the given ones. So
+we perturb the inputs by the size of a rounding error, and measure how much the specification's
+result changes. Where terms cancel it changes a lot, so a large error there proves nothing.
 """
 
 import math
@@ -18,12 +18,12 @@ from paddle_ref.tools.replay.calls import Arrays, Call, is_float, is_specified, 
 from paddle_ref.tools.replay.sizes import as_real, finite_part
 from paddle_ref.tools.replay.tolerances import UNIT
 
-DRAWS = 16  # one draw may leave an element almost still, by chance
+DRAWS = 16  # by chance, one perturbation may leave an element almost unchanged
 MARGIN = 8  # among millions of elements, some have an error far above the usual
 
 
 def reaches(call: Call, arithmetic: Arithmetic | None) -> Iterator[list[np.ndarray | None]]:
-    """One estimate after another of how far each output may stray. Take the largest so far."""
+    """Yield estimates of how far each output may deviate. Use the largest so far."""
     if call.op in CHOOSING or call.dtype.kind != "float":
         return
     base = call.as_dtype(float32) if call.dtype in HALVES else call
@@ -40,7 +40,9 @@ def reaches(call: Call, arithmetic: Arithmetic | None) -> Iterator[list[np.ndarr
 
 
 def _shake(call: Call) -> float:
-    """The error of a long sum grows with the root of its length. Halves add up in float32."""
+    """The relative size of the perturbation. The error of a long sum grows with the square root of
+    its length, and half-precision values are summed in float32.
+    """
     longest = max((array.size for array in call.inputs if array is not None), default=0)
     units = 4 + (math.sqrt(longest) if call.op in SUMS else 0)
     if call.dtype in HALVES:
@@ -53,7 +55,7 @@ def _shaken(
 ) -> Arrays:
     arrays = list(call.inputs)
     for position, array in enumerate(arrays):
-        is_weight = position == 0 and call.op in UPDATES  # it would drown the step
+        is_weight = position == 0 and call.op in UPDATES  # its noise would hide the update
         if array is None or not is_float(array) or is_weight:
             continue
         values = as_real(array)
@@ -69,7 +71,9 @@ def _shaken(
 
 
 def _signs(values: np.ndarray, random: np.random.Generator, by_value: bool) -> np.ndarray:
-    """Equal values round alike, as do all that vanish, and then their errors add up."""
+    """Equal values round in the same direction, as do all that underflow, so their errors
+    add up.
+    """
     if not by_value:
         return random.integers(0, 2, values.shape, np.int8) * 2 - 1
     leading_bits = np.asarray(values, np.float32).view(np.uint32) >> random.choice([16, 23, 31])

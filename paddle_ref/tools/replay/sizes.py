@@ -1,4 +1,4 @@
-"""The size against which an error is measured: that of the result itself, and near the error."""
+"""The magnitude that an error is measured against: that of the result, near the error."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ DEAD = 1e-6  # trained models have unused channels, whose values have shrunk bel
 
 
 def as_real(array: np.ndarray) -> np.ndarray:
-    """In a dtype in which NumPy computes fast, and without loss."""
+    """Convert without loss to a dtype in which NumPy computes fast."""
     is_narrow = array.dtype.itemsize <= 4 and array.dtype.kind not in "iu"
     return array.astype(np.float32 if is_narrow else np.float64, copy=False)
 
@@ -33,7 +33,7 @@ def overall_size(array: np.ndarray) -> float:
 
 
 def local_size(array: np.ndarray) -> np.ndarray:
-    """For each element, the size of the smallest slice that it is in: its row, say, or channel."""
+    """For each element, the smallest magnitude among its slices, such as its row or channel."""
     overall = overall_size(array)
     size = np.ones((1,) * array.ndim, array.dtype)
     squares = np.square(finite_part(array) / (overall or 1))
@@ -43,7 +43,9 @@ def local_size(array: np.ndarray) -> np.ndarray:
 
 
 def damaged(error: np.ndarray, expected: np.ndarray, by_slice: bool) -> np.ndarray | None:
-    """The elements that are ruined, if they make up the whole, a slice, or a quarter of it."""
+    """The elements whose error is too large, if they are a whole tensor, a whole slice, or a
+    quarter of the tensor.
+    """
     overall = overall_size(expected)
     is_off = error > DAMAGE * np.abs(expected)
     if not is_off.any():
@@ -65,7 +67,7 @@ def damaged(error: np.ndarray, expected: np.ndarray, by_slice: bool) -> np.ndarr
 
 
 def _slicings(array: np.ndarray) -> Iterator[tuple[int, ...]]:
-    """For each axis along which the array has slices worth the name, all the other axes."""
+    """For each axis along which the array has meaningful slices, all the other axes."""
     for axis, length in enumerate(array.shape):
         if length > 1 and array.size >= ENOUGH * length:
             yield tuple(other for other in range(array.ndim) if other != axis)

@@ -1,4 +1,4 @@
-"""Where values tie, a device may choose another of them than the specification does."""
+"""Accepts other choices among equal values. For example, ``argmax`` may return any of them."""
 
 from collections.abc import Callable
 
@@ -57,7 +57,9 @@ def _within_a_window(call: Call, a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _moved_among_equals(call: Call, got: Arrays, expected: Arrays, axes: tuple[int, ...]) -> bool:
-    """Among the elements that competed, each value must get the same gradient in all."""
+    """Whether the gradient only went to other elements with the same value. The total gradient of
+    each distinct value must be unchanged.
+    """
     x = as_real(call.input("x"))
     shape = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
     contest = np.broadcast_to(np.arange(np.prod(shape, dtype=int)).reshape(shape), x.shape)
@@ -99,7 +101,7 @@ def _max_pool_grad(call: Call, got: Arrays, expected: Arrays) -> bool:
 
 
 def _viterbi(call: Call, got: Arrays, expected: Arrays) -> bool:
-    """Score the device's path, by barring every other."""
+    """Compute the score of the device's path, by decoding with all other paths ruled out."""
     potentials, paths = call.input("potentials"), np.asarray(got[1])
     barred = np.full_like(potentials, -np.inf)
     steps = paths[..., None]

@@ -1,4 +1,4 @@
-"""How far a right kernel may be from the specification."""
+"""How far the results of a correct kernel may be from the specification's."""
 
 from paddle_ref.dispatch.backend import Arithmetic
 from paddle_ref.tools.tables import table
@@ -8,9 +8,9 @@ UNIT = {"float64": 2.0**-53, "float32": 2.0**-24, "float16": 2.0**-11, "bfloat16
 NOISE = {"float64": 1e-9, "float32": 1e-4, "float16": 4e-3, "bfloat16": 2e-2}
 TINY = {"float64": 2.0**-1022, "float32": 2.0**-126, "float16": 2.0**-23, "bfloat16": 2.0**-126}
 
-ROUNDED_NOISE = 4e-3  # the most that a declared arithmetic excuses without further proof
-DAMAGE = 2e-2  # a loss that the arithmetic explains is reported from here on
-RUIN = 1e-1  # or from here on, if it strikes only a few rows or channels
+ROUNDED_NOISE = 4e-3  # the largest error accepted at once from a declared arithmetic
+DAMAGE = 2e-2  # an error that the arithmetic explains is reported from this size on
+RUIN = 1e-1  # or from this size on, if it affects only a few rows or channels
 
 
 def noise(dtype: str, arithmetic: Arithmetic | None = None) -> float:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 
 class Kind(StrEnum):
-    """From the mildest to the gravest."""
+    """The kinds of verdict, from the least to the most serious."""
 
-    AGREES = "agrees"  # equal, or apart by noise or by a loss that does no harm
+    AGREES = "agrees"  # equal, or different only by noise or a harmless loss of precision
     NOT_CHECKED = "not checked"
     KNOWN = "known difference"  # the back end itself lists it
     PRECISION = "precision"  # the arithmetic explains it, but the result is damaged

@@ -1,69 +1,137 @@
-"""Putting ``run`` together: pin the device, listen, run the script, report."""
+"""The ``run`` command: fix the device, add the listeners, run the script, and report."""
 
 import functools
 import itertools
 import json
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.errors import InvalidArgument, MissingAPI, Unimplemented, unknown
 from paddle_ref.core.place import Place
-from paddle_ref.dispatch.devices import current_place, parse_place, titled
+from paddle_ref.dispatch.devices import current_place, titled
 from paddle_ref.dispatch.events import Event, StepEvent, listen
 from paddle_ref.distributed.environment import get_rank
 from paddle_ref.eager.places import pinned
+from paddle_ref.importing.alias import missing_import
 from paddle_ref.io.relay import RelayedListener
-from paddle_ref.storing.files import replacing
-from paddle_ref.tools.run.report import Recorder, as_text
+from paddle_ref.storing.files import replacing, require_writable
+from paddle_ref.tools.cards import chosen_card
+from paddle_ref.tools.run.report import Recorder
 from paddle_ref.tools.run.script import Script, StepLimit
+from paddle_ref.tools.run.text import as_html, as_text
 from paddle_ref.tools.run.trace import tracing
+
+Report = dict[str, Any]
+
+
+class Files(NamedTuple):
+    """The output files. Each field has the name of its command-line option."""
+
+    report: Path | None = None
+    html: Path | None = None
+    trace: Path | None = None
+
+    def checked(self, script: Script) -> "Files":
+        """The paths are made absolute, since the script may change its directory."""
+        files = Files(*(path and for_this_worker(path).absolute() for path in self))
+        paths = [path.resolve() for path in (Path(script.target), *files) if path]
+        if len(set(paths)) < len(paths):
+            raise InvalidArgument(
+                "The script, --report, --html and --trace must be different files."
+            )
+        for path in filter(None, [files.report, files.html]):
+            require_writable(path)
+        return files
+
+    def save(self, script: Script, report: Report) -> None:
+        if self.report:
+            with replacing(self.report) as file:
+                print(json.dumps(report, indent=1, ensure_ascii=False), file=file)
+        if self.html:
+            with replacing(self.html) as file:
+                file.write(as_html(report, script.target))
 
 
 def run(
-    script: Script,
-    device: str | None,
-    report_path: Path | None,
-    trace_path: Path | None,
-    max_steps: int | None,
+    script: Script, engine: str, device: str | None, files: Files, max_steps: int | None
 ) -> int:
-    """Returns the script's exit status. Whatever can be refused is refused before it starts."""
-    place = current_place() if device is None else parse_place(device)
-    script.check()
-    report_path = report_path and for_this_worker(report_path)
-    trace_path = trace_path and for_this_worker(trace_path)
-    paths = [path.resolve() for path in (Path(script.target), report_path, trace_path) if path]
-    if len(set(paths)) < len(paths):
-        raise InvalidArgument("The script, --report and --trace must be different files.")
-    recorder = Recorder(place, script.folder)
+    """Returns the script's exit status. Where possible, bad options are rejected before
+    it starts.
+    """
+    if engine not in ENGINES:
+        raise InvalidArgument(unknown("engine", engine, ENGINES))
     if device is None and "--device" in script.arguments:
         print(
             "paddle-ref: --device comes after the script, so it is the script's.", file=sys.stderr
         )
+    files = files.checked(script)
+    report, status = ENGINES[engine](script, device, files, max_steps)
+    files.save(script, report)
+    print(f"\n{as_text(report)}", file=sys.__stdout__)
+    return status
 
+
+def _on_ours(
+    script: Script, device: str | None, files: Files, max_steps: int | None
+) -> tuple[Report, int]:
     with ExitStack() as stack:
-        report_file = report_path and stack.enter_context(replacing(report_path))
-        if trace_path:
-            stack.enter_context(
-                tracing(trace_path, f"paddle_ref on {titled(place)}", script.folder)
-            )
+        place = current_place() if device is None else stack.enter_context(chosen_card(device))[1]
+        script.check()
+        recorder = Recorder(place, script.folder)
+        if files.trace:
+            title = f"paddle_ref on {titled(place)}"
+            stack.enter_context(tracing(files.trace, title, script.folder))
         if device is not None:
             stack.enter_context(held_on(place))
         with listen(recorder), step_limit(max_steps):
             outcome = script.run()
         recorder.place = current_place()
-        report = recorder.report(outcome.verb)
-        if report_file:
-            print(json.dumps(report, indent=1, ensure_ascii=False), file=report_file)
-    print(f"\n{as_text(report)}", file=sys.__stdout__)
-    return outcome.status
+        if outcome.error and _lacks_a_name(outcome.error):
+            print(_advice(script, device or recorder.place.name, max_steps), file=sys.stderr)
+        return recorder.report(outcome.verb), outcome.status
+
+
+def _on_paddle(
+    script: Script, device: str | None, files: Files, max_steps: int | None
+) -> tuple[Report, int]:
+    from paddle_ref.tools.run.on_paddle.engine import run_on_paddle
+
+    if files.trace:
+        raise InvalidArgument("--trace needs our own engine. Leave out --engine paddle.")
+    if not script.is_module:  # a module may be installed in Paddle's Python alone
+        script.check()
+    device = device or os.environ.get("PADDLE_REF_DEVICE", "").strip() or "cpu"
+    # A stream, such as /dev/stdout, must get one report only.
+    drafts = Files(
+        *(None if path and path.exists() and not path.is_file() else path for path in files)
+    )
+    return run_on_paddle(script, device, max_steps, functools.partial(drafts.save, script))
+
+
+ENGINES = {"paddle_ref": _on_ours, "paddle": _on_paddle}
+
+
+def _lacks_a_name(error: BaseException) -> bool:
+    is_ours = isinstance(error, MissingAPI | Unimplemented) or "paddle_ref does not" in str(error)
+    inner = error.__cause__
+    return is_ours or bool(missing_import(error)) or (inner is not None and _lacks_a_name(inner))
+
+
+def _advice(script: Script, device: str, max_steps: int | None) -> str:
+    words = ["paddle-ref", "run", "--engine", "paddle", "--device", device]
+    words += ["--max-steps", str(max_steps)] if max_steps else []
+    words += [*["-m"] * script.is_module, script.target, *script.arguments]
+    return f"Real Paddle has every name. To get the report from it, run:\n  {shlex.join(words)}"
 
 
 @contextmanager
 def held_on(place: Place) -> Iterator[None]:
-    """``place`` wins over whatever the script asks for."""
+    """Use ``place``, whatever device the script asks for."""
 
     @functools.cache
     def say_overridden(asked: str) -> None:
@@ -88,7 +156,9 @@ class _StepCounter(RelayedListener):
 
 
 def step_limit(max_steps: int | None) -> AbstractContextManager[None]:
-    """Enter it last, so that the other listeners hear of the last step."""
+    """Stop after the given number of steps. Enter it last, so that the other listeners still get
+    the last step.
+    """
     return listen(_StepCounter(max_steps))
 
 

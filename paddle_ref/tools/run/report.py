@@ -7,28 +7,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle_ref.core.errors import printable
 from paddle_ref.core.place import CPU, Place
 from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.dispatch.events import Event, KernelEvent, PackEvent, StepEvent, TransformEvent
 from paddle_ref.inference.executor import current_node
 from paddle_ref.io.relay import RelayedListener
+from paddle_ref.tools.answer import cure, ops_that_fall, verdict
+from paddle_ref.tools.run.memory import NOT_WATCHED, MemoryWatch
+from paddle_ref.tools.run.script import ENDED_AS_PLANNED
 from paddle_ref.tools.run.source import calling_line, describe_node
-from paddle_ref.tools.tables import counted, table
 
 FORMAT = 1
+COUNTS = ("count", "bytes", "bytes_to_host", "bytes_to_card")
 
 
 class Row(NamedTuple):
     op: str
     dtype: str
     place: str
-    library: str
+    library: str | None
     fallback: str | None
     not_known: str | None
     rounding: str | None
     source: str
-    model_op: str | None  # for an op of an exported model that fell back
+    model_op: str | None = None  # for an op of an exported model that fell back
 
 
 class Copy(NamedTuple):
@@ -44,9 +46,24 @@ class Recorder(RelayedListener):
         self.copies: Counter[str] = Counter()  # made by dispatch, for an op
         self.transfers: Counter[str] = Counter()  # asked for by the script
         self.packs = self.steps = 0
+        self._watches: dict[Place, MemoryWatch] = {}
         self._lock = threading.Lock()
         # A transform is announced before the op that it served, on the same thread.
         self._pending: defaultdict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+
+    def __call__(self, event: Event) -> None:
+        """Count one event. Memory is measured only in this process, not in a data
+        loader's workers.
+        """
+        with self._lock:
+            place = event.key.place if isinstance(event, KernelEvent) else CPU
+            if place not in self._watches and BACKENDS[place.device]._counts_blocks:
+                self._watches[place] = MemoryWatch(
+                    place, BACKENDS[place.device].cards()[place.card]
+                )
+            for watch in self._watches.values():
+                watch.see(event)
+        super().__call__(event)
 
     def describe(self, event: Event) -> Row | Copy | type[Event] | None:
         if isinstance(event, KernelEvent):
@@ -74,44 +91,61 @@ class Recorder(RelayedListener):
             self.steps += note is StepEvent
 
     def report(self, outcome: str) -> dict[str, Any]:
-        ways = ("bytes_to_host", "bytes_to_card")
         with self._lock:
+            ops: list[dict[str, Any]] = [
+                as_entry(row) | {key: totals[key] for key in ("calls", *COUNTS[2:])}
+                for row, totals in self.rows.items()
+            ]
+            for row in ops:
+                row["cure"] = cure(
+                    row["op"],
+                    row["dtype"],
+                    row["fallback"],
+                    self.place,
+                    is_eager="model_op" not in row,
+                )
             return {
                 "format": FORMAT,
+                "engine": "paddle_ref",
                 "device": self.place.name,
                 "emulated": BACKENDS[self.place.device].emulated,
+                "verdict": verdict_of(ops, self.place.name, outcome),
                 "outcome": outcome,
                 "steps": self.steps,
-                "copies": {key: self.copies[key] for key in ("count", "bytes", *ways)},
-                "transfers": {key: self.transfers[key] for key in ("count", "bytes", *ways)},
+                "copies": {key: self.copies[key] for key in COUNTS},
+                "transfers": {key: self.transfers[key] for key in COUNTS},
                 "packs": self.packs,
                 "caveats": BACKENDS[self.place.device].caveats(),
-                "memory": self._memory(),
-                "ops": [
-                    as_entry(row) | {key: totals[key] for key in ("calls", *ways)}
-                    for row, totals in self.rows.items()
-                ],
+                "memory": self.memory(),
+                "ops": ops,
             }
 
-    def _memory(self) -> list[dict[str, Any]]:
-        """The chosen card, and any other of its kind that the script used."""
+    def memory(self) -> list[dict[str, Any]]:
+        """The memory of the chosen card, and of each other card of its kind that the
+        script used.
+        """
         cards = [] if self.place == CPU else BACKENDS[self.place.device].cards()
+        used = {
+            Place(self.place.device, i): c
+            for i, c in enumerate(cards)
+            if c.peak or i == self.place.card
+        }
         return [
             {
-                "place": Place(self.place.device, logical).name,
+                "place": place.name,
                 "model": card.model,
                 "peak_bytes": card.peak,
                 "capacity_bytes": card.capacity,
+                **(self._watches[place].report() if place in self._watches else NOT_WATCHED),
             }
-            for logical, card in enumerate(cards)
-            if card.peak or logical == self.place.card
+            for place, card in used.items()
         ]
 
 
 def _rounding(event: KernelEvent) -> str | None:
-    """The back end is asked about the inputs as the kernel got them, after any promotion."""
+    """Ask the back end how it rounds this call, with the inputs' dtypes after promotion."""
     if event.key.place == CPU:
-        return None
+        return event._choice.arithmetic.name if event._choice.arithmetic else None
     inputs = [
         tensor and key and np.broadcast_to(np.zeros((), key.dtype.numpy), tensor.shape)
         for tensor, key in zip(event.inputs, event._choice.needed, strict=True)
@@ -124,65 +158,20 @@ def as_entry(row: Row) -> dict[str, Any]:
     return {key: value for key, value in row._asdict().items() if value or key != "model_op"}
 
 
-def as_text(report: dict[str, Any]) -> str:
-    """One line for each kernel, then the lines of the script that fell back, or that may."""
-    emulated = " (emulated)" if report["emulated"] else ""
-    ending = "" if report["outcome"] == "finished" else f", until the script {report['outcome']}"
-    sections = [f"Where each op ran on {report['device']}{emulated}{ending}:"]
-    sections.append(_kernel_table(report["ops"]) if report["ops"] else "No op ran.")
-    fallen = [row for row in report["ops"] if row["fallback"]]
-    if fallen:
-        keys = ("op", "calls", "bytes_to_host", "bytes_to_card", "source", "fallback")
-        header = ["fell back", "calls", "bytes to host", "bytes to card", "source", "why"]
-        lines = [[row[key] for key in keys] for row in fallen]
-        if any("model_op" in row for row in fallen):
-            header.append("in the model")
-            for line, row in zip(lines, fallen, strict=True):
-                line.append(printable(row.get("model_op") or ""))
-        sections.append(table(header, lines))
-    if doubted := [row for row in report["ops"] if row.get("not_known")]:
-        lines = [[row[key] for key in ("op", "calls", "source", "not_known")] for row in doubted]
-        sections.append(table(["not known", "calls", "source", "why"], lines))
-    rounded: Counter[tuple[str, ...]] = Counter()
-    for row in report["ops"]:
-        if row.get("rounding"):
-            rounded[row["op"], row["dtype"], row["rounding"]] += row["calls"]
-    if rounded:
-        lines = [[op, dtype, calls, to] for (op, dtype, to), calls in rounded.items()]
-        sections.append(table(["was rounded", "dtype", "calls", "to"], lines))
-
-    copies, not_known = report["copies"], sum(row["calls"] for row in doubted)
-    totals = [
-        f"{counted(sum(row['calls'] for row in report['ops']), 'kernel call')}, "
-        f"{counted(sum(row['calls'] for row in fallen), 'fallback')}, "
-        + (f"{not_known:,} not known, " if not_known else "")
-        + f"{counted(report['packs'], 'pack')}.",
-        f"Copied for ops: {copies['bytes_to_host']:,} bytes to the host, "
-        f"{copies['bytes_to_card']:,} bytes to the card. "
-        f"Moved by the script: {report['transfers']['bytes']:,} bytes.",
-    ]
-    totals += [
-        f"Peak memory on {card['place']}{emulated}, {card['model']}: "
-        f"{card['peak_bytes']:,} bytes of {card['capacity_bytes'] >> 20:,} MiB."
-        for card in report["memory"]
-        if card["capacity_bytes"]  # real Paddle's cpu names none
-    ]
-    sections += ["\n".join(totals), *report.get("caveats", [])]
-    if ending:
-        sections.append(
-            f"The script {report['outcome']}, so this report is incomplete. "
-            "Ops that it did not reach may still fall back."
-        )
-    return "\n\n".join(sections)
-
-
-def _kernel_table(rows: list[dict[str, Any]]) -> str:
-    header = ["op", "dtype", "place", "library"]
-    groups = defaultdict(list)
-    for row in rows:
-        groups[tuple(row[key] for key in header)].append(row)
-    lines = []
-    for key, group in groups.items():
-        others = f" and {len(group) - 1} more" if len(group) > 1 else ""
-        lines.append([*key, sum(row["calls"] for row in group), group[0]["source"] + others])
-    return table([*header, "calls", "source"], lines)
+def verdict_of(ops: list[Any], device: str, outcome: str, saw_all: bool = True) -> str:
+    """The sentence with which the report opens. An op counts once, however often it is called."""
+    fallen, doubted = (
+        {row["op"] for row in ops if row.get(key)} for key in ("fallback", "not_known")
+    )
+    so_far = f"{ops_that_fall(len(fallen))} back to the CPU" if fallen else "no op falls back"
+    if outcome not in ENDED_AS_PLANNED:
+        return f"Not known, because the script {outcome}; up to there, {so_far}."
+    if not saw_all:
+        return f"Not known, because a static graph ran unseen; outside it, {so_far}."
+    if not ops:
+        return "Not known, because no op ran."
+    if device.partition(":")[0] == "cpu" or device.startswith("paddle:cpu"):
+        return "Runs on the CPU."
+    if not fallen and all(row["place"] == "cpu" for row in ops):
+        return "Runs, but the script keeps every op on the CPU."
+    return verdict(len(fallen), len(doubted))

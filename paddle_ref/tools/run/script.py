@@ -1,4 +1,4 @@
-"""Running the user's script or module as Python itself would, with ``paddle`` meaning us."""
+"""Runs the user's script or module as Python would, but ``import paddle`` gives paddle_ref."""
 
 import importlib.util
 import os
@@ -17,10 +17,11 @@ from paddle_ref.tools.run.source import is_ours
 
 _FOR_CHILDREN = str(Path(__file__).with_name("for_children"))
 _OWN_PROCESS = os.getpid()
+ENDED_AS_PLANNED = ("finished", "reached --max-steps")  # the verbs of a run that did not break off
 
 
 class StepLimit(BaseException):
-    """Ends the script. It is no ``Exception``, so that the script's own handlers let it pass."""
+    """Ends the script. It is not an ``Exception``, so ``except Exception`` does not catch it."""
 
 
 class _Terminated(BaseException):
@@ -36,7 +37,7 @@ def _on_terminate(*_: object) -> None:
 class Outcome(NamedTuple):
     verb: str  # completes "the script ..."
     status: int
-    error: BaseException | None = None  # what ended it, if that was not the script's own wish
+    error: BaseException | None = None  # the exception that ended it, if any
 
 
 class Script(NamedTuple):
@@ -70,7 +71,7 @@ class Script(NamedTuple):
                     runpy.run_module(self.target, run_name="__main__", alter_sys=True)
                 else:
                     runpy.run_path(str(Path(self.target).absolute()), run_name="__main__")
-                # As Python does at exit: let the threads that are no daemons finish.
+                # As Python does at exit, wait for the non-daemon threads.
                 threading._shutdown()  # type: ignore[attr-defined]
         except _Terminated as error:
             return Outcome("was terminated", 143, error)
@@ -90,7 +91,9 @@ class Script(NamedTuple):
 
 
 def _print_traceback(error: Exception) -> None:
-    """Leave out our frames, but keep the innermost ones if the fault is one we did not foresee."""
+    """Print the traceback without our frames. For an unexpected error inside paddle_ref, the
+    innermost frames are kept.
+    """
     shown = traceback.TracebackException.from_exception(error)
     frames = list(shown.stack)
     last_users = max((i for i, f in enumerate(frames) if not is_ours(f.filename)), default=-1)

@@ -1,4 +1,4 @@
-"""Telling the user's code from ours."""
+"""Tells the user's source files apart from those of paddle_ref and Python."""
 
 import functools
 import sys
@@ -42,5 +42,5 @@ def calling_line(folder: Path) -> str:
 
 
 def describe_node(node: Node) -> str:
-    """An op of an exported model, by where it came from, or else by the value that it writes."""
+    """Name an op of an exported model by its origin, or else by the value that it writes."""
     return f"{node.source or next(filter(None, node.outputs), '')} ({node.op})"

@@ -31,7 +31,7 @@ class _Timeline(RelayedListener):
             start, duration = (event.start - self._origin) * 1e6, (event.end - event.start) * 1e6
             details = _describe(event, calling_line(self._folder))
             entry = {"ph": "X", "ts": start, "dur": duration, **details}
-        return json.dumps({"pid": 1, "tid": threading.get_native_id(), **entry})
+        return json.dumps({"pid": 1, "tid": threading.get_ident(), **entry})
 
     def record(self, note: str) -> None:
         if os.getpid() == self._process:  # a forked child must not write into its parent's file

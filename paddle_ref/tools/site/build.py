@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from paddle_ref.core.errors import InvalidArgument, NotFound
 from paddle_ref.storing.files import replacing
 from paddle_ref.tools.files import normalized, read_text, replace_folder
+from paddle_ref.tools.site import runtime
 from paddle_ref.tools.site.document import has_title
 from paddle_ref.tools.site.finding import Finding
 from paddle_ref.tools.site.project import GENERATED, Project
@@ -51,7 +52,11 @@ class Stage:
     def __init__(self, project: Project, folder: Path) -> None:
         self.project, self.folder = project, folder
         self.source, self.html = folder / "source", folder / "html"
-        self._copied: dict[str, bytes] = {}
+        self.has_warned = self.has_runtime = False
+        # A preview keeps its stage, so files may be there already.
+        self._copied = {
+            name: (self.source / name).read_bytes() for name in Project(self.source).files()
+        }
         self._left_out: list[str] = []
 
     def refresh(self) -> None:
@@ -63,6 +68,8 @@ class Stage:
             del self._copied[name]
             for stale in (self.source / name, (self.source / name).with_suffix(".mo")):
                 stale.unlink(missing_ok=True)
+            for language in LANGUAGES:
+                (self.html / language / name).with_suffix(".html").unlink(missing_ok=True)
             if name.startswith("gallery/"):
                 shutil.rmtree(self.source / GENERATED, ignore_errors=True)
         for name in names:
@@ -84,11 +91,25 @@ class Stage:
             encoding="utf-8",
         )
         has_failed = done.returncode != 0
-        return Built(findings_in(done.stderr, self.source, has_failed), not has_failed)
+        findings = findings_in(done.stderr, self.source, has_failed)
+        self.has_warned |= bool(findings)
+        return Built(findings, not has_failed)
+
+    def add_runtime(self) -> None:
+        """Call it before ``build``. Without it, the pages get no buttons that run their code."""
+        try:
+            runtime.write_runtime(self.html / runtime.FOLDER, self.project.package)
+        except NotFound as why:
+            shutil.rmtree(self.html / runtime.FOLDER, ignore_errors=True)
+            print(
+                f"The site gets no Run buttons and no playground, because {why}.", file=sys.stderr
+            )
+        self.has_runtime = (self.html / runtime.FOLDER).exists()
 
     def build(self, banner: Mapping[str, Any] | None = None, **settings: object) -> Built:
         """Both languages, one after the other, so that each example is executed once."""
         settings["site_banner"] = json.dumps(banner or {})
+        settings["site_has_runtime"] = int(self.has_runtime)
         advice = "The gallery skips this example. It must parse, and open with a titled docstring."
         findings = [Finding(name, 1, "block", advice) for name in self._left_out]
         for folder, language in LANGUAGES.items():
@@ -101,7 +122,7 @@ class Stage:
 
     def deliver(self, out: Path) -> None:
         """Replace the site in ``out``. Whatever else is there stays."""
-        for folder in LANGUAGES:
+        for folder in [*LANGUAGES, *[runtime.FOLDER] * self.has_runtime]:
             replace_folder(out / folder, self.html / folder)
         with replacing(out / "index.html") as file:
             file.write(read_text(_FRONT_DOOR))
@@ -120,7 +141,7 @@ def _require_replaceable(out: Path) -> None:
     """Refuse to overwrite anything that an earlier build did not write."""
     if out.exists() and not out.is_dir():
         raise InvalidArgument(f"Cannot build into {out}: it is not a folder.")
-    for path in [*(out / folder for folder in LANGUAGES), out / "index.html"]:
+    for path in [*(out / folder for folder in [*LANGUAGES, runtime.FOLDER]), out / "index.html"]:
         if _is_someone_elses(path):
             raise InvalidArgument(f"{path} is not part of a built site. Choose another --out.")
 
@@ -128,13 +149,16 @@ def _require_replaceable(out: Path) -> None:
 def _is_someone_elses(path: Path) -> bool:
     if path.is_file():
         return path.name != "index.html" or b"paddle_ref" not in path.read_bytes()
-    return any(path.glob("*")) and not (path / "searchindex.js").exists()
+    return any(path.glob("*")) and not any(
+        (path / own).exists() for own in ("searchindex.js", "wheels.json")
+    )
 
 
 def build_site(project: Project, out: Path, version: str | None = None) -> list[Finding]:
     """Warnings are errors: if there is any, ``out`` stays as it was."""
     _require_replaceable(out)
     with staged(project) as stage:
+        stage.add_runtime()
         findings, _ = stage.build({"version": version} if version else None)
         if not findings:
             stage.deliver(out)

@@ -12,6 +12,7 @@ _CODE_DIRECTIVES = ("code-block", "code", "sourcecode", "code-cell", "doctest", 
 _DIRECTIVES_WITHOUT_PROSE = (
     *("toctree", "math", "raw", "literalinclude", "include"),
     *("source", "diagram", "api", "commands", "example-cards", "kernel-table", "kernel-sources"),
+    *("playground", "support-list", "zoo-shares"),
 )
 
 

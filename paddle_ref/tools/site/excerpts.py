@@ -12,6 +12,7 @@ from paddle_ref.tools.files import read_text
 class Excerpt(NamedTuple):
     file: Path
     text: str
+    line: int = 1
 
 
 def excerpt(package: Path, name: str) -> Excerpt:
@@ -33,4 +34,4 @@ def excerpt(package: Path, name: str) -> Excerpt:
         return Excerpt(file, source)
     first = min(each.lineno for each in [node, *node.decorator_list])
     lines = source.split("\n")[first - 1 : node.end_lineno]
-    return Excerpt(file, textwrap.dedent("\n".join(lines)))
+    return Excerpt(file, textwrap.dedent("\n".join(lines)), first)

@@ -26,7 +26,7 @@ from paddle_ref.tools.site.project import Project
 
 DEVICES = ("cpu", "mlu", "xpu")
 TIME_LIMIT = 900  # seconds, for one document on one device
-_SETTINGS = re.compile(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|CUSTOM_DEVICE)_")
+_SETTINGS = re.compile(r"(PADDLE_REF|FLAGS|XPU|XPUSIM|MLU|ASCEND_RT|CUSTOM_DEVICE)_")
 # What a page may need, with a function that says why this machine lacks it, if so.
 NEEDS = {
     **LIBRARIES,

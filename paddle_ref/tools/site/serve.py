@@ -33,6 +33,7 @@ def serve(project: Project, port: int) -> bool:
         with server:
             print("Building the site and running the gallery...", flush=True)
             seen = _modification_times(project)
+            stage.add_runtime()
             if not _rebuild(stage, served):
                 return False
             threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -53,6 +54,8 @@ def serve(project: Project, port: int) -> bool:
 def _rebuild(stage: Stage, served: Path) -> bool:
     try:
         stage.refresh()
+        if stage.has_runtime:  # it holds a copy of the package, which may have been edited
+            stage.add_runtime()
     except (Error, OSError) as error:
         print(error)
         return False

@@ -1,7 +1,8 @@
-"""Checkpoints: three files with one prefix, which must never be of different moments.
+"""Checkpoints: three files with one prefix, which must always come from the same training step.
 
-All three are first written as drafts. The last draft marks the set as whole, and only then do they
-take the old files' places. If a run is killed between those renames, the drafts still count.
+All three are first written as temporary files, called drafts. The last draft marks the set as
+complete, and only then do the drafts replace the old files. If a run is killed between those
+renames, the next run uses the remaining drafts.
 """
 
 from dataclasses import asdict, dataclass, field, fields
@@ -18,7 +19,7 @@ SUFFIXES = (".pdparams", ".pdopt", ".pdstates")
 
 @dataclass
 class Progress:
-    """What a ``.pdstates`` file holds. PaddleClas's own have only the first two."""
+    """The content of a ``.pdstates`` file. PaddleClas writes only the first two fields."""
 
     epoch: int = 0  # how many are finished
     metric: float = -1.0  # the best evaluation so far
@@ -50,7 +51,9 @@ def save(prefix: Path, weights: Any, optimizer: Any, progress: Progress) -> None
 
 
 def prefix_of(text: str) -> Path:
-    """People also name one of the files, or the folder that later PaddleClas releases write."""
+    """The prefix of a checkpoint. The user may also give one of its files, or the folder that later
+    PaddleClas releases write.
+    """
     path = as_path(text)
     if (path / "model.pdparams").is_file() and not Path(f"{path}.pdparams").is_file():
         return path / "model"
@@ -79,7 +82,9 @@ def read_progress(prefix: Path) -> Progress:
 
 
 def of_real_run(folder: Path) -> dict[str, Progress]:
-    """Those of ``best_model`` and ``latest`` that are in the folder, and are no rehearsal's."""
+    """Which of ``best_model`` and ``latest`` exist in the folder, and were not made by
+    ``--synthetic``.
+    """
     found = {}
     for name in ("best_model", "latest"):
         try:
@@ -91,7 +96,7 @@ def of_real_run(folder: Path) -> dict[str, Progress]:
 
 
 def tidy(folder: Path) -> None:
-    """Clear up after killed saves: whole sets of drafts take their places, and the rest goes."""
+    """Clean up after an interrupted save: install complete sets of drafts, and delete the rest."""
     remove_parts(folder)
     for suffix in SUFFIXES:
         for draft in list(folder.glob(f".*{suffix}.new")):

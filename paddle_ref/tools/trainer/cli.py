@@ -79,6 +79,8 @@ def sample_data() -> None:
 def _loaded(path: Path, overrides: list[str] | None, command: str) -> Iterator["Config"]:
     from paddle_ref.tools.trainer.config import load_config
     from paddle_ref.tools.trainer.config_file import naming_the_encoding
+    from paddle_ref.tools.trainer.models import refuse_other_models
 
     with naming_the_encoding(path):
+        refuse_other_models(path, overrides or [], command)
         yield load_config(path, overrides or [], command)

@@ -1,4 +1,4 @@
-"""The sections of a PaddleClas config, with every key that we take. Any other is refused."""
+"""The sections of a PaddleClas config, with every key that we accept. Other keys are refused."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from paddle_ref.tools.trainer.optimizers import AnyOptimizer
 from paddle_ref.tools.trainer.schema import Amount, Count, Whole, build
 from paddle_ref.tools.trainer.transforms import Side, Transform
 
-# A command is not held up by a section that it does not read.
+# An error in a section does not stop a command that does not use that section.
 _UNREAD = {
     "train": {"Infer"},
     "eval": {"Infer", "Optimizer"},
@@ -34,7 +34,7 @@ class GlobalSection:
     seed: Whole = 42
     image_shape: tuple[Literal[1, 3], Side, Side] = (3, 224, 224)
     save_inference_dir: Path = Path("inference")
-    # These change nothing here, or are taken only with the value that changes nothing.
+    # These keys have no effect here, or are accepted only with the value that has no effect.
     use_visualdl: bool = False
     to_static: bool = False
     use_dali: Literal[False] = False

@@ -1,7 +1,7 @@
 """A YAML file and its ``-o`` overrides, as a tree of mappings, lists and text.
 
-Every value stays text until ``schema`` knows what it is meant to be. So ``1e-4`` can be a number
-and ``007`` a folder, though YAML would have it the other way round.
+Every value stays text until ``schema`` knows its type. So ``1e-4`` can be a number and ``007`` a
+folder name, although YAML would read the first as text and the second as a number.
 """
 
 import re
@@ -24,7 +24,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 class Quoted(str):
-    """Text in quotes, which stays text even where nothing says what it should be."""
+    """Text that was written in quotes. It stays text even if no schema gives its type."""
 
 
 def read_tree(path: Path) -> dict[str, Any]:
@@ -76,7 +76,9 @@ def override(tree: dict[str, Any], assignment: str) -> str:
 
 
 def typed_value(text: str) -> Any:
-    """What was typed on a command line: a list, a mapping, nothing, or else the text itself."""
+    """Parse a value from the command line as a list, a mapping or None. Anything else
+    stays text.
+    """
     if re.fullmatch(r"\(.*,.*\)", text):  # a Python tuple, which PaddleClas takes
         text = f"[{text[1:-1]}]"
     if re.fullmatch(r"\[.*\]|\{.*\}", text):
@@ -104,7 +106,7 @@ def _parse(text: str) -> Any:
 
 
 def _check_size(text: str) -> None:
-    """Before the tree is built, which takes long for a wide one and overflows for a deep one."""
+    """Refuse a file that is too large or too deeply nested, before the tree is built."""
     depth = 0
     for count, event in enumerate(yaml.parse(text, yaml.BaseLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent)

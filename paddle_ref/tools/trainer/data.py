@@ -1,7 +1,7 @@
-"""From a config's ``DataLoader`` section to batches.
+"""Makes batches from a config's ``DataLoader`` section.
 
-No random state is carried along: each choice follows from the seed and from where in the run it
-is made. That is why a resumed run sees exactly what it would have seen.
+There is no random state: each random choice is computed from the seed and the position in the run.
+So a resumed run gets exactly the same batches as a run that was never stopped.
 """
 
 import math
@@ -32,12 +32,12 @@ class Batch(NamedTuple):
 
 
 def generator_for(seed: int, purpose: str, *position: int) -> np.random.Generator:
-    """The same random numbers whenever the run comes to this position."""
+    """A random generator that depends only on the seed and the position in the run."""
     return np.random.default_rng([seed, *purpose.encode(), *position])
 
 
 class Data:
-    """One worker's view of a label list or, without one, of random images."""
+    """The images of one worker, from a label list. Without a list, the images are random."""
 
     def __init__(self, config: Config, part: Part, listed: LabelList | None) -> None:
         self.part, self.listed, self.section = part, listed, _section(config, part)
@@ -121,7 +121,7 @@ class Data:
 
 
 def open_data(config: Config, parts: Sequence[Part], synthetic: bool) -> list[Data]:
-    """What is wrong with any of the lists is reported at once."""
+    """Open the label lists, and report the problems of all of them in one error."""
     if synthetic:
         return [Data(config, part, None) for part in parts]
     lists, problems = [], []
@@ -143,13 +143,15 @@ def open_data(config: Config, parts: Sequence[Part], synthetic: bool) -> list[Da
 
 
 def log_headings(opened: Sequence[Data], log: Callable[[str], None]) -> None:
-    """What looked like a heading may have been an image whose label is missing."""
+    """Log the lines that were skipped as headings, since one may be an image without a label."""
     for notice in dict.fromkeys(n for data in opened if data.listed for n in data.listed.headings):
         log(notice)
 
 
 def _broken_images(listed: LabelList) -> list[str]:
-    """In a longer list this would take too long, and they are found when they are first read."""
+    """Find unreadable images in a short list. A long list would take too long, so its broken images
+    are found when they are first read.
+    """
     if len(listed.names) > MAX_CHECKED_IMAGES:
         return []
     broken = []

@@ -35,7 +35,7 @@ def score(
     max_steps: int | None = None,
     interrupts: Sequence[float] = (),
 ) -> dict[str, float]:
-    """The sums of all workers' figures. Each image counts once."""
+    """Evaluate the model, and return the metric sums of all workers. Each image counts once."""
     sums: dict[str, float] = {}
     model.eval()
     with paddle.no_grad(), session.casting(config, uses_amp):

@@ -22,7 +22,7 @@ def export(config: Config) -> None:
         weights = starting_weights(config)
         model = session.trained_model(config, weights, may_be_random=True)
         paddle.jit.save(Classifier(model), prefix, [paddle.static.InputSpec([None, *shape])])
-    if weights is None:  # as in PaddleClas. Such a model still serves an audit, or a timing
+    if weights is None:  # as in PaddleClas; random weights are enough for an audit or a timing
         best = session.output_folder(config) / "best_model"
         session.warn(
             f"The weights are random. Name yours, as in -o Global.pretrained_model={best}."

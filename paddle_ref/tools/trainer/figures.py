@@ -1,4 +1,6 @@
-"""The figures of a run, such as the loss. They are kept as sums, which add up over batches."""
+"""The metrics of a run, such as the loss. They are kept as sums, which can be added over
+batches.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,13 +13,15 @@ from paddle_ref.tools.trainer.data import Batch, Part
 
 
 def measure(config: Config, part: Part, model: Layer, batch: Batch) -> tuple[Any, dict[str, float]]:
-    """The loss, and each figure times the number of images, which is under ``images``."""
+    """Return the loss, and each metric times the number of images. The key ``images`` has that
+    number.
+    """
     logits = models.logits_of(model(paddle.to_tensor(batch.images))).astype("float32")
     targets = paddle.to_tensor(batch.targets)
     terms = [entry.CELoss(logits, targets) for entry in getattr(config.Loss, part)]
     loss = sum(terms[1:], terms[0]) if terms else None
     figures = {"images": 1.0} | ({} if loss is None else {"loss": loss.item()})
-    if batch.targets.ndim == 1:  # a blend of two images has no one right answer
+    if batch.targets.ndim == 1:  # after mixup, an image has no single correct label
         for entry in getattr(config.Metric, part):
             figures |= entry.TopkAcc(logits.numpy(), batch.targets)
     return loss, {name: value * len(batch.images) for name, value in figures.items()}

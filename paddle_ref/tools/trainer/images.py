@@ -18,7 +18,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_image(path: Path, channels: int) -> np.ndarray:
-    """Upright, as bytes of shape (height, width, channels). Transparency is dropped."""
+    """Read an image as uint8 (height, width, channels), turned upright and without transparency."""
     too_large = f"has more than {MAX_PIXELS:,} pixels"
     try:
         with Image.open(path, formats=_FORMATS) as image:
@@ -29,7 +29,7 @@ def read_image(path: Path, channels: int) -> np.ndarray:
         problem = too_large
     except UnidentifiedImageError:
         problem = f"is not an image in one of the formats {', '.join(_FORMATS)}"
-    except (OSError, ValueError, SyntaxError, EOFError) as error:  # all are Pillow's ways to say so
+    except (OSError, ValueError, SyntaxError, EOFError) as error:  # Pillow raises any of these
         problem = f"cannot be read: {error}"
     raise InvalidArgument(f"{path} {problem}.")
 
@@ -42,7 +42,9 @@ def _pixels(image: Image.Image, channels: int) -> np.ndarray:
 
 
 def resize(image: np.ndarray, width: int, height: int, method: str, backend: str) -> np.ndarray:
-    """Pillow averages over all that a new pixel covers. OpenCV, PaddleClas's default, does not."""
+    """Resize an image. Pillow averages all the pixels that a new pixel covers. OpenCV, which is
+    PaddleClas's default, does not.
+    """
     if width * height > MAX_PIXELS:
         raise InvalidArgument(f"Resized, the image would have more than {MAX_PIXELS:,} pixels.")
     if backend == "pil":

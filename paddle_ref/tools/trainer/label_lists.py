@@ -33,7 +33,7 @@ class LabelList:
 
 
 def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None) -> LabelList:
-    """The lines that are in order, and what is wrong with each of the others."""
+    """Return the valid lines, and a description of the problem in each invalid line."""
     found = LabelList(path, root)
     check_file(path, "label list", MAX_MIB)
     text, encoding = decoded(path)
@@ -79,7 +79,7 @@ def read_label_list(path: Path, root: Path, classes: int, delimiter: str | None)
             continue
         else:
             problem = f"there is no image {os.path.join(root, name)}"  # noqa: PTH118 (speed)
-            if not name.isascii():  # some bytes are sound in both UTF-8 and GBK
+            if not name.isascii():  # some bytes are valid in both UTF-8 and GBK
                 problem += f" (the list was read as {encoding})"
         found.problems.append(f"{path}:{number}: {problem}.")
     if not found.names and not found.problems:
@@ -111,7 +111,7 @@ def refuse_problems(problems: list[str]) -> None:
 
 
 def read_class_names(path: Path) -> dict[int, str]:
-    """Lines of an id and then a name."""
+    """Read a file in which each line has a class id and then a name."""
     check_file(path, "class name list", MAX_MIB)
     names, problems = {}, []
     for number, line in numbered_lines(read_text(path)):

@@ -41,11 +41,11 @@ class Learner:
 
     @property
     def overflow(self) -> str | None:
-        """The op to blame, if the scaler skipped the last step."""
+        """The op that overflowed, if the scaler skipped the last step."""
         return self.scaler.first_overflow if self.scaler else None
 
     def step(self, batch: Batch, progress: Progress) -> dict[str, float]:
-        """Learn from one batch, and return this worker's sums of its figures."""
+        """Train on one batch, and return this worker's metric sums."""
         done = progress.steps_done
         rng = generator_for(self.config.Global.seed, "ops", done, get_rank())
         paddle.seed(int(rng.integers(2**62)))
@@ -66,7 +66,9 @@ class Learner:
         return sums
 
     def share_statistics(self) -> None:
-        """Each worker has batch norm statistics of its own. All take those that get saved."""
+        """Each worker has its own batch norm statistics. Give all workers the ones that
+        are saved.
+        """
         for tensor in [*self.model.parameters(), *self.model.buffers()]:
             if tensor.stop_gradient:
                 paddle.distributed.broadcast(tensor, 0)
@@ -77,7 +79,7 @@ class Learner:
             checkpoints.save(prefix, self.model.state_dict(), self.optimizer.state_dict(), progress)
 
     def resume(self, prefix: Path) -> Progress:
-        """Restore all but the weights, which are loaded before AMP narrows them."""
+        """Restore all but the weights, which are loaded before AMP casts them to low precision."""
         progress = checkpoints.read_progress(prefix)
         state = paddle.load(str(checkpoints.file_of(prefix, ".pdopt")))
         if not isinstance(state, dict):

@@ -2,17 +2,19 @@
 
 import inspect
 import runpy
+import shlex
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from paddle_ref import Tensor, nn
-from paddle_ref.core.errors import Error, InvalidArgument, unknown
+from paddle_ref.core.errors import Error, InvalidArgument, printable, unknown
+from paddle_ref.dispatch.devices import current_place
 from paddle_ref.importing.alias import missing_import
-from paddle_ref.tools.trainer import pplcnet, resnet, schema
+from paddle_ref.tools.trainer import config_file, pplcnet, resnet, schema
 from paddle_ref.tools.trainer.config import ArchSection
 from paddle_ref.tools.trainer.text import as_path
 from paddle_ref.vision import models as zoo
@@ -41,11 +43,36 @@ def build_model(arch: ArchSection) -> nn.Layer:
     if arch.name in ZOO:
         schema.refuse_unknown(arch.others, ["name", "class_num", "pretrained"], "Arch")
         return getattr(zoo, arch.name)(num_classes=arch.class_num)
-    if path := users_file(arch):
-        return _users_model(path, arch)
+    if (path := users_file(arch)) is None:
+        raise InvalidArgument(_not_ours(arch.name))
+    return _users_model(path, arch)
+
+
+def refuse_other_models(path: Path, overrides: Sequence[str], command: str) -> None:
+    """Refuse a model that we lack. This is checked first, because its config may also have unknown
+    keys, and an error about those would be less helpful.
+    """
+    tree = config_file.read_tree(path)
+    for override in overrides:
+        config_file.override(tree, override)
+    sections: dict[str, Any] = {key: part for key, part in tree.items() if isinstance(part, dict)}
+    arch, settings = (sections.get("Arch", {}), sections.get("Global", {}))
+    name, device = arch.get("name"), settings.get("device")
+    if not isinstance(name, str) or name in PADDLECLAS or name in ZOO or ".py:" in name:
+        return
+    device = device if device in ("mlu", "xpu") else current_place().device
+    script = f"tools/{'export_model' if command == 'export' else command}.py"
+    kept = [each for each in overrides if not each.startswith("Global.device=")]
+    options = [word for each in (*kept, f"Global.device={device}") for word in ("-o", each)]
+    words = ["paddle-ref", "run", "--device", device, script, "-c", str(path), *options]
     raise InvalidArgument(
-        f"{unknown('Arch.name', arch.name, [*PADDLECLAS, *ZOO])} Your own is file.py:factory."
+        f"{_not_ours(name)}\nFor other models, run the script of PaddleClas in a clone of it:\n"
+        f"  {printable(shlex.join(words))}"
     )
+
+
+def _not_ours(name: str) -> str:
+    return f"{unknown('Arch.name', name, [*PADDLECLAS, *ZOO])} Your own is file.py:factory."
 
 
 def users_file(arch: ArchSection) -> Path | None:
@@ -58,7 +85,7 @@ def short_name(arch: ArchSection) -> str:
 
 
 def logits_of(output: Any) -> Tensor:
-    """As in PaddleClas, a model may wrap them in a list or a dict."""
+    """Take the logits out of a model's output, which may be a list or a dict as in PaddleClas."""
     if isinstance(output, list | tuple) and output:
         output = output[0]
     if isinstance(output, dict):
@@ -69,7 +96,7 @@ def logits_of(output: Any) -> Tensor:
 
 
 def users_fault(error: Exception, arch: ArchSection) -> InvalidArgument | None:
-    """An error that came out of the user's file, with its line there."""
+    """Describe an error that was raised in the user's file, with its line number."""
     if (path := users_file(arch)) is None:
         return None
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]

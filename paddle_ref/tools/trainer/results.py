@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from paddle_ref.storing.files import replacing
-from paddle_ref.tools.run.report import Row, as_entry, as_text
+from paddle_ref.tools.run.report import Row, as_entry, verdict_of
+from paddle_ref.tools.run.text import as_text
 from paddle_ref.tools.trainer.config import ArchSection
 from paddle_ref.tools.trainer.models import short_name, users_file
 
@@ -46,9 +47,14 @@ def kernel_table(reports: list[dict[str, Any]], arch: ArchSection) -> str:
         if not (file and Path(row.source.rpartition(":")[0]).name == file.name):
             row = row._replace(source=short_name(arch))  # not a line of the command-line parser
         rows[row].update({key: op[key] for key in counts})
+    cures = {
+        (op["op"], op["dtype"]): op["cure"] for each in reports for op in each["ops"] if op["cure"]
+    }
+    ops = [as_entry(row) | totals | {"cure": cures.get(row[:2])} for row, totals in rows.items()]
     joined = reports[0] | {
         "device": place,
-        "ops": [as_entry(row) | totals for row, totals in rows.items()],
+        "verdict": verdict_of(ops, place, "finished"),
+        "ops": ops,
         "packs": sum(report["packs"] for report in reports),
         "memory": [card for report in reports for card in report["memory"]],
     }

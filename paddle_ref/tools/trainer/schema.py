@@ -88,7 +88,7 @@ def read(kind: Any, value: Any, where: str) -> Any:
 
 
 def guessed(value: Any) -> Any:
-    """A value for the user's own code, where no schema says what it is."""
+    """Guess the type of a value for the user's own code, which has no schema."""
     if isinstance(value, list):
         return [guessed(item) for item in value]
     if isinstance(value, dict):

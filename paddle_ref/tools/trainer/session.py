@@ -22,7 +22,9 @@ from paddle_ref.tools.trainer.workers import is_leader
 
 @dataclass
 class Log:
-    """The terminal, and on rank 0 a file. Other ranks' terminal is their ``workerlog``."""
+    """Writes to the terminal, and on rank 0 also to a file. On other ranks, the launcher sends the
+    terminal output to their ``workerlog``.
+    """
 
     path: Path | None
 
@@ -57,7 +59,7 @@ def open_log(folder: Path, command: str) -> Log:
 
 @contextmanager
 def session(config: Config) -> Iterator[None]:
-    """Choose the device, join the other workers, and explain the faults of what runs inside."""
+    """Choose the device, connect to the other workers, and explain errors raised in the block."""
     device = config.Global.device
     if device and device.lower() == "gpu" and not paddle.is_compiled_with_cuda():
         warn(

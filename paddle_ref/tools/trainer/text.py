@@ -24,7 +24,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def spellings(path: str) -> list[str]:
-    """As typed, then as Linux spells a path that comes from Windows or macOS."""
+    """The ways to read a path: as it was typed, and converted from Windows or macOS to Linux."""
     slashed = path.replace("\\", "/")
     return [path, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
 

@@ -17,7 +17,7 @@ from paddle_ref.tools.trainer.config import Config, required
 from paddle_ref.tools.trainer.data import Batch, Part, log_headings, open_data
 from paddle_ref.tools.trainer.learner import Learner
 from paddle_ref.tools.trainer.models import build_model
-from paddle_ref.tools.trainer.probe import probe
+from paddle_ref.tools.trainer.probe import judge_real_batch, probe
 from paddle_ref.tools.trainer.weights import load_weights, starting_weights
 from paddle_ref.tools.trainer.workers import deferring_interrupts, from_all, is_leader
 
@@ -28,7 +28,7 @@ def train(config: Config, synthetic: bool, max_steps: int | None) -> int:
     """Returns the exit status."""
     with session.session(config):
         training = Training(config, synthetic, max_steps)
-        recorder = Recorder(current_place(), Path.cwd())
+        recorder = training.recorder
         with deferring_interrupts() as interrupts, listen(recorder):
             training.run(interrupts)
             reports = from_all(recorder.report("finished"))
@@ -39,7 +39,7 @@ def train(config: Config, synthetic: bool, max_steps: int | None) -> int:
 
 
 class Training:
-    """Making one checks all that can be checked. ``run`` then trains."""
+    """A training run. The constructor checks everything that it can, and ``run`` then trains."""
 
     def __init__(self, config: Config, synthetic: bool, max_steps: int | None) -> None:
         self.config, self.max_steps = config, max_steps
@@ -70,6 +70,7 @@ class Training:
             self._resume(checkpoints.prefix_of(resumes))
         self.progress.is_rehearsal = is_rehearsal
         self.steps_taken, self.is_interrupted = 0, False
+        self.recorder = Recorder(current_place(), Path.cwd())
         self._announce_replacing()
         barrier()  # another worker may still be reading a draft
         if is_leader():
@@ -128,7 +129,7 @@ class Training:
         )
 
     def history(self) -> list[dict[str, float]]:
-        """The finished epochs, and what there is of the next."""
+        """The metrics of the finished epochs, and of the finished steps of the current epoch."""
         progress = self.progress
         if not progress.step:
             return progress.history
@@ -158,6 +159,13 @@ class Training:
         self.steps_taken += 1
         if self.steps_taken == 1 or progress.step % self.config.Global.print_batch_step == 0:
             self._log_step(sums["images"])
+        is_cut = self.data.batch_size < self.data.section.sampler.batch_size
+        if (
+            self.steps_taken == 1
+            and is_cut
+            and (text := judge_real_batch(self.data, self.recorder.memory()))
+        ):
+            self.log(text)
 
     def _log_step(self, images: float) -> None:
         epochs, progress = self.config.Global.epochs, self.progress
@@ -186,7 +194,7 @@ class Training:
         progress.epoch, progress.step, progress.sums = epoch, 0, {}
         if settings.save_interval and epoch % settings.save_interval == 0:
             names.append(f"epoch_{epoch}")
-        for name in [*names, "latest"]:  # last, so that it never counts on a file that is missing
+        for name in [*names, "latest"]:  # last, so that it never refers to a missing file
             self.learner.save(self.folder / name, progress)
 
     def _evaluate(

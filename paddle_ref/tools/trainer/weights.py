@@ -14,7 +14,7 @@ from paddle_ref.tools.trainer.models import ZOO, short_name
 
 
 def starting_weights(config: Config) -> Path | None:
-    """A checkpoint wins over ``Global.pretrained_model``, and that over ``Arch.pretrained``."""
+    """The order of priority is a checkpoint, ``Global.pretrained_model``, ``Arch.pretrained``."""
     settings, arch = config.Global, config.Arch
     if settings.checkpoints:
         return checkpoints.file_of(checkpoints.prefix_of(settings.checkpoints), ".pdparams")
@@ -39,7 +39,9 @@ def starting_weights(config: Config) -> Path | None:
 
 
 def load_weights(model: Layer, path: Path, on_skip: Callable[[str], None] | None) -> None:
-    """Without ``on_skip`` all must fit. With it a few need not, such as a new head."""
+    """Load weights into the model. With ``on_skip``, a few weights that do not fit are skipped,
+    such as a new head. Without it, all must fit.
+    """
     given, own = paddle.load(str(path), return_numpy=True), model.state_dict()
     if not isinstance(given, dict):
         raise InvalidArgument(f"{path} does not hold a model's weights.")

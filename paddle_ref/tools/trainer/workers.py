@@ -24,7 +24,9 @@ def from_all(value: T) -> list[T]:
 
 @contextmanager
 def deferring_interrupts() -> Iterator[list[float]]:
-    """Ctrl-C only adds its time to the list, so that the step can end. A later one stops now."""
+    """Delay Ctrl-C until the step has ended, by recording its time in a list. A second Ctrl-C stops
+    at once.
+    """
     times: list[float] = []
 
     def note(*_: Any) -> None:

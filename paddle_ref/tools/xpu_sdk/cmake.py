@@ -49,7 +49,10 @@ def cmake_file(release: Release, bkcl: bool) -> str:
 
 
 def literal(text: str) -> str:
-    """A bracket argument: CMake expands nothing in it, and ``text`` cannot close it."""
+    """Quote ``text`` as a CMake bracket argument, in which CMake expands nothing.
+
+    The brackets get enough ``=`` signs that ``text`` cannot contain the closing one.
+    """
     fence = "="
     while f"]{fence}" in text:
         fence += "="

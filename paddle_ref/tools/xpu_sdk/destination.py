@@ -1,4 +1,6 @@
-"""The folder that receives the SDK. It is replaced whole, and only if all in it is ours."""
+"""The folder that receives the SDK. It is replaced as a whole, and only if we installed
+all of it.
+"""
 
 import json
 import os

@@ -28,7 +28,7 @@ def download(archive: Archive, folder: Path) -> Path:
             path.open("wb") as file,
         ):
             _copy_whole(response, file, archive.url)
-    except InvalidArgument:  # which is a ValueError too, but says all already
+    except InvalidArgument:  # it is also a ValueError, but already has a clear message
         raise
     except urllib.error.HTTPError as error:
         error.close()
@@ -57,7 +57,7 @@ def find(archive: Archive, folder: Path) -> Path:
 
 
 def _encoded(url: str) -> str:
-    """Spaces and Chinese are escaped as a browser does it; what is escaped already stays so."""
+    """Percent-encode spaces and Chinese as a browser does. Existing escapes are kept."""
     parts = urlsplit(url)
     return parts._replace(path=quote(parts.path, safe=string.punctuation)).geturl()
 

@@ -1,4 +1,4 @@
-"""The whole job, from addresses to a folder that CMake can use."""
+"""Installs the SDK: from the archives' URLs to a folder that CMake can use."""
 
 from pathlib import Path
 

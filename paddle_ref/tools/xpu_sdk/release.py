@@ -52,18 +52,20 @@ class Release(NamedTuple):
 
     @property
     def for_lite(self) -> dict[str, str]:
-        """Paddle-Lite fetches XRE and XDNN for itself, and must get the very same ones."""
+        """Paddle-Lite downloads its own XRE and XDNN. These settings make it get the same ones."""
         return {"XPU_SDK_URL": self.xre.folder_url, "XPU_SDK_ENV": self.xre.suffix}
 
 
 def resolve(
     platform: str, base_url: str | None, date: str | None, xccl_date: str | None
 ) -> Release:
-    """All addresses derive from one base, so none can be left pointing at the default."""
+    """Work out the URLs of the archives. They all come from one base URL, so changing the base
+    cannot leave one of them pointing at the default server.
+    """
     suffix, xccl_suffix = _platform(platform)
     base = VENDOR_URL if base_url is None else _checked_url(base_url)
     if base_url is not None and date is None and xccl_date is None:
-        folder = xccl_folder = base  # like Paddle's XPU_BASE_URL, it is complete as it stands
+        folder = xccl_folder = base  # like Paddle's XPU_BASE_URL, it needs no date added
     else:
         folder = f"{base}/{_checked_date(date, DATE)}"
         xccl_folder = f"{base}/{_checked_date(xccl_date, XCCL_DATE)}"

@@ -1,4 +1,4 @@
-"""Unpacking an archive that nobody vouches for.
+"""Unpacking an untrusted archive.
 
 The filters of ``tarfile`` came only in Python 3.11.4, and links could get round them in later
 versions. So ``tarfile`` only reads here, and never writes.
@@ -26,7 +26,9 @@ class _Refused(Exception):
 
 
 class _BoundedGzip(gzip.GzipFile):
-    """``tarfile`` reads a header in one piece, however long it claims to be."""
+    """Limits the size of each read, because ``tarfile`` reads a header in one piece, however long
+    the header claims to be.
+    """
 
     last_read = b""
 
@@ -73,7 +75,7 @@ def _write_entries(archive: Path, root: Path) -> None:
             raise _Refused(f"has {str(path.relative_to(root))!r} both as a link and as a folder")
         path.unlink(missing_ok=True)
         path.symlink_to(target)
-    for path in links:  # each looked harmless alone, but one may lead through another
+    for path in links:  # check again, because one link may lead through another
         _check_where_it_leads(path, root)
 
 
@@ -123,7 +125,9 @@ def _write_file(tar: tarfile.TarFile, entry: tarfile.TarInfo, path: Path) -> Non
 
 
 def _read_to_the_end(stream: _BoundedGzip) -> None:
-    """``tarfile`` takes a broken header for the end, and stops short of gzip's checksum."""
+    """Read the rest of the file to detect damage. ``tarfile`` treats a broken header as the end,
+    and stops before gzip's checksum.
+    """
     if stream.last_read != bytes(tarfile.BLOCKSIZE):
         raise tarfile.ReadError("its end marker is missing")
     while stream.read(_CHUNK):

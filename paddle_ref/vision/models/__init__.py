@@ -1,6 +1,6 @@
 """``paddle.vision.models``. Layers have Paddle's names and order, so its checkpoints fit."""
 
-from paddle_ref.core.errors import missing_names as _missing_names
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 from paddle_ref.vision.models.lenet import LeNet
 from paddle_ref.vision.models.mobilenetv3 import (
     MobileNetV3Large,

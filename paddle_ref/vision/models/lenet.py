@@ -6,7 +6,7 @@ from paddle_ref.eager.tensor import Tensor
 
 
 class LeNet(nn.Layer):
-    """With ``num_classes=0`` it returns the feature maps."""
+    """A small convolutional classifier. With ``num_classes=0`` it returns the feature maps."""
 
     def __init__(self, num_classes: int = 10) -> None:
         super().__init__()

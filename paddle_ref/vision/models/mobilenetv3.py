@@ -150,11 +150,15 @@ class MobileNetV3(nn.Layer):
 
 
 class MobileNetV3Small(MobileNetV3):
+    """The small MobileNetV3 image classifier. ``scale`` multiplies the numbers of channels."""
+
     def __init__(self, scale: float = 1.0, num_classes: int = 1000, with_pool: bool = True) -> None:
         super().__init__(SMALL, 1024, scale, num_classes, with_pool)
 
 
 class MobileNetV3Large(MobileNetV3):
+    """The large MobileNetV3 image classifier. ``scale`` multiplies the numbers of channels."""
+
     def __init__(self, scale: float = 1.0, num_classes: int = 1000, with_pool: bool = True) -> None:
         super().__init__(LARGE, 1280, scale, num_classes, with_pool)
 
@@ -162,6 +166,7 @@ class MobileNetV3Large(MobileNetV3):
 def mobilenet_v3_small(
     pretrained: bool = False, scale: float = 1.0, **kwargs: Any
 ) -> MobileNetV3Small:
+    """Build a ``MobileNetV3Small``. ``pretrained`` loads its weights from the local cache."""
     model = MobileNetV3Small(scale, **kwargs)
     return with_weights(model, f"mobilenet_v3_small_x{float(scale)}", pretrained)
 
@@ -169,5 +174,6 @@ def mobilenet_v3_small(
 def mobilenet_v3_large(
     pretrained: bool = False, scale: float = 1.0, **kwargs: Any
 ) -> MobileNetV3Large:
+    """Build a ``MobileNetV3Large``. ``pretrained`` loads its weights from the local cache."""
     model = MobileNetV3Large(scale, **kwargs)
     return with_weights(model, f"mobilenet_v3_large_x{float(scale)}", pretrained)

@@ -90,7 +90,9 @@ class BottleneckBlock(nn.Layer):
 
 
 class ResNet(nn.Layer):
-    """With ``num_classes=0`` it returns the feature maps, which ``with_pool`` averages."""
+    """A residual network. With ``num_classes=0`` it returns the feature maps, which ``with_pool``
+    averages.
+    """
 
     def __init__(
         self,
@@ -143,12 +145,15 @@ class ResNet(nn.Layer):
 
 
 def resnet18(pretrained: bool = False, **kwargs: Any) -> ResNet:
+    """Build a ``ResNet`` with 18 layers. ``pretrained`` loads its weights from the local cache."""
     return with_weights(ResNet(BasicBlock, 18, **kwargs), "resnet18", pretrained)
 
 
 def resnet34(pretrained: bool = False, **kwargs: Any) -> ResNet:
+    """Build a ``ResNet`` with 34 layers. ``pretrained`` loads its weights from the local cache."""
     return with_weights(ResNet(BasicBlock, 34, **kwargs), "resnet34", pretrained)
 
 
 def resnet50(pretrained: bool = False, **kwargs: Any) -> ResNet:
+    """Build a ``ResNet`` with 50 layers. ``pretrained`` loads its weights from the local cache."""
     return with_weights(ResNet(BottleneckBlock, 50, **kwargs), "resnet50", pretrained)

@@ -35,6 +35,7 @@ class VGG(nn.Layer):
 
 
 def vgg16(pretrained: bool = False, batch_norm: bool = False, **kwargs: Any) -> VGG:
+    """Build a ``VGG`` with 16 layers. ``pretrained`` loads its weights from the local cache."""
     features, inputs = nn.Sequential(), 3
     for stage in VGG16_STAGES:
         for outputs in stage:

@@ -8,18 +8,42 @@ from PIL import Image
 
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidArgument
-from paddle_ref.core.errors import missing_names as _missing_names
 from paddle_ref.eager.ops import creation
 from paddle_ref.eager.tensor import Tensor
+from paddle_ref.importing.stand_ins import missing_names as _missing_names
 from paddle_ref.nn import functional
 from paddle_ref.vision.transforms import images, resampling
+from paddle_ref.vision.transforms.colors import (
+    adjust_brightness,
+    adjust_contrast,
+    adjust_hue,
+    adjust_saturation,
+    to_grayscale,
+)
+from paddle_ref.vision.transforms.margins import pad, rotate
+
+__all__ = [
+    "adjust_brightness",
+    "adjust_contrast",
+    "adjust_hue",
+    "adjust_saturation",
+    "center_crop",
+    "crop",
+    "hflip",
+    "normalize",
+    "pad",
+    "resize",
+    "rotate",
+    "to_grayscale",
+    "to_tensor",
+]
 
 _PIL_METHODS = ("nearest", "bilinear", "bicubic", "box", "lanczos", "hamming")
 _TENSOR_METHODS = ("nearest", "bilinear", "bicubic", "area")
 
 
 def resize(img: Any, size: Any, interpolation: str = "bilinear") -> Any:
-    """``size`` is the new height and width, or the new length of the shorter side."""
+    """Resize an image. ``size`` is the new height and width, or the length of the shorter side."""
     old_height, old_width = images.size_of("resize", img)
     height, width = images.height_and_width("resize", size)
     if not old_height or not old_width:
@@ -42,7 +66,9 @@ def resize(img: Any, size: Any, interpolation: str = "bilinear") -> Any:
 
 
 def crop(img: Any, top: int, left: int, height: int, width: int) -> Any:
-    """A PIL image is black beyond its edges. Arrays and tensors end there."""
+    """Cut a rectangle out of an image. Beyond its edges, a PIL image is filled with black, while an
+    array or a tensor is cut short.
+    """
     images.size_of("crop", img)
     if isinstance(img, Image.Image):
         return img.crop((left, top, left + width, top + height))
@@ -53,6 +79,7 @@ def crop(img: Any, top: int, left: int, height: int, width: int) -> Any:
 
 
 def center_crop(img: Any, output_size: Any) -> Any:
+    """Cut a region of size ``output_size`` from the middle of an image."""
     old_height, old_width = images.size_of("center_crop", img)
     height, width = images.height_and_width("center_crop", output_size)
     if not isinstance(img, Image.Image) and (height > old_height or width > old_width):
@@ -65,6 +92,7 @@ def center_crop(img: Any, output_size: Any) -> Any:
 
 
 def hflip(img: Any) -> Any:
+    """Mirror an image, so that left and right are swapped."""
     images.size_of("hflip", img)
     if isinstance(img, Image.Image):
         return img.transpose(Image.Transpose.FLIP_LEFT_RIGHT)

@@ -1,5 +1,6 @@
 """The three kinds of image: PIL's, arrays with channels last, and tensors with channels first."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ from PIL import Image
 
 from paddle_ref.core import checks
 from paddle_ref.core.errors import InvalidType, Mismatch
+from paddle_ref.eager.ops.creation import to_tensor
+from paddle_ref.eager.ops.manipulation import stack
 from paddle_ref.eager.tensor import Tensor
 
 
@@ -41,3 +44,25 @@ def with_channels(image: Any) -> np.ndarray:
 
 def is_channels_first(op: str, data_format: str) -> bool:
     return checks.one_of(op, "data_format", data_format, ["CHW", "HWC"]) == "CHW"
+
+
+def changed(op: str, image: Any, function: Callable[[np.ndarray], np.ndarray]) -> Any:
+    """Apply a function of an array [H, W, C]. The result has the kind and dtype of ``image``."""
+    size_of(op, image)
+    if isinstance(image, Tensor) and image.ndim == 4:
+        return stack([changed(op, each, function) for each in image])
+    pixels = (
+        np.moveaxis(image.numpy(), 0, -1) if isinstance(image, Tensor) else with_channels(image)
+    )
+    result = function(pixels)
+    if pixels.dtype.kind in "iu" and result.dtype.kind == "f":
+        result = result.round().clip(np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
+    result = result.astype(pixels.dtype)
+    if isinstance(image, Tensor):
+        return to_tensor(np.moveaxis(result, -1, 0), place=image.place)
+    result = result[..., 0] if np.ndim(image) == 2 and result.shape[-1] == 1 else result
+    if isinstance(image, np.ndarray):
+        return result
+    picture = image.resize(result.shape[1::-1])  # it has the mode and the palette
+    picture.frombytes(Image.fromarray(result).tobytes())
+    return picture

@@ -17,7 +17,7 @@ CROP_ATTEMPTS = 10
 
 
 class Compose:
-    """Transforms, each of which feeds the next."""
+    """Applies a list of transforms in order, each to the result of the one before."""
 
     def __init__(self, transforms: Sequence[Callable[[Any], Any]]) -> None:
         self.transforms = transforms
@@ -58,7 +58,7 @@ class BaseTransform:
 
 
 class Resize(BaseTransform):
-    """``size`` is the new height and width, or the new length of the shorter side."""
+    """Resizes an image. ``size`` is the new height and width, or the length of the shorter side."""
 
     def __init__(self, size: Any, interpolation: str = "bilinear", keys: Keys = None) -> None:
         super().__init__(keys)
@@ -70,6 +70,8 @@ class Resize(BaseTransform):
 
 
 class CenterCrop(BaseTransform):
+    """Cuts a region of size ``size`` from the middle of an image."""
+
     def __init__(self, size: Any, keys: Keys = None) -> None:
         super().__init__(keys)
         self.size = images.height_and_width("CenterCrop", size)
@@ -79,7 +81,9 @@ class CenterCrop(BaseTransform):
 
 
 class RandomResizedCrop(BaseTransform):
-    """A part whose share of the area is within ``scale``, and width to height within ``ratio``."""
+    """Cuts out a random region and resizes it. Its fraction of the area is within ``scale``, and
+    its aspect ratio is within ``ratio``.
+    """
 
     def __init__(
         self,
@@ -118,6 +122,8 @@ class RandomResizedCrop(BaseTransform):
 
 
 class RandomHorizontalFlip(BaseTransform):
+    """Mirrors an image from left to right, with probability ``prob``."""
+
     def __init__(self, prob: float = 0.5, keys: Keys = None) -> None:
         super().__init__(keys)
         if not 0 <= prob <= 1:
@@ -140,7 +146,9 @@ class ToTensor(BaseTransform):
 
 
 class Normalize(BaseTransform):
-    """As in Paddle, one number stands for three channels: a grey image needs ``mean=[0.5]``."""
+    """``(img - mean) / std`` for each channel. As in Paddle, one number stands for three channels,
+    so a grey image needs ``mean=[0.5]``.
+    """
 
     def __init__(
         self,

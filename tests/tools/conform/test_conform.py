@@ -215,3 +215,24 @@ def test_pip_installs_the_tutorials_package(tmp_path):
     summary = json.loads(done.stdout)["summary"]
     assert (done.returncode, summary["failed"], summary["not_checked"]) == (0, 0, 0)
     assert summary["passed"] > 100
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "why"),
+    [
+        ("os.kill(os.getppid(), 2); time.sleep(60)", 130, "It was interrupted."),
+        ("os.kill(os.getppid(), 15); time.sleep(60)", 130, "It was interrupted."),
+        ("open('dead', 'w').close(); os.abort()", 1, "did not start"),
+    ],
+)
+def test_the_findings_are_kept_when_the_check_cannot_go_on(ending, status, why, tmp_path):
+    source = changed("return np.add(x, y)", "return x - y").replace(
+        "return np.matmul(x, y)", ending
+    )
+    source += "import os, time\nif os.path.exists('dead'): os.abort()\n"
+    options = "--filter", "add,matmul,tanh", *FLOAT32, "--json", "--junit", "junit.xml"
+    done = cli("conform", "--device", "acme", *options, cwd=tmp_path, **install(tmp_path, source))
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["ok"]) == (status, False) and why in report["stopped"]
+    assert (report["ops"]["add"], report["ops"]["tanh"]) == ("failed", "not checked")
+    assert "The check is incomplete" in (tmp_path / "junit.xml").read_text()

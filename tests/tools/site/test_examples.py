@@ -118,7 +118,8 @@ def test_a_plot_has_its_labels_in_the_pages_language_and_its_data_as_it_is(langu
     assert {text.text for text in texts} == labels | {"relu", "conv"}
     page = docs / "auto_gallery/plot_line.html"
     assert f'src="../{address}"' in page.read_text("utf-8")
-    assert "高" not in text_of(page) + page.with_suffix(".py").read_text("utf-8")
+    assert "高" not in text_of(page)
+    assert ("高" in page.with_suffix(".py").read_text("utf-8")) == (language == "zh")
 
 
 def test_a_page_shows_each_devices_result(site):

@@ -186,7 +186,7 @@ def report(tmp_path_factory):
     edit(root / CATALOGS / "index.po", 'msgid "Home"', '#, fuzzy\nmsgid "Home"')
     edit(root / "design/idea.md", "8 cards", "9 cards")
     done = cli("docs", "check", cwd=root)
-    assert (done.returncode, done.stderr) == (1, "")
+    assert (done.returncode, done.stderr) == (1, ""), done.stderr
     return re.split(r"\n(?=\S)", done.stdout)
 
 

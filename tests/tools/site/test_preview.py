@@ -8,6 +8,8 @@ from tiny_site import CATALOGS, commit, edit, git, make_project, write
 from paddle_ref.tools.site.preview.comment import review_notes
 
 HOSTILE = '<img src=x onerror=alert(1)> [a](b) "$(touch pwned)" `x` @all'
+# A step, the page that is being run, or the notice on a machine without npm.
+PROGRESS = re.compile(r"[A-Z].*\.\.\.|  \S.*\.(md|py)|The site gets no Run buttons .*")
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def clone(tmp_path):
 
 def preview(root, *options):
     done = cli("docs", "preview", "--pr", 7, *options, cwd=root)
-    assert done.stderr == ""
+    assert [line for line in done.stderr.splitlines() if not PROGRESS.fullmatch(line)] == []
     folder = root / "_build/preview/pr-7"
     pages = json.loads((folder / "preview.json").read_text("utf-8"))["pages"]
     return done, folder, {page["docname"]: [page["state"], *page["reasons"]] for page in pages}
@@ -77,11 +79,47 @@ def test_changes_are_listed_against_the_target_branch_and_a_failed_gate_still_pr
     assert (
         re.search(r"Home</td>\s*<td[^>]*>主页", changes) and "+    return np.tanh(x + 0)" in changes
     )
+    assert re.search(
+        r"paddle_ref/kernels/activation.py:\d+, in paddle_ref.kernels.activation.tanh", changes
+    )
     for text in (page, changes, comment):
         assert "<img src=x" not in text and "release/<b>" not in text
     assert "[a](b)" not in comment and "@all" not in comment
     for text in ("(zh/design/new.html)", "design/new.md:3", "xpu (emulated)", "links no issue"):
         assert text in comment
+
+
+@pytest.mark.slow
+def test_a_second_preview_runs_only_what_changed_and_sees_the_generated_pages(clone):
+    def previewed():
+        done = cli("docs", "preview", "--pr", "7", cwd=clone)
+        listed = json.loads((clone / "_build/preview/pr-7/preview.json").read_text("utf-8"))
+        return done, {page["docname"]: page["reasons"] for page in listed["pages"]}
+
+    counts = clone.parent / "runs"
+    noting = f">>> _ = open({str(counts)!r}, 'a').write('.')"
+    cards = "```{example-cards}\n```\n\n```{api} paddle_ref.regularizer\n```"
+    write(
+        clone,
+        {
+            "design/lists.md": f"# Lists\n\n{cards}\n",
+            "design/runs.md": f"# Runs\n\n```pycon\n{noting}\n```\n",
+        },
+    )
+    commit(clone, "Add two pages")
+    assert "Building the site" in previewed()[0].stderr and counts.read_text() == "..."
+    edit(clone / "design/runs.md", "# Runs\n", "# Runs\n\nSee [nothing](nowhere.md).\n")
+    edit(clone / "gallery/plot_ones.py", "Ones\n", "Twos\n")
+    for _ in range(2):  # a fault is reported again, although its page has not changed since
+        done, pages = previewed()
+        assert "nowhere.md" in done.stdout and counts.read_text() == "..."
+    assert pages["design/lists"] == ["source"] and "text" in pages["design/runs"]
+    git(clone, "checkout", ".")
+    path = clone / "paddle_ref/regularizer.py"
+    path.write_text(
+        re.sub(r'(class L2Decay.*\n +""")', r"\1New. ", path.read_text("utf-8")), "utf-8"
+    )
+    assert previewed()[1] == {"design/lists": ["source"]}
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """The pages that are generated from the code."""
 
 import importlib
+import json
 import pkgutil
 import re
 from html import unescape
 
+import api_kernels
 import pytest
 from support import ROOT
 from tiny_site import CATALOGS, catalog, make_project, write
@@ -15,7 +17,7 @@ from paddle_ref.dispatch.devices import BACKENDS
 from paddle_ref.tools.cli import app
 from paddle_ref.tools.site.build import staged
 from paddle_ref.tools.site.command_line import options_of
-from paddle_ref.tools.site.extension import kernel_table
+from paddle_ref.tools.site.extension import api, kernel_table
 from paddle_ref.tools.site.extension.commands import runnable_commands
 from paddle_ref.tools.site.project import Project
 
@@ -75,10 +77,17 @@ def test_the_theme_speaks_chinese(built):
 
 @pytest.mark.parametrize(
     "column, device, model",
-    [(0, "mlu", ""), (1, "xpu", "KUNLUN1"), (2, "xpu", "KUNLUN2"), (3, "xpu", "KUNLUN3")],
+    [
+        (0, "mlu", ""),
+        (1, "xpu", "KUNLUN1"),
+        (2, "xpu", "KUNLUN2"),
+        (3, "xpu", "KUNLUN3"),
+        (4, "npu", ""),
+    ],
 )
 def test_the_kernel_table_says_what_the_emulated_cards_do(column, device, model, monkeypatch):
     monkeypatch.setenv("XPUSIM_DEVICE_MODEL", model)
+    paddle_ref.set_device(device)
     for row in kernel_table.rows():
         runs = {d.name for d in ALL_DTYPES if not BACKENDS[device].refusal(row.op, d)}
         assert row.not_known[column] == bool(BACKENDS[device].doubt(row.op))
@@ -89,7 +98,20 @@ def test_the_kernel_table_says_what_the_emulated_cards_do(column, device, model,
 def test_the_api_reference_covers_every_public_package():
     page = (ROOT / "docs/api.md").read_text("utf-8")
     names = [each.name for each in pkgutil.iter_modules(paddle_ref.__path__, "paddle_ref.")]
-    modules = [importlib.import_module(name) for name in names if "__" not in name]
+    modules = [importlib.import_module(name) for name in names if "._" not in name]
     public = [module.__name__ for module in modules if "__getattr__" in vars(module)]
     assert "paddle_ref.nn" in public
     assert [name for name in public if f"{{api}} {name}" not in page] == []
+
+
+def test_every_entry_of_the_api_reference_has_a_description():
+    owners = re.findall(r"\{api\} (\S+)", (ROOT / "docs/api.md").read_text("utf-8"))
+    entries = {f"{owner}.{e.name}": e.summary for owner in owners for e in api.entries(owner)}
+    assert [name for name, summary in entries.items() if not summary] == []
+    wanted = ["Tensor.shape", "Tensor.grad", "optimizer.Optimizer.step", "nn.LSTM"]
+    assert {f"paddle_ref.{name}" for name in wanted} <= entries.keys()
+
+
+def test_the_kernels_of_the_api_names_are_those_that_are_launched():
+    written = json.loads(api_kernels.FILE.read_text("utf-8"))
+    assert api_kernels.table() == written, "Run tests/api_kernels.py again."

@@ -166,6 +166,23 @@ def test_synthetic_batches_are_cut_down_with_a_notice(run, capsys):
     assert "cuts the batch of 512 to 4" in printed
 
 
+def test_synthetic_estimates_the_real_batch_as_run_does(run, capsys):
+    def rehearse(batch):
+        sizes = f"DataLoader.Train.sampler.batch_size={batch}", "Global.image_shape=[3,224,224]"
+        run(*sizes, "Global.device=mlu", synthetic=True, max_steps=1)
+        return capsys.readouterr().out.replace(",", "")
+
+    printed = rehearse(64)
+    images = int(re.search(r"About (\d+) images would fit", printed)[1])
+    times = float(re.search(r"would fit about ([\d.]+) times", printed)[1])
+    assert images == pytest.approx(4 * times, rel=0.02)
+    with pytest.raises(OutOfMemory, match=r"batch_size=(\d+)") as caught:
+        rehearse(2 * images)
+    assert int(re.search(r"batch_size=(\d+)", str(caught.value))[1]) == pytest.approx(
+        images, rel=0.02
+    )
+
+
 def test_fine_tuning_takes_all_but_a_head_for_other_classes(job, run, capsys):
     run()
     tuned = "Arch.class_num=12", "Global.pretrained_model=output/Net/latest"
@@ -195,7 +212,7 @@ def test_pretrained_takes_local_weights_or_names_the_file(run):
         (["Arch.name=models.py:net"], "Did you mean 'Net'"),
         (["Arch.name=models.py:Faulty"], r"models.py:18: .*paddle.nn.Conv9D"),
         (["Arch.width=3"], "unexpected keyword argument 'width'"),
-        (["Global.device=npu"], "Unknown device 'npu'"),
+        (["Global.device=gcu"], "Unknown device 'gcu'"),
         (["Global.checkpoints=nowhere"], "There is no nowhere.pdparams"),
         (["Global.output_dir=models.py"], "Cannot write into models.py"),
         (["Optimizer.lr.learning_rate=1e38"], "The loss is (nan|inf)"),

@@ -3,7 +3,7 @@
 import sys
 
 import paddle_ref
-from paddle_ref.importing.alias import Alias
+from paddle_ref.importing.alias import install
 
-sys.meta_path.insert(0, Alias())
+install()
 sys.modules[__name__] = paddle_ref

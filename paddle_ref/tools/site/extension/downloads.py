@@ -14,9 +14,10 @@ from rich.console import Console
 from rich.text import Text
 from sphinx.application import Sphinx
 
+from paddle_ref.tools.site.extension.comments import Comments
 from paddle_ref.tools.site.extension.examples import example_of
 from paddle_ref.tools.site.extension.labels import label
-from paddle_ref.tools.site.extension.plots import PlotLabels
+from paddle_ref.tools.site.extension.plots import PlotLabels, with_translated_labels
 
 _CHECKER = '''\
 import doctest
@@ -36,6 +37,14 @@ _CHECKER_LABELS = {
     "failed": "A check failed.",
     "passed": "Checks passed.",
 }
+_CHINESE_FONTS = [
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+]
 _MARKS: dict[type, str] = {
     nodes.literal: "`",
     nodes.emphasis: "*",
@@ -51,6 +60,12 @@ class Cell(NamedTuple):
 
 def cells(page: nodes.document, language: str) -> list[Cell]:
     found = list(_cells(page))
+    if language != "en":
+        labels = next(page.findall(PlotLabels))
+        found = [
+            Cell(kind, _in_chinese(text, labels) if kind == "code" else text)
+            for kind, text in found
+        ]
     words = {name: label(language, english) for name, english in _CHECKER_LABELS.items()}
     first_code = next((i for i, cell in enumerate(found) if cell.kind == "code"), len(found))
     # The prose right before the first code is about that code.
@@ -61,9 +76,17 @@ def cells(page: nodes.document, language: str) -> list[Cell]:
     return found
 
 
+def _in_chinese(code: str, labels: PlotLabels) -> str:
+    """matplotlib's own font has no Chinese, so it is offered those of the usual systems."""
+    plotting = "import matplotlib.pyplot as plt"
+    fonts = f'\n\nplt.rcParams["font.sans-serif"][:0] = {json.dumps(_CHINESE_FONTS)}'
+    fonts += '\nplt.rcParams["axes.unicode_minus"] = False'
+    return with_translated_labels(code, labels).replace(plotting, plotting + fonts)
+
+
 def _cells(node: nodes.Element) -> Iterator[Cell]:
     is_output = "sphx-glr-script-out" in node["classes"]
-    if is_output or isinstance(node, nodes.raw | nodes.comment | PlotLabels):
+    if is_output or isinstance(node, nodes.raw | nodes.comment | PlotLabels | Comments):
         return
     if isinstance(node, nodes.title):
         is_first = isinstance(node.parent.parent, nodes.document)

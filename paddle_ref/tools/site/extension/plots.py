@@ -7,6 +7,7 @@ which gettext translates like any other. Each language then writes them into its
 
 import ast
 import html
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,11 +38,15 @@ def scrape(*arguments: Any) -> str:
 
 
 def labels_in(source: str) -> Iterator[str]:
+    return (text for node in _label_arguments(source) for text in _strings(node))
+
+
+def _label_arguments(source: str) -> Iterator[Any]:
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.keyword) and _TAKES_WORDS.search(node.arg or ""):
-            yield from _strings(node.value)
+            yield node.value
         elif isinstance(node, ast.Call) and _TAKES_WORDS.search(ast.unparse(node.func)):
-            yield from (text for argument in node.args for text in _strings(argument))
+            yield from node.args
 
 
 def _strings(node: ast.expr) -> Iterator[str]:
@@ -78,6 +83,30 @@ def _translated(text: str, labels: PlotLabels) -> str:
                 translation = translation.replace("{}", value, 1)
             return translation
     return text
+
+
+def with_translated_labels(code: str, labels: PlotLabels) -> str:
+    """For a download. Only the strings that stand where matplotlib takes words are changed."""
+    lines = code.encode().splitlines(keepends=True)  # ast counts columns in bytes
+    found = [each for node in _label_arguments(code) for each in getattr(node, "elts", [node])]
+    for node in sorted(found, key=lambda each: (each.lineno, each.col_offset), reverse=True):
+        is_text = isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)
+        if is_text and (written := _translated_source(node, labels)) != ast.unparse(node):
+            first, last = lines[node.lineno - 1], lines[node.end_lineno - 1]
+            joined = first[: node.col_offset] + written.encode() + last[node.end_col_offset :]
+            lines[node.lineno - 1 : node.end_lineno] = [joined]
+    return b"".join(lines).decode()
+
+
+def _translated_source(node: Any, labels: PlotLabels) -> str:
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    english = "".join(str(p.value) if isinstance(p, ast.Constant) else "{}" for p in parts)
+    text = "\n".join(_translated(line, labels) for line in english.split("\n"))
+    if isinstance(node, ast.Constant):
+        return repr(text)
+    first, *rest = (ast.Constant(piece) for piece in text.split("{}"))
+    values = [part for part in parts if not isinstance(part, ast.Constant)]
+    return ast.unparse(ast.JoinedStr([first, *itertools.chain(*zip(values, rest, strict=False))]))
 
 
 def _visit(writer: Any, labels: PlotLabels) -> None:

@@ -14,15 +14,15 @@ class Source(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         try:
-            file, text = excerpt(PACKAGE, self.arguments[0])
+            file, text, _ = excerpt(PACKAGE, self.arguments[0])
         except Error as error:
             raise self.warning(str(error)) from None
         self.env.note_dependency(file)
         path = file.relative_to(PACKAGE.parent).as_posix()
         label = nodes.raw("", f'<div class="code-block-caption">{path}</div>', format="html")
-        code = nodes.literal_block(text, text, language="python")
+        code = nodes.literal_block(text, text, language="python", is_excerpt=True)
         self.set_source_info(code)
-        return [nodes.container("", label, code, classes=["literal-block-wrapper"])]
+        return [nodes.container("", label, code, classes=["literal-block-wrapper", "excerpt"])]
 
 
 def setup(app: Sphinx) -> None:

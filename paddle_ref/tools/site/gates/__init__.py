@@ -10,7 +10,16 @@ from paddle_ref.tools.site.catalogs import Translation
 from paddle_ref.tools.site.document import Document
 from paddle_ref.tools.site.execute import DEVICES, Result, execute
 from paddle_ref.tools.site.finding import Finding
-from paddle_ref.tools.site.gates import blocks, links, names, paths, shell, terms, translation
+from paddle_ref.tools.site.gates import (
+    blocks,
+    links,
+    names,
+    paths,
+    shell,
+    terms,
+    translation,
+    typed,
+)
 from paddle_ref.tools.site.project import Project
 
 
@@ -42,7 +51,7 @@ def proofread(
     """The gates that execute nothing, for a site that has been built."""
     yield from links.check(stage, documents)
     for document in documents:
-        yield from [*blocks.check(document), *shell.check(document)]
+        yield from [*blocks.check(document), *shell.check(document), *typed.check(document)]
     yield from translation.check(stage.project, pages)
     yield from terms.check(stage.project, documents, pages)
     yield from names.check(stage.project, documents, pages, program)

@@ -79,7 +79,8 @@ def _with_own_names(known: Vocabulary, document: Document) -> Vocabulary:
     defined = set(IDENTIFIER.findall(str(found)))
     assigned = set(re.findall(r"\b(\w+)=", document.text))
     read = set(re.findall(r"\$\{?(\w+)", document.text))
-    return known._replace(names=known.names | defined | (assigned & read))
+    cards = frozenset(re.findall(r"paddle-ref capture .*--name (\w+)", document.text))
+    return known._replace(names=known.names | defined | (assigned & read), cards=cards)
 
 
 def _prose(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
@@ -101,7 +102,7 @@ def _code(text: str, known: Vocabulary) -> Iterator[tuple[str, str]]:
     yield from _dotted(text, known)
     for prefix, choices in _CHOICES.items():
         values = set(re.findall(rf"(?:{prefix})([a-z]+)\b", text))
-        for value in values - {*choices, *FAMILIES, "gpu"} - known.foreign:
+        for value in values - {*choices, *FAMILIES, "gpu"} - known.foreign - known.cards:
             yield value, unknown("value", value, choices)
     yield from usage.faults(text, known)
     if known.targets:

@@ -23,6 +23,7 @@ class Vocabulary(NamedTuple):
     launcher: Any
     options: set[str]  # of any command
     targets: set[str]  # of the Makefile
+    cards: frozenset[str] = frozenset()  # those whose profiles the page captures
 
 
 def vocabulary(project: Project, program: Any) -> Vocabulary:

@@ -2,21 +2,22 @@
 
 import json
 import os
-import tempfile
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
-from paddle_ref.core.errors import InvalidArgument, suggestion
+from paddle_ref.core.errors import InvalidArgument, printable, suggestion
 from paddle_ref.tools.files import read_text, replace_folder
 from paddle_ref.tools.site import catalogs, gates
-from paddle_ref.tools.site.build import TEMPLATES, staged
+from paddle_ref.tools.site.build import TEMPLATES
 from paddle_ref.tools.site.catalogs import Translation
-from paddle_ref.tools.site.execute import Result, execute
+from paddle_ref.tools.site.execute import Result
 from paddle_ref.tools.site.finding import Finding
-from paddle_ref.tools.site.git import commit_of, export, git
+from paddle_ref.tools.site.git import commit_of, git
+from paddle_ref.tools.site.preview.cache import Cache
 from paddle_ref.tools.site.preview.changes import Change, Version, compare
 from paddle_ref.tools.site.preview.comment import WORDS, preview_comment
 from paddle_ref.tools.site.project import PARTS, Project
@@ -24,6 +25,7 @@ from paddle_ref.tools.site.prose import needs_translation
 from paddle_ref.tools.site.results import record
 
 SUMMARY = "preview.json"
+_READ_PAGES = "doctrees/gettext"
 
 
 class Request(NamedTuple):
@@ -52,18 +54,29 @@ def build_preview(project: Project, program: Any, request: Request, out: Path) -
     is_dirty = bool(git(project.root, "status", "--porcelain", "--", *PARTS, "paddle_ref"))
     banner = {"pr": request.number, "commit": commit[:7], "is_dirty": is_dirty, "title": title}
 
-    documents = project.documents()
-    results = list(execute(project, documents))
-    with staged(project) as stage:
+    documents, cache = project.documents(), Cache(project.root / "_build" / "preview" / "cache")
+    _say("Running the pages and examples whose code has changed...")
+    results: list[Result] = []
+    for result in cache.results("head", project, documents):
+        if not results or results[-1].path != result.path:
+            _say(f"  {result.path}")
+        results.append(result)
+    with cache.staged("head", project) as stage:
+        _say("Reading the translations...")
         pages = catalogs.translations(stage) or []
         record(Project(stage.source), results)  # so that the build need not run them again
+        _say("Building the site in both languages...")
+        stage.add_runtime()
         built = stage.build(banner)
+        _say("Checking the gates...")
         failures = [finding for result in results for finding in result.findings]
         failures += gates.proofread(stage, documents, pages, program)
         findings = sorted({*failures, *built.findings})
         if not built.is_complete:
             return Preview([], findings, False)
-        changes = _changes(Version(project, pages), fork_point, results)
+        _say(f"Comparing with {base}...")
+        head = Version(project, pages, stage.folder / _READ_PAGES)
+        changes = _changes(head, fork_point, results, cache)
         summary = {
             "format": 1,
             "pr": request.number,
@@ -117,15 +130,19 @@ def _fork_point(root: Path, base: str) -> str:
         raise InvalidArgument(f"HEAD shares no history with {base!r}. Fetch all of it.") from None
 
 
-def _changes(head: Version, fork_point: str, results: Sequence[Result]) -> list[Change]:
-    with tempfile.TemporaryDirectory() as folder:
-        base = Project(Path(folder, "base").resolve())
-        export(head.project.root, fork_point, base.root)
-        with staged(base) as stage:
-            pages = catalogs.translations(stage)
-        if pages is None:  # the base does not build, and this pull request may be the cure
-            pages = [Translation(document, [], []) for document in base.pages() + base.examples()]
-        return compare(Version(base, pages), head, results)
+def _say(progress: str) -> None:
+    print(printable(progress), file=sys.stderr, flush=True)
+
+
+def _changes(
+    head: Version, fork_point: str, results: Sequence[Result], cache: Cache
+) -> list[Change]:
+    base = cache.base(head.project.root, fork_point)
+    with cache.staged("base", base) as stage:
+        pages = catalogs.translations(stage)
+    if pages is None:  # the base does not build, and this pull request may be the cure
+        pages = [Translation(document, [], []) for document in base.pages() + base.examples()]
+    return compare(Version(base, pages, stage.folder / _READ_PAGES), head, results, cache)
 
 
 def _examples(results: Sequence[Result]) -> dict[str, dict[str, str]]:

@@ -8,10 +8,22 @@
     lists: [...element.cells].map((cell) => cell.textContent),
   }));
 
+  const api = Object.entries(JSON.parse(document.getElementById("api-names").textContent));
+  const typedNames = () => form.op.value.replace(/\(.*?\)/g, " ").split(/[\s,，]+/).filter(Boolean);
+
   // `paddle.add_` and `pd_op.add` both mean `add`.
-  const wantedNames = () =>
-    form.op.value.toLowerCase().split(/[\s,，]+/).filter(Boolean)
-      .map((name) => name.replace(/^.*\./, "").replace(/_$/, ""));
+  const wantedNames = () => typedNames().map((name) => name.toLowerCase().replace(/^.*\./, "").replace(/_$/, ""));
+
+  // The entry of the API that a name stands for. `fft.rfft` is answered by the missing `paddle.fft`.
+  const inApi = (typed) => {
+    const path = "." + typed.replace(/^paddle(_ref)?\./, "").replace(/^F\./, "functional.");
+    const rank = ([name, kernels]) => 4 * name.endsWith(path) + 2 * Boolean(kernels) + (kernels !== null) - name.length / 1000;
+    const alike = api.filter(([name]) => name.toLowerCase().endsWith(path.toLowerCase()));
+    const outer = api.find(([name, kernels]) => kernels === null && `paddle${path}`.startsWith(`${name}.`));
+    return alike.sort((a, b) => rank(b) - rank(a))[0] ?? outer;
+  };
+  const sentence = ([name, kernels]) =>
+    form.dataset[kernels ? "launches" : kernels === null ? "absent" : "offered"].replace("{name}", name);
 
   const answer = (cell, list) => {
     const dtype = "notKnown" in cell.dataset ? "" : form.dtype.value;
@@ -22,7 +34,13 @@
 
   const update = () => {
     const wanted = wantedNames();
-    const matches = (row) => wanted.some((part) => row.names.some((name) => name.includes(part)));
+    const found = typedNames().map(inApi);
+    const entries = found.filter(Boolean);
+    const launched = entries.flatMap(([, kernels]) => kernels?.split(" ") ?? []);
+    // A name whose kernels are known stands for those alone, and not for every similar name.
+    const parts = wanted.filter((_, position) => !found[position]?.[1]);
+    const matches = (row) =>
+      launched.includes(row.names[0]) || parts.some((part) => row.names.some((name) => name.includes(part)));
     const shown = rows.filter((row) => !wanted.length || matches(row));
     const exactness = (row) =>
       wanted.includes(row.names[0]) ? 2 : Number(row.names.some((name) => wanted.includes(name)));
@@ -37,12 +55,19 @@
       }
     });
     table.tBodies[0].replaceChildren(...shown.map((row) => row.element));
-    form.count.value = shown.length
-      ? form.dataset.count.replace("{shown}", shown.length).replace("{all}", rows.length)
-      : form.dataset.none;
+    const count = form.dataset.count.replace("{shown}", shown.length).replace("{all}", rows.length);
+    const none = entries.length ? "" : form.dataset.none;
+    form.count.value = [...entries.map(sentence), shown.length ? count : none].join(" ").trim();
   };
 
-  form.addEventListener("input", update);
+  // The filter is kept in the address, so that a link and the language switch carry it.
+  const fields = [form.op, form.dtype, form.card];
+  fields.forEach((field) => (field.value = new URLSearchParams(location.search).get(field.name) ?? ""));
+  form.addEventListener("input", () => {
+    const query = new URLSearchParams(fields.filter(({ value }) => value).map(({ name, value }) => [name, value]));
+    history.replaceState(null, "", `${location.pathname}${query.size ? "?" : ""}${query}${location.hash}`);
+    update();
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
   addEventListener("pageshow", update); // by then the browser has restored what was typed
   form.hidden = false;

@@ -1,0 +1,1 @@
+"""``paddle.Model``: ready-made loops that train, evaluate and run a network."""
