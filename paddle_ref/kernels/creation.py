@@ -8,6 +8,7 @@ import numpy as np
 from paddle_ref.core import checks
 from paddle_ref.core.dtype import ALL_DTYPES, NUMBERS, DType, as_dtype, float32
 from paddle_ref.core.errors import InvalidArgument
+from paddle_ref.core.zeros import untouched_zeros
 from paddle_ref.kernels.define import Array, Shape, alias, gradient, gradient_is, kernel
 from paddle_ref.kernels.lowering import Call, Floats, Ints, Launch, Operand, lowers
 from paddle_ref.kernels.shapes import as_given, like_first, with_sizes
@@ -15,8 +16,8 @@ from paddle_ref.kernels.shapes import as_given, like_first, with_sizes
 
 @kernel(ALL_DTYPES, only_moves=True)
 def full(*, shape: Shape, value: float, dtype: DType) -> Array:
-    if value == 0:  # the system hands out zeroed memory without touching it
-        return np.zeros(shape, dtype.numpy)
+    if value == 0:
+        return untouched_zeros(shape, dtype.numpy)
     return np.full(shape, np.asarray(value).astype(dtype.numpy))
 
 
