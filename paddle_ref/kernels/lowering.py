@@ -9,7 +9,7 @@ import dataclasses
 import functools
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
@@ -19,7 +19,7 @@ from paddle_ref.core.errors import Error, InvalidArgument, Unimplemented
 from paddle_ref.core.layout import Layout
 from paddle_ref.core.place import Place
 from paddle_ref.dispatch.registry import OPS
-from paddle_ref.kernels.seeds import is_random
+from paddle_ref.kernels.seeds import is_random, last_draw
 
 Shape = tuple[int, ...]
 Ints = Sequence[int]
@@ -29,7 +29,7 @@ SCALAR_TYPES = frozenset([bool, int, float, str, DType, type(None)])
 
 # For each op that a model's file may name, the function whose signature is the op's.
 CALLS: dict[str, Callable[..., Any]] = {}
-_READS_STATE: set[str] = set()
+_SETTINGS: dict[str, Callable[[], Hashable]] = {}
 _ANSWERS: dict[tuple[Any, ...], Any] = {}
 MOST_REMEMBERED, LONGEST_REMEMBERED = 1024, 16  # answers, and entries of one attribute
 
@@ -99,19 +99,19 @@ def name_of(op: Callable[..., Any] | str) -> str:
 def lowers(
     *ops: Callable[..., Any] | str,
     shape: Callable[..., Any] | None = None,
-    reads_state: bool = False,
+    setting: Callable[[], Hashable] | None = None,
 ) -> Callable[[Function], Function]:
     """Give these ops the signature of this function. It gets the op's name first.
 
-    Its answers are remembered, unless the op is a random one, or ``reads_state`` says that the
-    function looks at more than its arguments, such as a flag.
+    Its answers are remembered, except those for which it drew a seed. If it looks at more than its
+    arguments, such as a flag, ``setting`` must return that.
     """
 
     def define(function: Function) -> Function:
         for name in map(name_of, ops):
             CALLS[name] = functools.partial(function, name)
-            if reads_state:
-                _READS_STATE.add(name)
+            if setting:
+                _SETTINGS[name] = setting
             if shape:
                 OPS[name] = dataclasses.replace(OPS[name], shape=shape)
         return function
@@ -145,27 +145,29 @@ def lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Any:
     """Like ``lower``, given each input's shape and dtype. Its cache halves the time of a
     tiny op.
     """
-    if op in _READS_STATE or (attrs and is_random(op)):
-        return _lowered(op, types, attrs)
-    question: tuple[Any, ...] = (op, types)
+    question: tuple[Any, ...] = (op, types, op in _SETTINGS and _SETTINGS[op]())
     for name, value in attrs.items():
-        entries = value if isinstance(value, (list, tuple)) else (value,)
-        kinds = tuple(map(type, entries))
+        if (kind := type(value)) in SCALAR_TYPES:
+            # As keys, 1, 1.0 and True are equal, and 0.0 differs from -0.0 only in its text.
+            question += (name, kind, repr(value) if kind is float else value)
+            continue
+        kinds = tuple(map(type, value)) if isinstance(value, (list, tuple)) else (kind,)
         if len(kinds) > LONGEST_REMEMBERED or not SCALAR_TYPES.issuperset(kinds):
             return _lowered(op, types, attrs)
-        # As keys, 1, 1.0 and True are equal, and 0.0 differs from -0.0 only in its text.
-        question += (name, type(value), kinds, float in kinds and repr(entries[:]), *entries)
+        question += (name, kind, kinds, float in kinds and repr(value[:]), *value)
     if (answer := _ANSWERS.get(question)) is None:
         if len(_ANSWERS) >= MOST_REMEMBERED:
             _ANSWERS.clear()
         copies = {name: list(a) if type(a) is list else a for name, a in attrs.items()}
-        answer = _ANSWERS[question] = _lowered(op, types, copies)
+        draw, answer = last_draw(), _lowered(op, types, copies)
+        if draw is last_draw():
+            _ANSWERS[question] = answer
     return answer
 
 
 def may_vary(op: str) -> bool:
     """Whether two calls with the same arguments may launch their kernel differently."""
-    return op in _READS_STATE or is_random(op)
+    return op in _SETTINGS or is_random(op)
 
 
 def _lowered(op: str, types: tuple[Any, ...], attrs: Mapping[str, Any]) -> Launch | Call:

@@ -30,7 +30,7 @@ def numel(*, sizes: Shape, dtype: DType) -> Array:
 
 
 @lowers(shape, shape64, shape=lambda x: (x.ndim,))
-@lowers(numel, shape=scalar, reads_state=True)
+@lowers(numel, shape=scalar, setting=lambda: current_hint.get().in_predictor)
 def _measure(op: str, x: Operand) -> Any:
     is_on_host = op != "numel" or current_hint.get().in_predictor
     return Launch({"sizes": x.shape, "dtype": x.dtype}, [], place=CPU if is_on_host else None)

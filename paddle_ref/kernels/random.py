@@ -116,7 +116,7 @@ def bernoulli(x: Array, *, seed: int) -> Array:
     return np.asarray(np.random.default_rng(seed).random(x.shape) < x, x.dtype)
 
 
-@lowers(bernoulli, reads_state=True)
+@lowers(bernoulli)
 def _bernoulli(op: str, x: Operand) -> Any:
     return {"seed": next_seed()}
 

@@ -5,10 +5,18 @@ import random
 from paddle_ref.dispatch.registry import OPS
 
 SEEDS = random.Random()
+_last_draw = object()
 
 
 def next_seed() -> int:
+    global _last_draw
+    _last_draw = object()
     return SEEDS.getrandbits(63)
+
+
+def last_draw() -> object:
+    """A mark that is another object after each draw."""
+    return _last_draw
 
 
 def is_random(op: str) -> bool:

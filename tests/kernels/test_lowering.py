@@ -37,3 +37,13 @@ def test_every_case_gives_the_same_when_nothing_is_remembered(cases):
         remembered = results(case, 2)
         lowering._ANSWERS.clear()
         np.testing.assert_equal(remembered, results(case, 2), case.name)
+
+
+def test_a_flag_is_read_again(monkeypatch):
+    layer, x, events = paddle.nn.GRU(4, 4), paddle.ones([2, 3, 4]), []
+    with paddle.plugin.listen(events.append):
+        for value in "101":
+            monkeypatch.setenv("FLAGS_rnn_use_batch", value)
+            layer(x)
+    launches = [e for e in events if isinstance(e, paddle.plugin.KernelEvent) and e.op == "rnn"]
+    assert [event.attrs["spec"].use_batch for event in launches] == [True, False, True]

@@ -39,7 +39,11 @@ def _result_shapes(
     return [(*x.shape[:2], hidden_size * (1 + is_bidirec)), *[state] * (1 + (mode == "LSTM"))]
 
 
-@lowers(rnn, shape=_result_shapes, reads_state=True)
+def _uses_batch() -> bool:
+    return flags.get("FLAGS_rnn_use_batch") is not False
+
+
+@lowers(rnn, shape=_result_shapes, setting=_uses_batch)
 def _rnn(
     op: str,
     x: Operand,
@@ -82,9 +86,9 @@ def _rnn(
                 checks.require_shape(op, f"{name}_l{first // 2 // directions}", weight, shape)
         weights += own
     checks.same_dtype(op, [x, *states, *weights])
-    use_batch = flags.get("FLAGS_rnn_use_batch") is not False
     dropout = 0.0 if is_test else dropout_prob
-    spec = Spec(mode, directions, use_batch, not is_test, dropout, next_seed() if dropout else 0)
+    seed = next_seed() if dropout else 0
+    spec = Spec(mode, directions, _uses_batch(), not is_test, dropout, seed)
     return Launch({"spec": spec}, [x, h0, c0 if mode == "LSTM" else None, lengths, *weights])
 
 
