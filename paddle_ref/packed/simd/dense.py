@@ -14,10 +14,11 @@ from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.blocked import padded_blocks
 from paddle_ref.packed.simd import team
-from paddle_ref.packed.simd.epilogue import NO_EPILOGUE, Epilogue, activated
+from paddle_ref.packed.simd.epilogue import NO_EPILOGUE, Epilogue, add_to_tile, finish_tile
 from paddle_ref.packed.simd.helpers import BELL
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import (
+    LINE,
     PANEL_WIDTH,
     TILE_ROWS,
     Six,
@@ -29,7 +30,7 @@ from paddle_ref.packed.simd.micro_kernel import (
 )
 from paddle_ref.packed.simd.panels import pack_columns
 from paddle_ref.packed.simd.target import LANES, REGISTERS
-from paddle_ref.packed.simd.vectors import load, load_first, prefetch, store, store_first, zeros
+from paddle_ref.packed.simd.vectors import prefetch
 
 # A strip of this many pixels and a slice of a panel of this depth stay in cache together.
 STRIP_PIXELS, SLICE_DEPTH = 204, 1152
@@ -41,8 +42,6 @@ Walk = tuple[int, int, int, int, int, int]
 # The image, the starts of six windows, the lines' offsets and length, and the tile's index in its
 # strip.
 Windows = tuple[Array, Six, Array, int, int]
-# Where a tile is stored: the image's index, the offset, the rows, the lanes, and the row stride.
-Target = tuple[int, int, int, int, int]
 
 
 def pack_filters(weight: Array, block: int) -> Array:
@@ -128,41 +127,29 @@ def _convolve(
                 for pixel in range(first, last, TILE_ROWS):
                     rows, turn = min(last - pixel, TILE_ROWS), (pixel - first) // TILE_ROWS
                     windows = (x[image:], _corners(pixel, walk), some_lines, length, turn)
-                    _multiply(windows, weights, tile, rows, -(-lanes // LANES))
                     at = (which * pixels + pixel) * block + left
+                    _fetch_tile(out, image, at + 2 * TILE_ROWS * block, block)
+                    _multiply(windows, weights, tile, rows, -(-lanes // LANES))
                     target = (image, at, rows, lanes, block)
                     if part > 0:
-                        _add_to_tile(tile, out, target)
+                        add_to_tile(tile, out, target)
                     if part < slices - 1:
-                        _finish_tile(tile, out, target, bias[:0], 0, NO_EPILOGUE)
+                        finish_tile(tile, out, target, bias[:0], 0, NO_EPILOGUE)
                         continue
                     if len(residual):
-                        _add_to_tile(tile, residual, target)
-                    _finish_tile(tile, out, target, bias[which:], left, epilogue)
+                        add_to_tile(tile, residual, target)
+                    finish_tile(tile, out, target, bias[which:], left, epilogue)
         team.finish(board)
         task = team.next_task(board)
     team.leave(board, me, bell, tasks)
 
 
 @inlined
-def _add_to_tile(tile: Array, source: Array, target: Target) -> None:
-    image, at, rows, lanes, block = target
-    for offset in range(0, lanes, LANES):
-        for row in range(rows):
-            extra = load_first(source, image, at + row * block + offset, lanes - offset)
-            store(tile, row, offset, load(tile, row, offset) + extra)
-
-
-@inlined
-def _finish_tile(
-    tile: Array, out: Array, target: Target, bias: Array, left: int, epilogue: Epilogue
-) -> None:
-    image, at, rows, lanes, block = target
-    for offset in range(0, lanes, LANES):
-        shift = load_first(bias, 0, left + offset, lanes - offset) if len(bias) else zeros()
-        for row in range(rows):
-            sums = activated(load(tile, row, offset) + shift, epilogue)
-            store_first(out, image, at + row * block + offset, lanes - offset, sums)
+def _fetch_tile(out: Array, image: int, at: int, block: int) -> None:
+    """Prefetch the place of a later tile. Its rows lie apart, so the CPU does not foresee them."""
+    for row in range(TILE_ROWS):
+        for offset in range(0, PANEL_WIDTH, LINE):
+            prefetch(out, image, at + row * block + offset)
 
 
 @inlined

@@ -11,20 +11,21 @@ import numpy as np
 from paddle_ref.kernels.conv import Window
 from paddle_ref.kernels.define import Array, Shape
 from paddle_ref.packed.simd import team
-from paddle_ref.packed.simd.epilogue import Epilogue, activated
+from paddle_ref.packed.simd.epilogue import Epilogue, add_to_tile, finish_tile
 from paddle_ref.packed.simd.helpers import BELL
 from paddle_ref.packed.simd.jit import entry_point, inlined
 from paddle_ref.packed.simd.micro_kernel import add_scaled, share, store_four
 from paddle_ref.packed.simd.target import LANES
-from paddle_ref.packed.simd.vectors import Four, load, load_first, store, store_first, zeros
+from paddle_ref.packed.simd.vectors import Four, load, load_first, store, zeros
 
 RUN = 8  # this many neighbouring pixels are summed together, in registers
 BAND_PIXELS = 1024
 COST = 2  # the cost of one tap, which needs its own load; copying and storing cost 16 taps
 
-# The stride and the padding in front, each for rows and columns; the rows that a window spans; the
-# width of the plane; and the number of bands.
-Plan = tuple[int, int, int, int, int, int, int]
+# For one axis of the image: the stride, the padding in front, the taps, and the dilation.
+Axis = tuple[int, int, int, int]
+# The rows, the columns, the width of the plane, and the number of bands.
+Plan = tuple[Axis, Axis, int, int]
 
 
 def pack_channels(weight: Array, block: int) -> Array:
@@ -47,23 +48,32 @@ def convolve(
     threads = team.size_for(out.size * (pack.shape[1] + 16) * COST)
     plan, offsets, pixels = _plan(out.shape, taps, window, threads)
     planes = team.scratch(threads, RUN + pixels, LANES)  # each starts with room for a run of sums
-    team.run_on(
-        threads, _convolve, BELL, x, residual, out, pack, bias, planes, offsets, plan, epilogue
-    )
+    flat = residual.reshape(-1, out[0].size), out.reshape(len(out), -1)
+    rest = (planes, offsets, out.shape, plan, epilogue)
+    team.run_on(threads, _convolve, BELL, x, *flat, pack, bias, *rest)
 
 
 @functools.lru_cache(maxsize=512)
 def _plan(out: Shape, taps: Shape, window: Window, threads: int) -> tuple[Plan, Array, int]:
     """Return the ``Plan``, the offset of each tap within a window, and the size of the plane."""
-    (batch, blocks, height, width, _), (down, across) = out, window.stride
-    i, j = np.ogrid[: taps[0], : taps[1]]
-    i, j = i * window.dilation[0], j * window.dilation[1]
-    span, plane_width = int(i.max()) + 1, (-(-width // RUN) * RUN - 1) * across + int(j.max()) + 1
-    bands = max(-(-height * down * plane_width // BAND_PIXELS), -(-threads // (batch * blocks)))
+    batch, blocks, height, width, _ = out
+    rows, columns = (
+        (window.stride[i], window.padding[i][0], taps[i], window.dilation[i]) for i in (0, 1)
+    )
+    plane_width = _reach(columns, -(-width // RUN) * RUN)
+    bands = max(-(-height * rows[0] * plane_width // BAND_PIXELS), -(-threads // (batch * blocks)))
     bands = min(bands, -(-height // taps[0]))  # neighbouring bands copy some rows twice
-    pixels = ((-(-height // bands) - 1) * down + span) * plane_width
-    plan = (down, across, window.padding[0][0], window.padding[1][0], span, plane_width, bands)
-    return plan, (i * plane_width + j).ravel(), pixels
+    i, j = np.ogrid[: taps[0], : taps[1]]
+    offsets = i * window.dilation[0] * plane_width + j * window.dilation[1]
+    pixels = _reach(rows, -(-height // bands)) * plane_width
+    return (rows, columns, plane_width, bands), offsets.ravel(), pixels
+
+
+@inlined
+def _reach(axis: Axis, windows: int) -> int:
+    """How many pixels this many neighbouring windows cover."""
+    stride, _, taps, dilation = axis
+    return (windows - 1) * stride + (taps - 1) * dilation + 1
 
 
 @entry_point
@@ -78,31 +88,37 @@ def _convolve(
     bias: Array,
     planes: Array,
     offsets: Array,
+    shape: tuple[int, int, int, int, int],
     plan: Plan,
     epilogue: Epilogue,
 ) -> None:
-    batch, blocks, height, width, block = out.shape
-    down, across, top, left, span, plane_width, bands = plan
+    (batch, blocks, height, width, block), (rows, columns, plane_width, bands) = shape, plan
+    (down, top, _, _), (across, left, taps_in_row, _) = rows, columns
     run, plane, tasks = planes[me, :RUN], planes[me, RUN:], batch * blocks * bands
     task = team.first_task(board, me, bell)
     while task < tasks:
         image, which = divmod(task // bands, blocks)
         first, last = share(height, task % bands, bands)
+        band = range(first * down - top, first * down - top + _reach(rows, last - first))
+        source, weights, shifts = x[image, which], pack[which], bias[which:]
         for channel in range(0, block, LANES):
-            lanes, rows = block - channel, (last - first - 1) * down + span
-            _copy_band(x[image, which], channel, first * down - top, left, rows, plane_width, plane)
-            shift = load_first(bias, which, channel, lanes) if len(bias) else zeros()
+            lanes = min(block - channel, LANES)
+            _copy_band(source, channel, band, left, plane_width, plane)
             for row in range(first, last):
-                into = out[image, which, row]
-                extra = residual[image, which, row] if len(residual) else into
+                near, far = _taps_inside(rows, row, len(source))
+                inside = slice(near * taps_in_row, far * taps_in_row)
+                some_offsets, some_weights = offsets[inside], weights[inside]
                 for column in range(0, width, RUN):
                     corner = (row - first) * down * plane_width + column * across
-                    _sum_run(plane, corner, across, offsets, pack[which], channel, run)
-                    for pixel in range(column, min(column + RUN, width)):
-                        sums = load(run, pixel - column, 0) + shift
-                        if len(residual):
-                            sums = sums + load_first(extra, pixel, channel, lanes)
-                        store_first(into, pixel, channel, lanes, activated(sums, epilogue))
+                    if across == 1:  # with a constant, the eight loads share one address
+                        _sum_run(plane, corner, 1, some_offsets, some_weights, channel, run)
+                    else:
+                        _sum_run(plane, corner, across, some_offsets, some_weights, channel, run)
+                    at = ((which * height + row) * width + column) * block + channel
+                    target = (image, at, min(width - column, RUN), lanes, block)
+                    if len(residual):
+                        add_to_tile(run, residual, target)
+                    finish_tile(run, out, target, shifts, channel, epilogue)
         team.finish(board)
         task = team.next_task(board)
     team.leave(board, me, bell, tasks)
@@ -110,19 +126,32 @@ def _convolve(
 
 @inlined
 def _copy_band(
-    x: Array, channel: int, first_row: int, left: int, rows: int, plane_width: int, plane: Array
+    x: Array, channel: int, band: range, left: int, plane_width: int, plane: Array
 ) -> None:
+    """Rows outside the image are left as they are, since no tap reads them."""
     height, width, block = x.shape
-    for row in range(rows):
-        y, start = first_row + row, row * plane_width
-        stop = min(left + width, plane_width) if 0 <= y < height else 0
+    stop = min(left + width, plane_width)
+    for y in range(max(band.start, 0), min(band.stop, height)):
+        start, line = (y - band.start) * plane_width, x[y]
         for column in range(min(left, stop)):
             store(plane, start + column, 0, zeros())
         for column in range(left, stop):
-            pixel = load_first(x[y], column - left, channel, block - channel)
+            pixel = load_first(line, column - left, channel, block - channel)
             store(plane, start + column, 0, pixel)
         for column in range(stop, plane_width):
             store(plane, start + column, 0, zeros())
+
+
+@inlined
+def _taps_inside(axis: Axis, window: int, size: int) -> tuple[int, int]:
+    """The taps of a window that meet the image. In a low image, most meet the padding instead."""
+    stride, padding, last, dilation = axis
+    start, first = window * stride - padding, 0
+    while first < last and start + first * dilation < 0:
+        first += 1
+    while first < last and start + (last - 1) * dilation >= size:
+        last -= 1
+    return first, last
 
 
 @inlined
@@ -140,9 +169,10 @@ def _sum_run(
 
 @inlined
 def _four_pixels(plane: Array, at: int, across: int) -> Four:
+    """We count from the first row, because LLVM does not know that a row is one vector long."""
     return (
-        load(plane, at, 0),
-        load(plane, at + across, 0),
-        load(plane, at + 2 * across, 0),
-        load(plane, at + 3 * across, 0),
+        load(plane, 0, at * LANES),
+        load(plane, 0, (at + across) * LANES),
+        load(plane, 0, (at + 2 * across) * LANES),
+        load(plane, 0, (at + 3 * across) * LANES),
     )
