@@ -11,7 +11,7 @@ import numpy as np
 
 from paddle_ref.kernels.define import Array
 from paddle_ref.kernels.int8 import LARGEST, TINY, quantize
-from paddle_ref.packed.simd.jit import Strided, Words, inlined, linked
+from paddle_ref.packed.simd.jit import Words, inlined, linked
 from paddle_ref.packed.simd.micro_kernel import PANEL_VECTORS, PANEL_WIDTH, fill_tile
 from paddle_ref.packed.simd.panels import aligned
 from paddle_ref.packed.simd.target import GROUP, LANES, UNSIGNED_SHIFT
@@ -81,7 +81,7 @@ def quantize_row(source: Array, row: int, target: Array, target_row: int) -> Non
 
 
 @linked
-def multiply_words(a: Strided, panel: Words, tile: Array, vectors: int, ahead: int) -> None:
+def multiply_words(a: Array, panel: Words, tile: Array, vectors: int, ahead: int) -> None:
     """``multiply_tile`` for quantized rows and an int8 panel. The results are float32."""
     depth = len(panel) - 2
     fill_tile(a, panel[:depth], tile, vectors, ahead)

@@ -17,6 +17,7 @@ from paddle_ref.packed.simd.vectors import (
 TILE_ROWS, PANEL_VECTORS = 6, 4
 PANEL_WIDTH = PANEL_VECTORS * LANES
 LINE = 16  # the floats in a cache line
+ROWS_EARLY = 8  # a row that is prefetched this early arrives in time
 
 Six = tuple[int, int, int, int, int, int]
 Sums = tuple[Four, Four, Four, Four, Four, Four]
@@ -86,6 +87,19 @@ def store_tile(tile: Array, column: int, sums: Sums, rows: int, vectors: int) ->
 
 
 @inlined
+def to_prefetch(panel: Array, column: int, vectors: int, ahead: int) -> tuple[int, int]:
+    """Where a pass over a panel starts to prefetch, and how far it moves on with each row.
+
+    To fetch what is not needed, or to fetch it twice, would slow down the loads of the pass itself.
+    """
+    if ahead and column == 0:
+        return ahead, LINE
+    if vectors * LANES < panel.shape[1]:  # the CPU is slow to foresee loads that leave gaps
+        return ROWS_EARLY * panel.shape[1] + column, panel.shape[1]
+    return 0, 0
+
+
+@inlined
 def six_by_four(
     a: Array, panel: Array, tile: Array, column: int, rows: int, vectors: int, ahead: int
 ) -> None:
@@ -94,9 +108,9 @@ def six_by_four(
     ``rows`` and ``vectors`` are compile-time constants, so LLVM removes the sums that are not
     stored.
     """
-    sums = no_sums()
+    sums, (wanted, step) = no_sums(), to_prefetch(panel, column, vectors, ahead)
     for k in range(len(panel)):
-        prefetch(panel, 0, ahead + k * LINE)
+        prefetch(panel, 0, wanted + k * step)
         b = load_four(panel, k, column)
         sums = add_products(sums, a, (0, 1, 2, 3, 4, 5), (0, 0, 0, 0, 0, 0), k, b)
     store_tile(tile, column, sums, rows, vectors)
