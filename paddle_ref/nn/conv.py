@@ -104,8 +104,35 @@ class Conv2D(_Direct):
     _function = staticmethod(conv2d)
 
 
-class Conv2DTranspose(_Convolution):
+class _Transposed(_Convolution):
+    """Each subclass has a signature of its own, because Paddle orders their options differently."""
+
+    _function: Callable[..., Tensor]
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Any,
+        weight_attr: Any,
+        bias_attr: Any,
+        **options: Any,
+    ) -> None:
+        super().__init__((in_channels, out_channels), kernel_size, **options)
+        shape = [in_channels, out_channels // options["groups"], *self._kernel_size]
+        self.weight = self.create_parameter(shape, weight_attr)
+        self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True)
+
+    def forward(self, x: Tensor, output_size: Any = None) -> Tensor:
+        return self._function(
+            x, self.weight, self.bias, output_size=output_size, **self._conv_options()
+        )
+
+
+class Conv2DTranspose(_Transposed):
     """A transposed 2-D convolution with trainable weights, often used to enlarge images."""
+
+    _function = staticmethod(conv2d_transpose)
 
     def __init__(
         self,
@@ -123,21 +150,13 @@ class Conv2DTranspose(_Convolution):
     ) -> None:
         options = {"stride": stride, "padding": padding, "output_padding": output_padding}
         options |= {"dilation": dilation, "groups": groups, "data_format": data_format}
-        super().__init__((in_channels, out_channels), kernel_size, **options)
-        shape = [in_channels, out_channels // groups, *self._kernel_size]
-        self.weight = self.create_parameter(shape, weight_attr)
-        self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True)
-
-    def forward(self, x: Tensor, output_size: Any = None) -> Tensor:
-        return conv2d_transpose(
-            x, self.weight, self.bias, output_size=output_size, **self._conv_options()
-        )
+        super().__init__(in_channels, out_channels, kernel_size, weight_attr, bias_attr, **options)
 
 
-class Conv1DTranspose(_Convolution):
+class Conv1DTranspose(_Transposed):
     """A transposed convolution, which with a stride makes a sequence longer."""
 
-    _formats = ("NCL", "NLC")
+    _formats, _function = ("NCL", "NLC"), staticmethod(conv1d_transpose)
 
     def __init__(
         self,
@@ -155,12 +174,4 @@ class Conv1DTranspose(_Convolution):
     ) -> None:
         options = {"stride": stride, "padding": padding, "output_padding": output_padding}
         options |= {"dilation": dilation, "groups": groups, "data_format": data_format}
-        super().__init__((in_channels, out_channels), kernel_size, **options)
-        shape = [in_channels, out_channels // groups, *self._kernel_size]
-        self.weight = self.create_parameter(shape, weight_attr)
-        self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True)
-
-    def forward(self, x: Tensor, output_size: Any = None) -> Tensor:
-        return conv1d_transpose(
-            x, self.weight, self.bias, output_size=output_size, **self._conv_options()
-        )
+        super().__init__(in_channels, out_channels, kernel_size, weight_attr, bias_attr, **options)

@@ -10,7 +10,7 @@ from paddle_ref.kernels import int8 as specification
 from paddle_ref.kernels.define import Array
 from paddle_ref.kernels.fused import Activation
 from paddle_ref.packed.simd import forward, team
-from paddle_ref.packed.simd.epilogue import Epilogue, activated, as_numbers
+from paddle_ref.packed.simd.epilogue import Epilogue, as_numbers, finish_tile
 from paddle_ref.packed.simd.int8 import (
     DEEPEST,
     gate_packer,
@@ -22,7 +22,6 @@ from paddle_ref.packed.simd.jit import entry_point
 from paddle_ref.packed.simd.micro_kernel import PANEL_WIDTH, TILE_ROWS, share
 from paddle_ref.packed.simd.panels import aligned
 from paddle_ref.packed.simd.target import LANES
-from paddle_ref.packed.simd.vectors import load, load_first, store_first
 
 BLOCK_ROWS = 16 * TILE_ROWS
 
@@ -60,7 +59,7 @@ def fc(
         return specification.fc(x, weight, bias, leading=leading, activation=activation, pack=pack)
     rows = np.ascontiguousarray(x).reshape(math.prod(x.shape[:leading]), len(weight))
     panels, out = pack(weight, pack_columns), aligned(len(rows), weight.shape[1])
-    biases = np.empty((1, 0), np.float32) if bias is None else np.ascontiguousarray(bias)[None]
+    biases = np.empty((0, 0), np.float32) if bias is None else np.ascontiguousarray(bias)[None]
     threads = min(team.size_for(len(rows) * weight.size // 4, team.LEAST_IN_ALL), len(panels))
     blocks = aligned(threads, min(len(rows), BLOCK_ROWS), -(-len(weight) // LANES) * LANES)
     tiles = aligned(threads, TILE_ROWS, PANEL_WIDTH)
@@ -90,15 +89,12 @@ def _fc(
                 quantize_row(x, top + row, block, row)
             for panel in range(first, last):
                 left = panel * PANEL_WIDTH
-                vectors = -(-min(out.shape[1] - left, PANEL_WIDTH) // LANES)
+                lanes = min(out.shape[1] - left, PANEL_WIDTH)
                 for start in range(0, count, TILE_ROWS):
                     rows = block[start : min(start + TILE_ROWS, count)]
-                    multiply_words(rows, pack[panel], tile, vectors, 0)
-                    for column in range(left, left + vectors * LANES, LANES):
-                        shift = load_first(bias, 0, column, bias.shape[1] - column)
-                        for row in range(len(rows)):
-                            sums = activated(load(tile, row, column - left) + shift, epilogue)
-                            store_first(out, top + start + row, column, out.shape[1] - column, sums)
+                    multiply_words(rows, pack[panel], tile, -(-lanes // LANES), 0)
+                    target = (top + start, left, len(rows), lanes, out.shape[1])
+                    finish_tile(tile, out, target, bias, left, epilogue)
         team.finish(board)
         part = team.next_task(board)
     team.wait_until(board, parts)
