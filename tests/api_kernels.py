@@ -53,6 +53,7 @@ p.bitwise_and(i, i); p.bitwise_or(i, i); p.bitwise_xor(i, i); p.bitwise_not(i)
 F.ctc_loss(rand(3, 2, 4), p.ones([2, 1], "int32"), lengths, lengths // 2)
 nn.CTCLoss() => layer(rand(3, 2, 4), p.ones([2, 1], "int32"), lengths, lengths // 2)
 nn.Bilinear(4, 4, 2) => layer(x, y); nn.RNN(nn.LSTMCell(4, 4)) => layer(cube)
+p.vision.ops.DeformConv2D(4, 2, 1) => layer(image, rand(2, 2, 6, 6))
 nn.BiRNN(nn.LSTMCell(4, 4), nn.LSTMCell(4, 4)) => layer(cube)
 nn.Transformer(4, 2, 1, 1, 8) => layer(cube, cube)
 nn.TransformerDecoderLayer(4, 2, 8) => layer(cube, cube)
@@ -71,7 +72,7 @@ def calls():
     for name in sorted(names & {*dir(paddle.optimizer)}):
         yield name, f"optimizer = O.{name}(0.1, parameters=[param(3)]) => optimizer.step()"
     for call in re.split("; |\n", OTHERS.strip()):
-        yield re.search(r"\.(\w+)", call)[1], "layer = " * ("=>" in call) + call
+        yield re.search(r"\.(\w+)\(", call)[1], "layer = " * ("=>" in call) + call
     for case in CASES + RANDOM_CASES:
         if (name := re.match(r"\w*", case.name)[0]) in names:
             yield name, f"case {case.name}"

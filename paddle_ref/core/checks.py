@@ -92,6 +92,15 @@ def new_shape(op: str, shape: Any) -> Shape:
     return sizes
 
 
+def counts(op: str, name: str, values: Any) -> Shape:
+    """One integer or several, each of which says how many there are of something."""
+    found = integers(op, name, values)
+    for each in found:
+        if not 0 <= each <= MOST_ELEMENTS:
+            raise InvalidArgument(f"{op}: {name} must be from 0 to {MOST_ELEMENTS}, not {each}.")
+    return found
+
+
 def axis_of(op: str, axis: Any, ndim: int) -> int:
     """``axis``, counted from the front. As in Paddle, a 0-d tensor accepts 0 and -1."""
     axis, count = integer(op, "axis", axis), max(ndim, 1)

@@ -27,7 +27,7 @@ def _bincount(op: str, x: Operand, weights: Operand | None, *, minlength: int = 
     checks.require_rank(op, "x", x, ["count"])
     if weights:
         checks.require_shape(op, "weights", weights, x.shape)
-    return {"minlength": checks.new_shape(op, minlength)[0]}
+    return {"minlength": checks.counts(op, "minlength", minlength)[0]}
 
 
 @kernel(NUMBERS, shape=lambda *_, bins, **__: (bins,), error=[CHOOSING])

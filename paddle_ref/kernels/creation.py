@@ -138,7 +138,8 @@ def linspace(*, start: float, stop: float, shape: Shape, dtype: DType) -> Array:
 
 @lowers(linspace, shape=lambda *, number, **_: (number,))
 def _linspace(op: str, *, start: float, stop: float, number: int, dtype: DType) -> Any:
-    return {"start": start, "stop": stop, "shape": checks.new_shape(op, number), "dtype": dtype}
+    shape = checks.counts(op, "num", number)
+    return {"start": start, "stop": stop, "shape": shape, "dtype": dtype}
 
 
 @kernel(NUMBERS, only_moves=True)

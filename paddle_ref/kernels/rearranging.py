@@ -107,7 +107,8 @@ def _repeat_interleave(
     op: str, x: Operand, *, repeats: int, axis: int, output_size: int = -1
 ) -> Any:
     """``output_size`` only tells a card in advance what follows from the rest."""
-    return {"repeats": checks.new_shape(op, repeats)[0], "axis": _axis_to_repeat(op, x, axis)}
+    repeats = checks.counts(op, "repeats", repeats)[0]
+    return {"repeats": repeats, "axis": _axis_to_repeat(op, x, axis)}
 
 
 @gradient(repeat_interleave, error=[SUMS])

@@ -98,6 +98,59 @@ def test_a_layer_equals_real_paddles(name, oracle):
         assert_close(actual, expected, 2e-5)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "shapes"),
+    [
+        ((4, 6, 3, 2, 1, 1, 2, 2), [(2, 36, 3, 3), (2, 18, 3, 3)]),
+        ((4, 2, [1, 2], 1, 0, 2, 1, 1, None, False), [(2, 4, 5, 4)]),
+    ],
+)
+def test_a_deformable_layer_equals_real_paddles(arguments, shapes, oracle):
+    arrays = [IMAGES, *(np.random.default_rng(0).normal(size=s).astype("f4") for s in shapes)]
+
+    def output_and_gradients(paddle):
+        layer = filled(paddle.vision.ops.DeformConv2D(*arguments))
+        # Real Paddle crashes in backward unless every input needs a gradient.
+        inputs = [paddle.to_tensor(array, stop_gradient=False) for array in arrays]
+        out = layer(*inputs)
+        out.sin().sum().backward()
+        return [out.numpy(), *(each.grad.numpy() for each in (*inputs, *layer.parameters()))]
+
+    for ours, real in zip(output_and_gradients(paddle), output_and_gradients(oracle), strict=True):
+        assert_close(ours, real, 2e-5)
+
+
+@pytest.mark.parametrize("layer", [paddle.nn.Conv2D, paddle.vision.ops.DeformConv2D])
+@pytest.mark.parametrize(
+    ("channels", "groups", "cause"),
+    [(3, 0, "groups must be"), (3, 2, "do not make 2 groups"), (0, 1, "number of channels")],
+)
+def test_a_convolution_refuses_channels_that_make_no_groups(layer, channels, groups, cause):
+    with pytest.raises(ValueError, match=f"{layer.__name__}: .*{cause}"):
+        layer(channels, 4, 3, groups=groups)
+
+
+@pytest.mark.parametrize("count", [-1, 2**62])
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("num_layers", lambda n: paddle.nn.TransformerEncoder(encoder(paddle.nn).layers[0], n)),
+        ("repeats", lambda n: paddle.ones([2]).repeat_interleave(n)),
+        ("repeats", lambda n: paddle.ones([2]).repeat_interleave([1, n])),
+        ("num", lambda n: paddle.linspace(0, 1, n)),
+        ("minlength", lambda n: paddle.bincount(paddle.to_tensor([1]), minlength=n)),
+        ("padding", lambda n: paddle.vision.transforms.pad(IMAGES[0], n)),
+    ],
+)
+def test_an_impossible_count_is_refused_by_its_name(name, call, count):
+    with pytest.raises(ValueError, match=f"{name} must be from 0 to .*, not {count}"):
+        call(count)
+
+
+def test_repeats_are_not_multiplied_as_if_they_were_a_shape():
+    assert paddle.ones([100]).repeat_interleave([3] * 100).shape == [300]
+
+
 def test_decoding_with_a_cache_equals_decoding_all_at_once(device):
     model = filled(paddle.nn.Transformer(8, 2, 1, 2, 6)).eval()
     words, memory = paddle.to_tensor(WORDS), paddle.to_tensor(MEMORY)

@@ -15,7 +15,7 @@ def pad(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -
     or left, top, right and bottom.
     """
     checks.one_of("pad", "padding_mode", padding_mode, ["constant", "edge", "reflect", "symmetric"])
-    margins = checks.new_shape("pad", padding)
+    margins = checks.counts("pad", "padding", padding)
     if len(margins) not in (1, 2, 4):
         raise InvalidArgument(f"pad: padding {padding} is not 1, 2 or 4 margins.")
     left, top, right, bottom = (margins * 4)[:4]
