@@ -96,7 +96,7 @@ def tile_grad(out_grad: Array, *, x_shape: Shape, times: Shape) -> Array:
 
 @kernel(ALL_DTYPES, only_moves=True)
 def repeat_interleave(x: Array, *, repeats: int, axis: int) -> Array:
-    return x.repeat(repeats, axis)
+    return _repeated(x, repeats, axis)
 
 
 @lowers(
@@ -120,7 +120,7 @@ def repeat_interleave_grad(out_grad: Array, *, x_shape: Shape, repeats: int, axi
 def repeat_interleave_with_tensor_index(x: Array, repeats: Array, *, axis: int) -> Array:
     if (repeats < 0).any():
         raise InvalidArgument(f"repeat_interleave: a count of {repeats.min()} is negative.")
-    return x.repeat(repeats, axis)
+    return _repeated(x, repeats, axis)
 
 
 @lowers(
@@ -142,6 +142,13 @@ def repeat_interleave_with_tensor_index_grad(
     return gather_grad(
         np.arange(x_shape[axis]).repeat(repeats), out_grad, x_shape=x_shape, axis=axis
     )
+
+
+def _repeated(x: Array, repeats: Array | int, axis: int) -> Array:
+    """The sum of the counts is checked first, because NumPy crashes if that sum overflows."""
+    total = np.broadcast_to(repeats, x.shape[axis]).sum(dtype=float)
+    checks.counts("repeat_interleave", "the sum of the repeats", int(total))
+    return x.repeat(repeats, axis)
 
 
 def _axis_to_repeat(op: str, x: Operand, axis: int) -> int:

@@ -151,6 +151,12 @@ def test_repeats_are_not_multiplied_as_if_they_were_a_shape():
     assert paddle.ones([100]).repeat_interleave([3] * 100).shape == [300]
 
 
+@pytest.mark.parametrize("form", [max, list, paddle.to_tensor])
+def test_repeats_whose_sum_overflows_are_refused(form):
+    with pytest.raises(ValueError, match="the sum of the repeats must be from 0 to"):
+        paddle.ones([32]).repeat_interleave(form([2**59] * 32))
+
+
 def test_decoding_with_a_cache_equals_decoding_all_at_once(device):
     model = filled(paddle.nn.Transformer(8, 2, 1, 2, 6)).eval()
     words, memory = paddle.to_tensor(WORDS), paddle.to_tensor(MEMORY)

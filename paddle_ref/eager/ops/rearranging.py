@@ -39,9 +39,8 @@ def repeat_interleave(x: Tensor, repeats: Any, axis: Any = None, name: str | Non
     op = "repeat_interleave"
     x, axis = (checks.tensor(op, x).flatten(), 0) if axis is None else (x, axis)
     if isinstance(repeats, list | tuple | np.ndarray):
-        repeats = to_tensor(
-            checks.counts(op, "repeats", repeats), "int64", checks.tensor(op, x).place
-        )
+        counts = checks.counts(op, "repeats", repeats)
+        repeats = to_tensor(counts, "int64", checks.tensor(op, x).place)
     if isinstance(repeats, Tensor):
         return apply(f"{op}_with_tensor_index", x, repeats, axis=axis)
     return apply(op, x, repeats=repeats, axis=axis)
